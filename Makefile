@@ -35,11 +35,11 @@ LINK_FLAGS = $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed
 sources = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-LIBRARY_SOURCES := $(call sources,core profiles sim fit reports)
+LIBRARY_SOURCES := $(call sources,core runs profiles sim fit health reports)
 CLI_SOURCES := $(call sources,cli)
 BENCH_SOURCES := $(call sources,bench)
 SUPPORT_SOURCES := $(call sources,tests/support)
-EMBEDDED := $(sort $(wildcard */builtin/*))
+EMBEDDED := $(sort $(wildcard */builtin/* */*/builtin/*))
 LIBRARY := $(BUILD)/liblinkfit.a
 ROWS := $(BUILD)/generated/command_rows.h $(BUILD)/generated/transport_rows.h
 
@@ -55,7 +55,7 @@ TEST_PROGRAMS := $(UNIT_TESTS) $(BENCH_TESTS) $(BUILD)/linkfit-bench-smpi
 all: $(BUILD)/linkfit $(BUILD)/linkfit-bench
 
 packages-%: FORCE
-	@ci/install-packages.sh $*
+	@ci/project/install-packages.sh $*
 
 # Generated sources. Each is rewritten only when its text changes.
 
@@ -70,7 +70,7 @@ $(BUILD)/generated/transport_rows.h: FORCE
 	    $(wildcard bench/transport/*_transport.c))))
 
 $(BUILD)/generated/embedded_files.c: FORCE
-	$(call update,ci/embed.sh $(EMBEDDED))
+	$(call update,ci/project/embed.sh $(EMBEDDED))
 
 # Programs
 
@@ -104,7 +104,7 @@ $(BUILD)/smpi/%.o: %.c | $(ROWS) packages-core packages-bench packages-simgrid
 	@mkdir -p $(@D)
 	$(SMPICC) -isystem /usr/include/smpi $(SOURCE_FLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/smpi/library.a: $(call smpi_objects,$(call sources,core profiles) \
+$(BUILD)/smpi/library.a: $(call smpi_objects,$(call sources,core runs profiles) \
     $(BUILD)/generated/embedded_files.c)
 	@rm -f $@
 	@$(AR) qcs $@ $^
@@ -138,17 +138,17 @@ unit-tests: $(UNIT_TESTS)
 test-programs: all $(TEST_PROGRAMS)
 
 test: packages-test test-programs
-	BUILD=$(abspath $(BUILD)) SANITIZE=$(SANITIZE) ci/run-tests.sh $(UNIT_TESTS) $(BENCH_TESTS)
+	BUILD=$(abspath $(BUILD)) SANITIZE=$(SANITIZE) ci/project/run-tests.sh $(UNIT_TESTS) $(BENCH_TESTS)
 
 benchmark: packages-test packages-benchmark test-programs
-	@status=0; for script in $(or $(ONLY:%=benchmarks/%.sh),$(wildcard benchmarks/*.sh)); do \
+	@status=0; for script in $(or $(ONLY:%=tests/perf/%.sh),$(wildcard tests/perf/*.sh)); do \
 	    echo "== $$script"; BUILD=$(abspath $(BUILD)) $$script || status=1; done; exit $$status
 
 lint: $(ROWS) packages-core packages-bench packages-unit packages-simgrid packages-lint
-	@SOURCE_FLAGS='$(SOURCE_FLAGS)' ci/lint.sh check $(FILES)
+	@SOURCE_FLAGS='$(SOURCE_FLAGS)' ci/project/lint.sh check $(FILES)
 
 format: packages-lint
-	@ci/lint.sh format $(FILES)
+	@ci/project/lint.sh format $(FILES)
 
 # Packages
 
@@ -157,17 +157,17 @@ manual: all
 	$(BUILD)/linkfit-bench --manual >$(BUILD)/share/man/man1/linkfit-bench.1
 
 install: manual
-	ci/install.sh install $(BUILD) "$(DESTDIR)$(PREFIX)"
+	ci/project/install.sh install $(BUILD) "$(DESTDIR)$(PREFIX)"
 
 uninstall:
-	ci/install.sh uninstall $(BUILD) "$(DESTDIR)$(PREFIX)"
+	ci/project/install.sh uninstall $(BUILD) "$(DESTDIR)$(PREFIX)"
 
 dist:
 	@mkdir -p $(BUILD)
 	git archive --prefix=linkfit-$(VERSION)/ -o $(BUILD)/linkfit-$(VERSION).tar.gz HEAD
 
 deb: manual packages-deb
-	ci/build-deb.sh $(BUILD) $(VERSION)
+	ci/project/build-deb.sh $(BUILD) $(VERSION)
 
 clean:
 	rm -rf build

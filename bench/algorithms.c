@@ -1,6 +1,6 @@
 #include "bench/algorithms.h"
 
-#include "core/blocks.h"
+#include "runs/blocks.h"
 
 /* The data is one slice for each member. Algorithms keep the slices in slots of a work area, in an
  * order that makes every message one stretch. */

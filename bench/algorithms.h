@@ -3,8 +3,8 @@
 #ifndef LINKFIT_BENCH_ALGORITHMS_H
 #define LINKFIT_BENCH_ALGORITHMS_H
 
-#include "core/group.h"
-#include "core/op.h"
+#include "runs/group.h"
+#include "runs/op.h"
 
 enum { LF_NO_PEER = -1 };
 

@@ -17,7 +17,7 @@ void lf_launch_init(lf_launch *launch)
     MPI_Comm_dup(rig->job.world, &rig->control);
     MPI_Comm_size(rig->job.world, &rig->job.ranks);
     rig->job.warnings = lf_notes_new();
-    rig->offers = g_array_new(false, false, sizeof(lf_offer));
+    rig->offers = g_array_new(false, false, sizeof(lf_pattern_offer));
     rig->kernels = g_array_new(false, false, sizeof(lf_kernel));
     launch->facts = lf_facts_new();
     launch->remarks = lf_notes_new();

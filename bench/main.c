@@ -1,7 +1,7 @@
 #include "bench/front/show.h"
 #include "bench/job/agree.h"
 #include "bench/job/clock.h"
-#include "core/manual.h"
+#include "core/options/manual.h"
 #include "core/version.h"
 
 #include <gsl/gsl_errno.h>

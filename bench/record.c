@@ -196,15 +196,15 @@ void lf_record_port_errors(lf_launch *launch, const GArray *before)
 void lf_record_cells(lf_launch *launch, const lf_bench_plan *plan)
 {
     lf_outcome *outcome = &launch->outcome;
-    g_autoptr(GPtrArray) cells = lf_layouts_cells(plan->layouts);
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(plan->group_sets);
     for (guint i = 0; i < cells->len; i++) {
-        const lf_cell *cell = cells->pdata[i];
+        const lf_size_cell *cell = cells->pdata[i];
         bool measured = cell->medians->len > 0;
         outcome->measured += measured;
         outcome->trimmed += !measured;
         outcome->settled += lf_cell_is_settled(cell, launch->settings.precision);
         if (measured && lf_op_is_point_to_point(cell->series->offer.op)) {
-            const lf_group *pair = lf_layout_group(cell->series->layout, 0);
+            const lf_group *pair = lf_group_set_group(cell->series->group_set, 0);
             int tier = lf_grid_tier(&launch->profile->grid, pair->ranks[0], pair->ranks[1]);
             outcome->largest_bytes[tier] = MAX(outcome->largest_bytes[tier], cell->bytes);
         }

@@ -178,7 +178,7 @@ static bool read_ops(const char *list, lf_settings *settings, GError **error)
         return read_names(list, lf_op_names, "operation", settings->ops, error);
     }
     for (int op = 0; op < LF_OP_COUNT; op++) {
-        bool simulated = op != LF_OP_BROADCAST && op != LF_OP_SCATTER && op != LF_OP_SENDRECV;
+        bool simulated = !lf_ops[op].rooted && op != LF_OP_SENDRECV;
         settings->ops[op] = simulated || list != NULL;
     }
     return true;

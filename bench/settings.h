@@ -2,8 +2,8 @@
 #ifndef LINKFIT_BENCH_SETTINGS_H
 #define LINKFIT_BENCH_SETTINGS_H
 
-#include "core/options.h"
-#include "core/run.h"
+#include "core/options/options.h"
+#include "runs/run.h"
 
 typedef struct {
     const char *output;

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_CLI_DRIFT_INPUTS_H
 #define LINKFIT_CLI_DRIFT_INPUTS_H
 
-#include "core/options.h"
+#include "core/options/options.h"
 #include "profiles/profile.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_CLI_FIT_OUTPUT_H
 #define LINKFIT_CLI_FIT_OUTPUT_H
 
-#include "core/options.h"
+#include "core/options/options.h"
 #include "fit/fit.h"
 
 extern const lf_option lf_fit_options[];

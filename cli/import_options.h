@@ -2,8 +2,8 @@
 #ifndef LINKFIT_CLI_IMPORT_OPTIONS_H
 #define LINKFIT_CLI_IMPORT_OPTIONS_H
 
-#include "core/options.h"
-#include "fit/import/load.h"
+#include "core/options/options.h"
+#include "runs/import/load.h"
 
 extern const lf_option lf_import_options[];
 

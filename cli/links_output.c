@@ -100,14 +100,14 @@ static void print_suspects(const lf_links_report *report)
     puts("\nSuspects:");
     for (guint i = 0; i < suspects->len; i++) {
         print_suspect(report, suspect_at(suspects, i));
-        if (report->prices) {
-            const lf_suspect_price *price = &g_array_index(report->prices, lf_suspect_price, i);
+        if (report->effects) {
+            const lf_suspect_effect *effect = &g_array_index(report->effects, lf_suspect_effect, i);
             printf("    adds up to %s (%s) to a step of %s\n",
-                   lf_format_seconds(price->lost_s).text,
-                   lf_format_percent(price->lost_s / price->healthy_s).text, price->workload);
+                   lf_format_seconds(effect->lost_s).text,
+                   lf_format_percent(effect->lost_s / effect->healthy_s).text, effect->workload);
         }
     }
-    if (report->prices) {
+    if (report->effects) {
         lf_print_origin("\nSteps simulated with", report->profile);
     }
 }
@@ -181,18 +181,18 @@ static json_t *symptom_to_json(const lf_symptom *symptom, const lf_profile *prof
         symptom->pairs, "timings", symptom->timings, "retested", symptom->retested);
 }
 
-static json_t *price_to_json(const GArray *prices, guint index)
+static json_t *effect_to_json(const GArray *effects, guint index)
 {
-    if (!prices) {
+    if (!effects) {
         return json_null();
     }
-    const lf_suspect_price *price = &g_array_index(prices, lf_suspect_price, index);
-    return json_pack("{so so so}", "workload", lf_json_text(price->workload), "healthy_s",
-                     lf_json_number(price->healthy_s), "lost_s", lf_json_number(price->lost_s));
+    const lf_suspect_effect *effect = &g_array_index(effects, lf_suspect_effect, index);
+    return json_pack("{so so so}", "workload", lf_json_text(effect->workload), "healthy_s",
+                     lf_json_number(effect->healthy_s), "lost_s", lf_json_number(effect->lost_s));
 }
 
 static json_t *suspects_to_json(const lf_links_report *report, const GArray *suspects,
-                                const GArray *prices)
+                                const GArray *effects)
 {
     json_t *list = json_array();
     for (guint i = 0; i < suspects->len; i++) {
@@ -213,7 +213,7 @@ static json_t *suspects_to_json(const lf_links_report *report, const GArray *sus
             json_pack("{ss so ss so so so so so}", "kind", lf_suspect_kind_names[suspect->kind],
                       "ranks", ranks, "name", suspect->name, "hosts", lf_json_texts(hosts),
                       "slowdown", lf_json_number(lf_suspect_slowdown(suspect)), "step",
-                      price_to_json(prices, i), "symptoms", symptoms, "port_errors",
+                      effect_to_json(effects, i), "symptoms", symptoms, "port_errors",
                       port_errors_to_json(report->links, suspect)));
     }
     return list;
@@ -247,7 +247,7 @@ void lf_print_links_json(const lf_links_report *report)
     lf_add_origin(profile, report->profile);
     g_autoptr(json_t) json = json_pack(
         "{ss so so so so sb so so so so}", "verdict", verdict_of(links), "suspects",
-        suspects_to_json(report, links->suspects, report->prices), "unconfirmed",
+        suspects_to_json(report, links->suspects, report->effects), "unconfirmed",
         suspects_to_json(report, links->unconfirmed, NULL), "threshold",
         lf_json_number(links->threshold), "measured_on",
         lf_json_text(lf_facts_get(report->facts, LF_FACT_MEASURED_ON)), "stand_in",

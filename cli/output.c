@@ -1,7 +1,7 @@
 #include "cli/output.h"
 
 #include "cli/columns.h"
-#include "profiles/figures.h"
+#include "profiles/parameters.h"
 
 #include <stdio.h>
 
@@ -58,16 +58,16 @@ static void print_wiring(const lf_tier *tier)
     }
 }
 
-void lf_print_figures(const lf_profile *profile, bool device)
+void lf_print_parameters(const lf_profile *profile, bool device)
 {
-    g_autoptr(GArray) rows = lf_figure_rows(profile, device);
+    g_autoptr(GArray) rows = lf_parameter_rows(profile, device);
     g_autoptr(lf_columns) columns = lf_columns_new("llrrll");
     lf_columns_add(columns, "\t\tnominal\t%s\t%s\tsource",
                    profile->measured_on ? "fitted" : "value",
                    profile->measured_on ? "95% interval" : "");
     const char *owner = "";
     for (guint i = 0; i < rows->len; i++) {
-        const lf_figure_row *row = &g_array_index(rows, lf_figure_row, i);
+        const lf_parameter_row *row = &g_array_index(rows, lf_parameter_row, i);
         lf_columns_add(columns, "%s\t%s\t%s\t%s\t%s\t%s",
                        g_str_equal(owner, row->owner) ? "" : row->owner, row->label,
                        row->nominal.text, row->value.text, row->interval,
@@ -88,5 +88,5 @@ void lf_print_profile(const lf_profile *profile)
     lf_print_origin("Profile", profile);
     printf("Grid: %s, %d devices\n\n", lf_grid_label(&profile->grid).text,
            lf_grid_ranks(&profile->grid));
-    lf_print_figures(profile, false);
+    lf_print_parameters(profile, false);
 }

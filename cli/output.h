@@ -13,7 +13,7 @@ void lf_warn_all(const GPtrArray *warnings);
 void lf_print_origin(const char *label, const lf_profile *profile);
 void lf_add_origin(json_t *result, const lf_profile *profile);
 /* Nominal beside fitted, with interval and source; with `device`, compute and memory too. */
-void lf_print_figures(const lf_profile *profile, bool device);
+void lf_print_parameters(const lf_profile *profile, bool device);
 /* The origin, the grid and the link figures. */
 void lf_print_profile(const lf_profile *profile);
 

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_CLI_PLAN_OFFERS_H
 #define LINKFIT_CLI_PLAN_OFFERS_H
 
-#include "core/options.h"
+#include "core/options/options.h"
 #include "sim/plan/buying.h"
 
 extern const lf_option lf_offer_options[];

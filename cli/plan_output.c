@@ -98,10 +98,10 @@ static void print_front(const lf_plan *plan)
 
 static void print_time(const char *name, const lf_estimate *time)
 {
-    printf("  %s %s", name, lf_format_seconds(time->seconds).text);
-    if (time->high_s > time->low_s) {
-        printf(" (95%%: %s to %s)", lf_format_seconds(time->low_s).text,
-               lf_format_seconds(time->high_s).text);
+    printf("  %s %s", name, lf_format_seconds(time->value).text);
+    if (time->high > time->low) {
+        printf(" (95%%: %s to %s)", lf_format_seconds(time->low).text,
+               lf_format_seconds(time->high).text);
     }
 }
 
@@ -113,16 +113,16 @@ static void print_best(const lf_plan *plan)
     g_autofree char *text = lf_candidate_text(best);
     printf("Best: %s\n  %.1f output tokens a second a device", text,
            lf_plan_tokens_per_device(plan, best->requests_ps));
-    if (gap->high_s > gap->low_s) {
-        printf(" (95%%: %.1f to %.1f)", lf_plan_tokens_per_device(plan, 1 / gap->high_s),
-               lf_plan_tokens_per_device(plan, 1 / gap->low_s));
+    if (gap->high > gap->low) {
+        printf(" (95%%: %.1f to %.1f)", lf_plan_tokens_per_device(plan, 1 / gap->high),
+               lf_plan_tokens_per_device(plan, 1 / gap->low));
     }
     printf(", %.4g requests a second in all\n", best->requests_ps);
     print_time("TPOT", &assessment->tpot);
     putchar('\n');
     print_time("TTFT", &assessment->ttft);
     if (best->deployment.disaggregated) {
-        const lf_price *transfer = &best->times.transfer.send;
+        const lf_timing *transfer = &best->times.transfer.send;
         printf(", with %s for the KV cache over %s (%s)", lf_format_seconds(transfer->seconds).text,
                plan->profile->tiers[transfer->tier].name, lf_source_names[transfer->source]);
     }

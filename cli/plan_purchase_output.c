@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-static lf_label amount_label(const lf_amount *amount, int decimals)
+static lf_label amount_label(const lf_estimate *amount, int decimals)
 {
     lf_label label;
     if (amount->high > amount->low) {
@@ -61,8 +61,8 @@ static void print_option(const lf_quote *quote)
            "assumed figures\n",
            deployment, plan->assessment.memory_full ? ", which fills the memory" : "",
            quote->cluster_servers, quote->cluster_servers > 1 ? "s" : "",
-           lf_format_seconds(plan->assessment.tpot.seconds).text,
-           lf_format_seconds(plan->assessment.ttft.seconds).text,
+           lf_format_seconds(plan->assessment.tpot.value).text,
+           lf_format_seconds(plan->assessment.ttft.value).text,
            lf_format_percent(plan->assessment.nominal_share).text);
 }
 
@@ -102,7 +102,7 @@ void lf_print_purchase(const lf_purchase *purchase, const lf_question *question)
 }
 
 static void add_amount(json_t *json, const char *key, const lf_quote *quote,
-                       const lf_amount *amount)
+                       const lf_estimate *amount)
 {
     g_autofree char *interval_key = g_strconcat(key, "_interval", NULL);
     bool serves = lf_quote_serves(quote);

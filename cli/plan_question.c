@@ -2,7 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/workload.h"
-#include "sim/families/family.h"
+#include "sim/models/families/family.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_CLI_PLAN_QUESTION_H
 #define LINKFIT_CLI_PLAN_QUESTION_H
 
-#include "core/options.h"
+#include "core/options/options.h"
 #include "sim/plan/question.h"
 
 extern const lf_option lf_question_options[];

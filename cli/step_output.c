@@ -28,13 +28,13 @@ G_GNUC_PRINTF(1, 2) static lf_label label(const char *format, ...)
 
 static lf_label step_time(subject of)
 {
-    return label("%.6f s", of.step->total_s);
+    return label("%.6f s", of.step->total_s.value);
 }
 
 static lf_label interval(subject of)
 {
-    return of.step->high_s > of.step->low_s
-               ? label("%.6f to %.6f s", of.step->low_s, of.step->high_s)
+    return of.step->total_s.high > of.step->total_s.low
+               ? label("%.6f to %.6f s", of.step->total_s.low, of.step->total_s.high)
                : label("none");
 }
 
@@ -81,7 +81,7 @@ static void print_summary(const lf_workload *workload, const lf_simulation *simu
     lf_columns_print(columns);
     if (count > 1) {
         printf("B takes %.3f times as long as A.\n",
-               simulations[1].step->total_s / simulations[0].step->total_s);
+               simulations[1].step->total_s.value / simulations[0].step->total_s.value);
     }
 }
 
@@ -104,7 +104,7 @@ static GPtrArray *listed_operators(const lf_simulation *simulations, int count)
         const lf_step *step = simulations[side].step;
         for (guint i = 0; i < step->operators->len; i++) {
             const lf_operator_time *time = &g_array_index(step->operators, lf_operator_time, i);
-            if (time->seconds >= LISTED_SHARE * step->total_s &&
+            if (time->seconds >= LISTED_SHARE * step->total_s.value &&
                 !g_ptr_array_find_with_equal_func(names, time->name, g_str_equal, NULL)) {
                 g_ptr_array_add(names, (gpointer)time->name);
             }
@@ -116,7 +116,7 @@ static GPtrArray *listed_operators(const lf_simulation *simulations, int count)
 static void append_time(GString *row, double seconds, const lf_step *step, const char *bound)
 {
     g_string_append_printf(row, "\t%s\t%s\t%s", lf_format_seconds(seconds).text,
-                           lf_format_percent(seconds / step->total_s).text, bound);
+                           lf_format_percent(seconds / step->total_s.value).text, bound);
 }
 
 static void print_operators(const lf_simulation *simulations, int count)
@@ -144,7 +144,7 @@ static void print_operators(const lf_simulation *simulations, int count)
     g_string_truncate(row, 0);
     for (int side = 0; side < count; side++) {
         const lf_step *step = simulations[side].step;
-        append_time(row, fmax(step->total_s - listed_s[side], 0), step, "");
+        append_time(row, fmax(step->total_s.value - listed_s[side], 0), step, "");
     }
     lf_columns_add(columns, "the rest (see --json)\t%s", row->str);
     lf_columns_print(columns);
@@ -176,10 +176,11 @@ static void print_tiers(const lf_simulation *simulation)
         double seconds = step->comm_by_tier_s[t];
         g_autofree char *sources = sources_text(step->comm_by_tier_and_source_s[t], seconds);
         lf_columns_add(columns, "%s\t%s\t%s\t%s\t%s\t%s", tier->name,
-                       lf_format_bandwidth(tier->bandwidth_bytes_ps.value).text,
-                       lf_format_seconds(tier->latency_s.value).text,
+                       lf_format_bandwidth(tier->bandwidth_bytes_ps.estimate.value).text,
+                       lf_format_seconds(tier->latency_s.estimate.value).text,
                        seconds > 0 ? lf_format_seconds(seconds).text : "none",
-                       seconds > 0 ? lf_format_percent(seconds / step->total_s).text : "", sources);
+                       seconds > 0 ? lf_format_percent(seconds / step->total_s.value).text : "",
+                       sources);
     }
     double all_s = step->comm_s + step->fused_comm_s;
     if (all_s > 0) {

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_CLI_STEP_OUTPUT_H
 #define LINKFIT_CLI_STEP_OUTPUT_H
 
-#include "sim/step.h"
+#include "sim/step/step.h"
 
 typedef struct {
     const char *side; /* its letter in a comparison, and else "" */

@@ -68,18 +68,19 @@ static void print_errors(const lf_validation *validation)
     lf_columns_print(columns);
 }
 
-static void print_figures(const lf_profile *before, const lf_adjustment *adjustment)
+static void print_parameters(const lf_profile *before, const lf_adjustment *adjustment)
 {
     g_autoptr(lf_columns) columns = lf_columns_new("lrrl");
     lf_columns_add(columns, "figure\tbefore\tfitted\t95%% interval");
     for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
         lf_label (*format)(double) = knob == LF_KNOB_OVERHEAD ? lf_format_seconds : lf_format_ratio;
-        lf_figure figure = lf_knob_of(adjustment->profile, knob);
-        lf_label old = format(lf_knob_of(before, knob).value);
+        lf_parameter parameter = lf_knob_of(adjustment->profile, knob);
+        lf_label old = format(lf_knob_of(before, knob).estimate.value);
         if (adjustment->determined[knob]) {
             lf_columns_add(columns, "%s\t%s\t%s\t%s to %s", lf_knob_fields[knob].label, old.text,
-                           format(figure.value).text, format(figure.low).text,
-                           format(figure.high).text);
+                           format(parameter.estimate.value).text,
+                           format(parameter.estimate.low).text,
+                           format(parameter.estimate.high).text);
         } else {
             lf_columns_add(columns, "%s\t%s\tkept\t", lf_knob_fields[knob].label, old.text);
         }
@@ -101,7 +102,7 @@ void lf_print_validation(const lf_validation *validation)
     print_cases(validation);
     print_errors(validation);
     if (validation->adjustment) {
-        print_figures(validation->profile, validation->adjustment);
+        print_parameters(validation->profile, validation->adjustment);
     }
 }
 
@@ -141,11 +142,12 @@ static json_t *fit_to_json(const GArray *cases, const lf_adjustment *adjustment)
     json_t *fit = json_object();
     json_t *undetermined = json_array();
     for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        lf_figure figure = lf_knob_of(adjustment->profile, knob);
+        lf_parameter parameter = lf_knob_of(adjustment->profile, knob);
         json_object_set_new(fit, lf_knob_fields[knob].key,
-                            json_pack("{so so so sb}", "value", lf_json_number(figure.value), "low",
-                                      lf_json_number(figure.low), "high",
-                                      lf_json_number(figure.high), "determined",
+                            json_pack("{so so so sb}", "value",
+                                      lf_json_number(parameter.estimate.value), "low",
+                                      lf_json_number(parameter.estimate.low), "high",
+                                      lf_json_number(parameter.estimate.high), "determined",
                                       adjustment->determined[knob]));
         if (!adjustment->determined[knob]) {
             json_array_append_new(undetermined, json_string(lf_knob_fields[knob].key));

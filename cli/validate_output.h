@@ -2,7 +2,7 @@
 #ifndef LINKFIT_CLI_VALIDATE_OUTPUT_H
 #define LINKFIT_CLI_VALIDATE_OUTPUT_H
 
-#include "fit/validate/adjust.h"
+#include "fit/serving/adjust.h"
 
 typedef struct {
     const lf_profile *profile;

@@ -2,8 +2,8 @@
 #ifndef LINKFIT_CLI_WORKLOAD_H
 #define LINKFIT_CLI_WORKLOAD_H
 
-#include "core/options.h"
-#include "sim/workload.h"
+#include "core/options/options.h"
+#include "sim/step/workload.h"
 
 /* --device, the profile to price on. */
 extern const lf_option lf_device_option[];

@@ -1,13 +1,13 @@
 #include "fit/fit.h"
 
-#include "fit/compute.h"
-#include "fit/contention.h"
 #include "fit/curves/curve_fit.h"
 #include "fit/held_out.h"
+#include "fit/kernels/compute.h"
 #include "fit/review.h"
+#include "fit/tiers/contention.h"
 #include "fit/tiers/three_numbers.h"
 #include "profiles/hardware.h"
-#include "sim/curve.h"
+#include "sim/network/curve.h"
 
 /* NCCL and RCCL drive GPUs, so their timings are never those of an Ascend device's own links. */
 static bool is_other_hardware(const lf_profile *profile, const lf_run *run)
@@ -99,7 +99,7 @@ static void fit_curves(lf_calibration *calibration, const GPtrArray *all_series)
     }
 }
 
-static void judge_figures(lf_profile *profile, const lf_profile *nominal)
+static void judge_parameters(lf_profile *profile, const lf_profile *nominal)
 {
     lf_calibration *calibration = profile->calibration;
     g_autoptr(GArray) group_errors = lf_errors_new();
@@ -175,6 +175,6 @@ lf_profile *lf_fit(lf_run *run, const lf_profile *base, const lf_fit_settings *s
         (!settings->allow_fast && !lf_check_speeds(profile, error))) {
         return NULL;
     }
-    judge_figures(profile, nominal);
+    judge_parameters(profile, nominal);
     return g_steal_pointer(&profile);
 }

@@ -2,8 +2,8 @@
 #ifndef LINKFIT_FIT_FIT_H
 #define LINKFIT_FIT_FIT_H
 
-#include "core/run.h"
 #include "profiles/profile.h"
+#include "runs/run.h"
 
 /* All zero gives the defaults. */
 typedef struct {

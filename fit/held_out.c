@@ -3,9 +3,9 @@
 #include "core/stats.h"
 #include "fit/curves/segments.h"
 #include "fit/tiers/evidence.h"
-#include "sim/curve.h"
-#include "sim/formula.h"
-#include "sim/predict/query.h"
+#include "sim/network/curve.h"
+#include "sim/network/formula.h"
+#include "sim/network/predict/query.h"
 
 #include <math.h>
 
@@ -109,7 +109,7 @@ static void predict_from_others(const lf_profile *without, const lf_curve *curve
         lf_prediction prediction;
         transfer.bytes = curve->bytes[knot];
         if (lf_predict(without, &transfer, LF_ALL_LAUNCHES, &prediction, NULL)) {
-            lf_add_error(errors, prediction.seconds, curve->seconds[knot]);
+            lf_add_error(errors, prediction.time_s.value, curve->seconds[knot]);
         }
     }
 }
@@ -138,7 +138,7 @@ void lf_hold_out_groups(const lf_profile *profile, GArray *errors)
     }
 }
 
-void lf_compare_three_numbers(const lf_profile *figures, const lf_calibration *calibration,
+void lf_compare_three_numbers(const lf_profile *parameters, const lf_calibration *calibration,
                               GArray *errors)
 {
     for (guint i = 0; i < calibration->curves->len; i++) {
@@ -147,7 +147,7 @@ void lf_compare_three_numbers(const lf_profile *figures, const lf_calibration *c
         if (!lf_curve_is_plain(curve) || curve->op == LF_OP_STREAM) {
             continue;
         }
-        lf_link link = lf_tier_link(figures, curve->shape.tier);
+        lf_link link = lf_tier_link(parameters, curve->shape.tier);
         for (int knot = 0; knot < curve->knots; knot++) {
             lf_add_error(
                 errors,

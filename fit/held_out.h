@@ -13,7 +13,7 @@ void lf_hold_out_launches(const lf_series *series, const lf_curve *curve, GArray
 /* Predicts each collective's curve from the curves of its other groups. */
 void lf_hold_out_groups(const lf_profile *profile, GArray *errors);
 /* Compares the three numbers of `figures` with the plain curves of `calibration`, streams aside. */
-void lf_compare_three_numbers(const lf_profile *figures, const lf_calibration *calibration,
+void lf_compare_three_numbers(const lf_profile *parameters, const lf_calibration *calibration,
                               GArray *errors);
 
 GArray *lf_errors_new(void);

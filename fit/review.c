@@ -11,9 +11,9 @@ static const double HIGHEST_PLAIN_EFFICIENCY = 2.5;
 
 static double reached_bytes_ps(const lf_profile *profile, int tier)
 {
-    const lf_figure *bandwidth = &profile->tiers[tier].bandwidth_bytes_ps;
+    const lf_parameter *bandwidth = &profile->tiers[tier].bandwidth_bytes_ps;
     return fmax(lf_best_pair_rate(profile->calibration, tier),
-                bandwidth->source == LF_SOURCE_MEASURED ? bandwidth->value : 0);
+                bandwidth->source == LF_SOURCE_MEASURED ? bandwidth->estimate.value : 0);
 }
 
 static bool is_too_fast(const lf_profile *profile, int tier)
@@ -57,18 +57,18 @@ bool lf_check_speeds(const lf_profile *profile, GError **error)
 static void warn_of_speeds(lf_profile *profile, int tier)
 {
     const lf_tier *links = &profile->tiers[tier];
-    const lf_figure *bandwidth = &links->bandwidth_bytes_ps;
+    const lf_parameter *bandwidth = &links->bandwidth_bytes_ps;
     GPtrArray *warnings = profile->calibration->warnings;
     g_autofree char *speed = describe_speed(profile, tier);
     if (is_too_fast(profile, tier)) {
         lf_note(warnings, "%s, which was accepted on request", speed);
     } else if (bandwidth->source == LF_SOURCE_MEASURED &&
-               bandwidth->value * IMPLAUSIBLE_FACTOR < bandwidth->nominal) {
+               bandwidth->estimate.value * IMPLAUSIBLE_FACTOR < bandwidth->nominal) {
         lf_note(warnings, "%s: look for a degraded link, other traffic or a slower path", speed);
     }
-    if (links->comm_efficiency.value > HIGHEST_PLAIN_EFFICIENCY) {
+    if (links->comm_efficiency.estimate.value > HIGHEST_PLAIN_EFFICIENCY) {
         lf_note(warnings, "collectives on tier %s reach %.1f times its bandwidth. %s", links->name,
-                links->comm_efficiency.value,
+                links->comm_efficiency.estimate.value,
                 tier < profile->grid.network_dimensions
                     ? "Either the library keeps most bytes inside each server, so that this "
                       "efficiency holds only for whole servers, or the servers share a super pod "
@@ -86,9 +86,9 @@ static bool has_any_curve(const lf_calibration *calibration, int tier)
     return any;
 }
 
-static const char *state_of(const lf_figure *figure)
+static const char *state_of(const lf_parameter *parameter)
 {
-    switch (figure->source) {
+    switch (parameter->source) {
     case LF_SOURCE_UNKNOWN:
         return "is unknown";
     case LF_SOURCE_EXTRAPOLATED:
@@ -112,7 +112,7 @@ static void advise_on_tier(lf_profile *profile, int tier)
                 tier < profile->grid.network_dimensions ? ", which takes a second server" : "");
         return;
     }
-    if (!lf_figure_is_fitted(&links->latency_s)) {
+    if (!lf_parameter_is_fitted(&links->latency_s)) {
         lf_note(advice,
                 "The latency of tier %s %s: time pingpong of a few bytes on ranks 0 and %d.%s",
                 links->name, state_of(&links->latency_s), peer,
@@ -131,20 +131,20 @@ static void advise_on_tier(lf_profile *profile, int tier)
                 "The efficiency of tier %s %s: it takes %sthe library's all_reduce of many MiB on "
                 "a group that holds ranks 0 and %d.",
                 links->name, state_of(&links->comm_efficiency),
-                isnan(links->bandwidth_bytes_ps.value) ? "the bandwidth, and " : "", peer);
+                isnan(links->bandwidth_bytes_ps.estimate.value) ? "the bandwidth, and " : "", peer);
     }
 }
 
 static void advise_on_split(lf_profile *profile)
 {
-    const lf_figure *cost = &profile->comm_op_cost_s;
+    const lf_parameter *cost = &profile->comm_op_cost_s;
     bool unknown = cost->source == LF_SOURCE_UNKNOWN;
     lf_note(profile->calibration->advice,
             "Only the sum of static cost and latency was measured, and the static cost is %s%s. "
             "Splitting them takes a small collective at two group sizes in one tier, whose time "
             "grows with its steps as the formula's does.",
             unknown ? "unknown, so each latency includes it" : "taken as ",
-            unknown ? "" : lf_format_seconds(cost->value).text);
+            unknown ? "" : lf_format_seconds(cost->estimate.value).text);
 }
 
 static void advise_on_launches(lf_calibration *calibration)
@@ -169,7 +169,7 @@ void lf_review_fit(lf_profile *profile)
             warn_of_speeds(profile, tier);
         }
         advise_on_tier(profile, tier);
-        any_latency |= lf_figure_is_fitted(&profile->tiers[tier].latency_s);
+        any_latency |= lf_parameter_is_fitted(&profile->tiers[tier].latency_s);
     }
     if (any_latency && profile->comm_op_cost_s.source != LF_SOURCE_MEASURED) {
         advise_on_split(profile);

@@ -2,8 +2,8 @@
 #ifndef LINKFIT_PROFILES_CALIBRATION_H
 #define LINKFIT_PROFILES_CALIBRATION_H
 
-#include "core/run.h"
 #include "profiles/profile.h"
+#include "runs/run.h"
 
 enum { LF_MAX_KNOTS = 1024 };
 
@@ -46,9 +46,9 @@ int lf_curve_launch_count(const lf_curve *curve);
 /* Whether both time the same thing in the same way. */
 bool lf_curve_same_kind(const lf_curve *a, const lf_curve *b);
 
-static inline bool lf_figure_is_fitted(const lf_figure *figure)
+static inline bool lf_parameter_is_fitted(const lf_parameter *parameter)
 {
-    return figure->source == LF_SOURCE_MEASURED || figure->source == LF_SOURCE_EXTRAPOLATED;
+    return parameter->source == LF_SOURCE_MEASURED || parameter->source == LF_SOURCE_EXTRAPOLATED;
 }
 
 /* One launch's own three numbers. */

@@ -2,8 +2,8 @@
 #ifndef LINKFIT_PROFILES_HARDWARE_H
 #define LINKFIT_PROFILES_HARDWARE_H
 
-#include "core/run.h"
 #include "profiles/profile.h"
+#include "runs/run.h"
 
 #define LF_FACT_VENDOR LF_FACT_SETTING "vendor"
 #define LF_FACT_ACCELERATOR LF_FACT_SETTING "accelerator" /* the name that its runtime reports */

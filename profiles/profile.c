@@ -1,7 +1,7 @@
 #include "profiles/profile.h"
 
 #include "profiles/calibration.h"
-#include "profiles/figures.h"
+#include "profiles/parameters.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -12,19 +12,19 @@ const char *const lf_tier_type_names[] = {"CLOS", "FULL_MESH", NULL};
 const char *const lf_rails_names[] = {"none", "spine", "forward", NULL};
 const char *const lf_dtype_names[] = {"fp32", "bf16", "fp16", "int8", "fp8", "fp4", NULL};
 
-lf_figure lf_nominal_figure(double value)
+lf_parameter lf_nominal_parameter(double value)
 {
-    return (lf_figure){.value = value,
-                       .low = NAN,
-                       .high = NAN,
-                       .nominal = value,
-                       .source = isnan(value) ? LF_SOURCE_UNKNOWN : LF_SOURCE_NOMINAL};
+    return (lf_parameter){.estimate.value = value,
+                          .estimate.low = NAN,
+                          .estimate.high = NAN,
+                          .nominal = value,
+                          .source = isnan(value) ? LF_SOURCE_UNKNOWN : LF_SOURCE_NOMINAL};
 }
 
-static void set_defaults(void *owner, const lf_figure_field *field)
+static void set_defaults(void *owner, const lf_parameter_field *field)
 {
     for (; field->key; field++) {
-        *lf_figure_in(owner, field) = lf_nominal_figure(field->fallback);
+        *lf_parameter_in(owner, field) = lf_nominal_parameter(field->fallback);
     }
 }
 
@@ -32,7 +32,7 @@ lf_tier lf_tier_default(const char *name)
 {
     lf_tier tier = {.planes = 1};
     g_strlcpy(tier.name, name, sizeof tier.name);
-    set_defaults(&tier, lf_tier_figures);
+    set_defaults(&tier, lf_tier_parameters);
     return tier;
 }
 
@@ -41,15 +41,15 @@ lf_profile *lf_profile_for_grid(const lf_grid *grid)
     lf_profile *profile = g_new0(lf_profile, 1);
     snprintf(profile->name, sizeof profile->name, "LINKS_%s", lf_grid_label(grid).text);
     profile->grid = *grid;
-    set_defaults(profile, lf_device_figures);
-    profile->comm_op_cost_s = lf_nominal_figure(NAN);
+    set_defaults(profile, lf_device_parameters);
+    profile->comm_op_cost_s = lf_nominal_parameter(NAN);
     for (int t = 0; t < grid->dimensions; t++) {
         g_autofree char *numbered = g_strdup_printf("tier-%d", t);
         const char *name = t == grid->network_dimensions - 1 ? "inter-node"
                            : t == grid->network_dimensions   ? "intra-node"
                                                              : numbered;
         profile->tiers[t] = lf_tier_default(grid->flat ? "link" : name);
-        profile->tiers[t].comm_efficiency = lf_nominal_figure(NAN);
+        profile->tiers[t].comm_efficiency = lf_nominal_parameter(NAN);
     }
     return profile;
 }
@@ -65,12 +65,12 @@ lf_profile *lf_profile_copy(const lf_profile *profile)
 }
 
 /* An assumption of a what-if stays: it describes the fabric, and no measurement replaced it. */
-static void reset_figures(void *owner, const lf_figure_field *field)
+static void reset_parameters(void *owner, const lf_parameter_field *field)
 {
     for (; field->key; field++) {
-        lf_figure *figure = lf_figure_in(owner, field);
-        if (figure->source != LF_SOURCE_ASSUMED) {
-            *figure = lf_nominal_figure(figure->nominal);
+        lf_parameter *parameter = lf_parameter_in(owner, field);
+        if (parameter->source != LF_SOURCE_ASSUMED) {
+            *parameter = lf_nominal_parameter(parameter->nominal);
         }
     }
 }
@@ -81,9 +81,9 @@ lf_profile *lf_profile_nominal(const lf_profile *profile)
     bare.calibration = NULL;
     bare.measured_on = NULL;
     bare.stand_in = false;
-    reset_figures(&bare, lf_device_figures);
+    reset_parameters(&bare, lf_device_parameters);
     for (int t = 0; t < bare.grid.dimensions; t++) {
-        reset_figures(&bare.tiers[t], lf_tier_figures);
+        reset_parameters(&bare.tiers[t], lf_tier_parameters);
     }
     return lf_profile_copy(&bare);
 }
@@ -116,7 +116,8 @@ bool lf_profile_has_fabric_settings(const lf_profile *profile)
 {
     for (int t = 0; t < profile->grid.dimensions; t++) {
         const lf_tier *tier = &profile->tiers[t];
-        if (tier->oversubscription.value > 1 || tier->rails != LF_RAILS_NONE || tier->planes_down) {
+        if (tier->oversubscription.estimate.value > 1 || tier->rails != LF_RAILS_NONE ||
+            tier->planes_down) {
             return true;
         }
     }
@@ -138,9 +139,9 @@ bool lf_profile_check_job(const lf_profile *profile, int devices, GError **error
                      devices, lf_grid_label(&profile->grid).text, profile->name, ranks);
 }
 
-static bool any_assumed(const void *owner, const lf_figure_field *field)
+static bool any_assumed(const void *owner, const lf_parameter_field *field)
 {
-    while (field->key && lf_figure_of(owner, field).source != LF_SOURCE_ASSUMED) {
+    while (field->key && lf_parameter_of(owner, field).source != LF_SOURCE_ASSUMED) {
         field++;
     }
     return field->key != NULL;
@@ -157,11 +158,11 @@ char *lf_profile_origin(const lf_profile *profile)
     } else {
         g_string_assign(text, "nominal (datasheet figures)");
     }
-    bool assumed = profile->assumed || any_assumed(profile, lf_device_figures);
+    bool assumed = profile->assumed || any_assumed(profile, lf_device_parameters);
     const char *lead = "; not measured: ";
     for (int t = 0; t < profile->grid.dimensions; t++) {
         lf_source source = lf_tier_source(&profile->tiers[t]);
-        assumed = assumed || any_assumed(&profile->tiers[t], lf_tier_figures);
+        assumed = assumed || any_assumed(&profile->tiers[t], lf_tier_parameters);
         if (profile->measured_on && (source == LF_SOURCE_NOMINAL || source == LF_SOURCE_UNKNOWN)) {
             g_string_append_printf(text, "%s%s", lead, profile->tiers[t].name);
             lead = ", ";

@@ -2,8 +2,9 @@
 #ifndef LINKFIT_PROFILES_PROFILE_H
 #define LINKFIT_PROFILES_PROFILE_H
 
-#include "core/grid.h"
+#include "core/estimate.h"
 #include "core/json.h"
+#include "runs/grid.h"
 
 #define LF_DEFAULT_PROFILE "ATLAS_800_A3_560T_128G_DIE_ROCE"
 enum { LF_PROFILE_FORMAT_VERSION = 1 };
@@ -21,15 +22,13 @@ extern const char *const lf_source_names[];
 
 /* NaN stands for "none" in any of the numbers. */
 typedef struct {
-    double value;
-    double low; /* the 95% interval */
-    double high;
+    lf_estimate estimate;
     double nominal;
     lf_source source;
-} lf_figure;
+} lf_parameter;
 
 /* A figure that is nominal, or unknown for NaN. */
-lf_figure lf_nominal_figure(double value);
+lf_parameter lf_nominal_parameter(double value);
 
 typedef enum { LF_TIER_CLOS, LF_TIER_FULL_MESH } lf_tier_type;
 extern const char *const lf_tier_type_names[];
@@ -44,12 +43,12 @@ extern const char *const lf_rails_names[];
 typedef struct {
     char name[LF_MAX_NAME_BYTES];
     lf_tier_type type;
-    lf_figure latency_s;
-    lf_figure bandwidth_bytes_ps; /* of one rank's port, with all planes up */
-    lf_figure comm_efficiency;
-    lf_figure oversubscription;
-    lf_figure cross_rail_latency_s;        /* added to a transfer between rails; 0 by default */
-    lf_figure cross_rail_oversubscription; /* of the spine between rails; 1 by default */
+    lf_parameter latency_s;
+    lf_parameter bandwidth_bytes_ps; /* of one rank's port, with all planes up */
+    lf_parameter comm_efficiency;
+    lf_parameter oversubscription;
+    lf_parameter cross_rail_latency_s;        /* added to a transfer between rails; 0 by default */
+    lf_parameter cross_rail_oversubscription; /* of the spine between rails; 1 by default */
     lf_rails rails;
     int planes;
     int planes_down;
@@ -80,12 +79,12 @@ typedef struct {
     double gp_ops[LF_DTYPE_COUNT];
     double memory_size_bytes; /* 0 in a profile of links alone, as is the bandwidth */
     double memory_bandwidth_bytes_ps;
-    lf_figure compute_efficiency;
-    lf_figure memory_efficiency;
-    lf_figure mma_op_cost_s;
-    lf_figure gp_op_cost_s;
-    lf_figure comm_op_cost_s;
-    lf_figure step_overhead_s; /* added once to a step; 0 by default */
+    lf_parameter compute_efficiency;
+    lf_parameter memory_efficiency;
+    lf_parameter mma_op_cost_s;
+    lf_parameter gp_op_cost_s;
+    lf_parameter comm_op_cost_s;
+    lf_parameter step_overhead_s; /* added once to a step; 0 by default */
 
     lf_grid grid;
     lf_tier tiers[LF_MAX_DIMENSIONS];

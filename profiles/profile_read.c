@@ -1,9 +1,9 @@
 #include "profiles/profile.h"
 
+#include "core/fields.h"
 #include "core/file.h"
 #include "profiles/calibration.h"
-#include "profiles/fields.h"
-#include "profiles/figures.h"
+#include "profiles/parameters.h"
 
 #include <float.h>
 #include <math.h>
@@ -23,8 +23,8 @@ static bool read_name(lf_fields *fields, const char *key, char name[LF_MAX_NAME_
            lf_fields_refuse(fields, key, error, "longer than %d bytes", LF_MAX_NAME_BYTES - 1);
 }
 
-static bool read_provenance(lf_fields *details, const lf_figure_field *field, lf_figure *figure,
-                            GError **error)
+static bool read_provenance(lf_fields *details, const lf_parameter_field *field,
+                            lf_parameter *parameter, GError **error)
 {
     const char *key = field->key;
     g_auto(lf_fields) fields = lf_fields_open(lf_fields_get(details, key), details->path, key);
@@ -32,27 +32,28 @@ static bool read_provenance(lf_fields *details, const lf_figure_field *field, lf
         return true;
     }
     double recorded = NAN;
-    int source = (int)figure->source;
-    figure->nominal = NAN;
+    int source = (int)parameter->source;
+    parameter->nominal = NAN;
     if (!lf_fields_choice(&fields, "source", lf_source_names, &source, error) ||
         !lf_fields_number(&fields, "value", 0, DBL_MAX, &recorded, error) ||
-        !lf_fields_number(&fields, "low", -DBL_MAX, DBL_MAX, &figure->low, error) ||
-        !lf_fields_number(&fields, "high", 0, DBL_MAX, &figure->high, error) ||
-        !lf_fields_number(&fields, "nominal", field->least, field->most, &figure->nominal, error)) {
+        !lf_fields_number(&fields, "low", -DBL_MAX, DBL_MAX, &parameter->estimate.low, error) ||
+        !lf_fields_number(&fields, "high", 0, DBL_MAX, &parameter->estimate.high, error) ||
+        !lf_fields_number(&fields, "nominal", field->least, field->most, &parameter->nominal,
+                          error)) {
         return false;
     }
     /* Tools that rewrite JSON may round the last digits. */
     const double rounding = 1e-9;
-    if (fabs(figure->value - recorded) > rounding * recorded) {
+    if (fabs(parameter->estimate.value - recorded) > rounding * recorded) {
         source = LF_SOURCE_ASSUMED; /* changed by hand, so no longer what was measured */
-        figure->low = figure->high = NAN;
+        parameter->estimate.low = parameter->estimate.high = NAN;
     }
-    figure->source = isnan(figure->value) ? LF_SOURCE_UNKNOWN : (lf_source)source;
+    parameter->source = isnan(parameter->estimate.value) ? LF_SOURCE_UNKNOWN : (lf_source)source;
     return lf_fields_finish(&fields, error);
 }
 
-static bool read_figure(lf_fields *fields, const char *key, const lf_figure_field *field,
-                        lf_figure *figure, GError **error)
+static bool read_parameter(lf_fields *fields, const char *key, const lf_parameter_field *field,
+                           lf_parameter *parameter, GError **error)
 {
     const json_t *member = lf_fields_get(fields, key);
     double value = member ? NAN : field->fallback;
@@ -62,45 +63,48 @@ static bool read_figure(lf_fields *fields, const char *key, const lf_figure_fiel
     if (!lf_fields_number(fields, key, field->least, field->most, &value, error)) {
         return false;
     }
-    *figure = lf_nominal_figure(value);
+    *parameter = lf_nominal_parameter(value);
     return true;
 }
 
 /* msmodeling calls it static_cost.comm_op_cost_s, and the commands' JSON comm_static_cost_s. */
 static bool read_static_cost_alias(lf_fields *fields, lf_fields *costs,
-                                   const lf_figure_field *field, lf_figure *figure, GError **error)
+                                   const lf_parameter_field *field, lf_parameter *parameter,
+                                   GError **error)
 {
     static const char alias[] = "comm_static_cost_s";
-    double first = figure->value;
+    double first = parameter->estimate.value;
     if (!lf_fields_get(fields, alias)) {
         return true;
     }
-    if (!read_figure(fields, alias, field, figure, error)) {
+    if (!read_parameter(fields, alias, field, parameter, error)) {
         return false;
     }
-    bool same = first == figure->value || (isnan(first) && isnan(figure->value));
+    bool same =
+        first == parameter->estimate.value || (isnan(first) && isnan(parameter->estimate.value));
     return same || !lf_fields_get(costs, field->key) ||
            lf_fields_refuse(fields, alias, error,
                             "%g differs from static_cost.%s, which is the same figure; remove one",
-                            figure->value, field->key);
+                            parameter->estimate.value, field->key);
 }
 
 /* `costs` is NULL for a tier. */
-static bool read_figures(lf_fields *fields, lf_fields *costs, void *owner,
-                         const lf_figure_field *field, GError **error)
+static bool read_parameters(lf_fields *fields, lf_fields *costs, void *owner,
+                            const lf_parameter_field *field, GError **error)
 {
     g_auto(lf_fields) details =
         lf_fields_open(lf_fields_get(fields, "figures"), fields->path, "figures");
     for (; field->key; field++) {
-        lf_figure *figure = lf_figure_in(owner, field);
+        lf_parameter *parameter = lf_parameter_in(owner, field);
         bool has_alias = costs && field->offset == offsetof(lf_profile, comm_op_cost_s);
-        if (!read_figure(costs && field->static_cost ? costs : fields, field->key, field, figure,
-                         error) ||
-            (has_alias && !read_static_cost_alias(fields, costs, field, figure, error)) ||
-            !read_provenance(&details, field, figure, error)) {
+        if (!read_parameter(costs && field->static_cost ? costs : fields, field->key, field,
+                            parameter, error) ||
+            (has_alias && !read_static_cost_alias(fields, costs, field, parameter, error)) ||
+            !read_provenance(&details, field, parameter, error)) {
             return false;
         }
-        if (costs && !has_alias && (isnan(figure->value) || isnan(figure->nominal))) {
+        if (costs && !has_alias &&
+            (isnan(parameter->estimate.value) || isnan(parameter->nominal))) {
             return lf_fields_refuse(
                 fields, field->key, error,
                 "needs a value, and a nominal one; only a link figure may be null");
@@ -125,7 +129,7 @@ static bool read_tier(const json_t *json, int index, lf_tier *tier, GError **err
         lf_fields_choice(&fields, "rails", lf_rails_names, &rails, error) &&
         lf_fields_int(&fields, "planes", 1, MOST_PLANES, &tier->planes, error) &&
         lf_fields_int(&fields, "planes_down", 0, tier->planes - 1, &tier->planes_down, error) &&
-        read_figures(&fields, NULL, tier, lf_tier_figures, error);
+        read_parameters(&fields, NULL, tier, lf_tier_parameters, error);
     tier->type = (lf_tier_type)type;
     tier->rails = (lf_rails)rails;
     return ok && lf_fields_finish(&fields, error);
@@ -194,7 +198,7 @@ static bool read_device(lf_fields *fields, lf_profile *profile, GError **error)
                             &profile->memory_size_bytes, error) &&
            lf_fields_number(fields, "memory_bandwidth_bytes_ps", 0, MOST_RATE,
                             &profile->memory_bandwidth_bytes_ps, error) &&
-           read_figures(fields, &costs, profile, lf_device_figures, error) &&
+           read_parameters(fields, &costs, profile, lf_device_parameters, error) &&
            lf_fields_finish(&costs, error);
 }
 
@@ -225,7 +229,7 @@ static void count_static_cost_once(lf_profile *profile)
         lf_source latency = profile->tiers[t].latency_s.source;
         if (profile->comm_op_cost_s.source == LF_SOURCE_UNKNOWN && latency != LF_SOURCE_NOMINAL &&
             latency != LF_SOURCE_UNKNOWN) {
-            profile->comm_op_cost_s.value = 0;
+            profile->comm_op_cost_s.estimate.value = 0;
         }
     }
 }

@@ -1,25 +1,28 @@
 #include "profiles/profile.h"
 
 #include "profiles/calibration.h"
-#include "profiles/figures.h"
+#include "profiles/parameters.h"
 
 #include <math.h>
 
 /* Values stand under msmodeling's names. Where they came from stands apart, under "figures". */
-static void add_figures(json_t *json, const void *owner, const lf_figure_field *field)
+static void add_parameters(json_t *json, const void *owner, const lf_parameter_field *field)
 {
     json_t *details = json_object();
     for (; field->key; field++) {
-        lf_figure figure = lf_figure_of(owner, field);
-        figure.value = lf_stated_value(&figure);
+        lf_parameter parameter = lf_parameter_of(owner, field);
+        parameter.estimate.value = lf_stated_value(&parameter);
         json_t *home = field->static_cost ? json_object_get(json, "static_cost") : json;
-        json_object_set_new(home, field->key, lf_json_number(figure.value));
-        if (figure.source != LF_SOURCE_NOMINAL && !(isnan(figure.value) && isnan(figure.nominal))) {
-            json_object_set_new(
-                details, field->key,
-                json_pack("{ss so so so so}", "source", lf_source_names[figure.source], "value",
-                          lf_json_number(figure.value), "low", lf_json_number(figure.low), "high",
-                          lf_json_number(figure.high), "nominal", lf_json_number(figure.nominal)));
+        json_object_set_new(home, field->key, lf_json_number(parameter.estimate.value));
+        if (parameter.source != LF_SOURCE_NOMINAL &&
+            !(isnan(parameter.estimate.value) && isnan(parameter.nominal))) {
+            json_object_set_new(details, field->key,
+                                json_pack("{ss so so so so}", "source",
+                                          lf_source_names[parameter.source], "value",
+                                          lf_json_number(parameter.estimate.value), "low",
+                                          lf_json_number(parameter.estimate.low), "high",
+                                          lf_json_number(parameter.estimate.high), "nominal",
+                                          lf_json_number(parameter.nominal)));
         }
     }
     json_object_set_new(json, "figures", details);
@@ -31,7 +34,7 @@ static json_t *tier_json(const lf_tier *tier)
                              lf_source_names[lf_tier_source(tier)], "type",
                              lf_tier_type_names[tier->type], "rails", lf_rails_names[tier->rails],
                              "planes", tier->planes, "planes_down", tier->planes_down);
-    add_figures(json, tier, lf_tier_figures);
+    add_parameters(json, tier, lf_tier_parameters);
     return json;
 }
 
@@ -78,7 +81,7 @@ json_t *lf_profile_to_json(const lf_profile *profile)
     json_object_set_new(json, "memory_bandwidth_bytes_ps",
                         lf_json_number(profile->memory_bandwidth_bytes_ps));
     json_object_set_new(json, "static_cost", json_object());
-    add_figures(json, profile, lf_device_figures);
+    add_parameters(json, profile, lf_device_parameters);
     if (profile->calibration) {
         json_object_set_new(json, "calibration", lf_calibration_to_json(profile->calibration));
     }

@@ -47,8 +47,8 @@ static void show_tier(const lf_launch *launch, int tier)
 
 static void show_series(const lf_plan_series *series)
 {
-    const lf_cell *first = series->cells->pdata[0];
-    const lf_cell *last = series->cells->pdata[series->cells->len - 1];
+    const lf_size_cell *first = series->cells->pdata[0];
+    const lf_size_cell *last = series->cells->pdata[series->cells->len - 1];
     g_autoptr(GString) name = g_string_new(lf_op_names[series->offer.op]);
     if (series->offer.variant != NULL) {
         g_string_append_printf(name, " %s", series->offer.variant);
@@ -64,29 +64,29 @@ static void show_series(const lf_plan_series *series)
     putchar('\n');
 }
 
-static void show_layout(const lf_layout *layout)
+static void show_group_set(const lf_group_set *group_set)
 {
-    g_autofree char *group = lf_group_format(lf_layout_group(layout, 0));
+    g_autofree char *group = lf_group_format(lf_group_set_group(group_set, 0));
     printf("  group %s", group);
-    if (layout->groups->len > 1) {
-        printf(" and %u more at once", layout->groups->len - 1);
+    if (group_set->groups->len > 1) {
+        printf(" and %u more at once", group_set->groups->len - 1);
     }
     putchar('\n');
-    for (guint i = 0; i < layout->series->len; i++) {
-        show_series(layout->series->pdata[i]);
+    for (guint i = 0; i < group_set->series->len; i++) {
+        show_series(group_set->series->pdata[i]);
     }
 }
 
 static void show_plan(const lf_launch *launch)
 {
-    g_autoptr(GPtrArray) cells = lf_layouts_cells(launch->plan->layouts);
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(launch->plan->group_sets);
     printf("Plan: %u cells%s, with a budget of %s\n", cells->len,
            launch->settings.all_pairs ? " and then a retest"
            : launch->plan->trimmed    ? " at most"
                                       : "",
            lf_format_seconds(launch->settings.budget_s).text);
-    for (guint i = 0; launch->settings.dry_run && i < launch->plan->layouts->len; i++) {
-        show_layout(launch->plan->layouts->pdata[i]);
+    for (guint i = 0; launch->settings.dry_run && i < launch->plan->group_sets->len; i++) {
+        show_group_set(launch->plan->group_sets->pdata[i]);
     }
 }
 

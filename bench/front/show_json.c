@@ -29,14 +29,14 @@ static json_t *series_json(const lf_plan_series *series)
 {
     json_t *sizes = json_array();
     for (guint i = 0; i < series->cells->len; i++) {
-        const lf_cell *cell = series->cells->pdata[i];
+        const lf_size_cell *cell = series->cells->pdata[i];
         if (cell->admitted) {
             json_array_append_new(sizes, json_integer((json_int_t)cell->bytes));
         }
     }
-    g_autofree char *group = lf_group_format(lf_layout_group(series->layout, 0));
+    g_autofree char *group = lf_group_format(lf_group_set_group(series->group_set, 0));
     return json_pack("{ss ss si ss ss so ss so}", "op", lf_op_names[series->offer.op], "group",
-                     group, "concurrent", (int)series->layout->groups->len, "method",
+                     group, "concurrent", (int)series->group_set->groups->len, "method",
                      lf_method_names[series->offer.method], "algorithm",
                      lf_algorithm_names[series->algorithm], "variant",
                      lf_json_text(series->offer.variant), "phase", lf_phase_names[series->phase],
@@ -46,10 +46,10 @@ static json_t *series_json(const lf_plan_series *series)
 static json_t *plan_json(const lf_bench_plan *plan)
 {
     json_t *all = json_array();
-    for (guint i = 0; i < plan->layouts->len; i++) {
-        const lf_layout *layout = plan->layouts->pdata[i];
-        for (guint j = 0; j < layout->series->len; j++) {
-            json_array_append_new(all, series_json(layout->series->pdata[j]));
+    for (guint i = 0; i < plan->group_sets->len; i++) {
+        const lf_group_set *group_set = plan->group_sets->pdata[i];
+        for (guint j = 0; j < group_set->series->len; j++) {
+            json_array_append_new(all, series_json(group_set->series->pdata[j]));
         }
     }
     return all;

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_BENCH_JOB_AGREE_H
 #define LINKFIT_BENCH_JOB_AGREE_H
 
-#include "core/run.h"
+#include "runs/run.h"
 
 #include <mpi.h>
 

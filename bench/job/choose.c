@@ -14,11 +14,11 @@ typedef struct {
     int accelerators;
 } tally;
 
-static tally probe(const lf_rig *rig, const lf_transport *transport, lf_finding *finding)
+static tally probe(const lf_rig *rig, const lf_transport *transport, lf_transport_finding *finding)
 {
     lf_watch(rig->watchdog, MAX(rig->job.deadline_s, transport->setup_s),
              "while the ranks were looking for %s", transport->name);
-    *finding = (lf_finding){.readiness = LF_TRANSPORT_ABSENT};
+    *finding = (lf_transport_finding){.readiness = LF_TRANSPORT_ABSENT};
     transport->probe(&rig->job, finding);
     lf_job_trace(&rig->job, "%s: %s", transport->name, finding->reason);
     int counts[] = {finding->readiness == LF_TRANSPORT_READY,
@@ -29,7 +29,8 @@ static tally probe(const lf_rig *rig, const lf_transport *transport, lf_finding 
 
 /* Fails with the reasons of the ranks that are not ready. */
 static bool fail_unready(const lf_rig *rig, const lf_transport *transport,
-                         const lf_finding *finding, tally found, lf_status status, GError **error)
+                         const lf_transport_finding *finding, tally found, lf_status status,
+                         GError **error)
 {
     if (finding->readiness != LF_TRANSPORT_READY) {
         lf_fail(error, status, "%s", finding->reason);
@@ -52,7 +53,7 @@ static bool choose_by_name(lf_rig *rig, const char *name, GError **error)
     while (strcmp((*transport)->name, name) != 0) {
         transport++;
     }
-    lf_finding finding;
+    lf_transport_finding finding;
     tally found = probe(rig, *transport, &finding);
     if (found.ready < rig->job.ranks) {
         lf_status status = found.ready + found.broken == 0 ? LF_SKIPPED : LF_RUN_FAILED;
@@ -82,7 +83,7 @@ static bool choose_automatically(lf_rig *rig, GError **error)
     g_autoptr(GString) passed_over = g_string_new(NULL);
     for (guint i = 0; i < candidates->len; i++) {
         const lf_transport *transport = candidates->pdata[i];
-        lf_finding finding;
+        lf_transport_finding finding;
         tally found = probe(rig, transport, &finding);
         if (found.ready == rig->job.ranks) {
             rig->transport = transport;

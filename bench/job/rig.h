@@ -5,7 +5,7 @@
 
 #include "bench/job/watchdog.h"
 #include "bench/plan/placement.h"
-#include "bench/rank_table.h"
+#include "bench/rank_table/rank_table.h"
 #include "bench/settings.h"
 #include "bench/transport/transport.h"
 
@@ -21,7 +21,7 @@ typedef struct {
     const lf_transport *transport;
     char *reason; /* why this transport */
     void *session;
-    GArray *offers;  /* lf_offer */
+    GArray *offers;  /* lf_pattern_offer */
     GArray *kernels; /* lf_kernel, on rank 0 */
     int most_teams;
     lf_buffers buffers;

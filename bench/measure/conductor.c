@@ -10,7 +10,7 @@ struct lf_conductor {
     const lf_placement *placement;
     const char *const *hosts;
     lf_worker *worker;
-    GPtrArray *joined; /* lf_layout */
+    GPtrArray *joined; /* lf_group_set */
     double all_told_at;
     bool stranded;
 };
@@ -65,16 +65,17 @@ static void tell_all(lf_conductor *conductor, lf_order_kind kind)
 }
 
 /* Completes the order, and gives its roster. */
-static int *address_order(const lf_conductor *conductor, const lf_layout *layout, lf_order *order)
+static int *address_order(const lf_conductor *conductor, const lf_group_set *group_set,
+                          lf_order *order)
 {
-    order->layout = layout->id;
-    order->teams = (int)layout->groups->len;
-    order->team_size = lf_layout_group(layout, 0)->size;
+    order->group_set = group_set->id;
+    order->teams = (int)group_set->groups->len;
+    order->team_size = lf_group_set_group(group_set, 0)->size;
     order->one_host = true;
     int members = order->teams * order->team_size;
     int *roster = g_new0(int, 2 * (size_t)members);
     for (int i = 0; i < members; i++) {
-        const lf_group *group = lf_layout_group(layout, (guint)(i / order->team_size));
+        const lf_group *group = lf_group_set_group(group_set, (guint)(i / order->team_size));
         roster[members + i] = group->ranks[i % order->team_size];
         roster[i] = conductor->placement->rank_at[roster[members + i]];
         if (strcmp(conductor->hosts[roster[i]], conductor->hosts[roster[0]]) != 0) {
@@ -115,14 +116,14 @@ static bool send_order(const lf_rig *rig, const lf_order *order, const int *rost
     return takes_part;
 }
 
-static double *give_order(lf_conductor *conductor, const lf_layout *layout, lf_order *order,
+static double *give_order(lf_conductor *conductor, const lf_group_set *group_set, lf_order *order,
                           GError **error)
 {
     const lf_rig *rig = conductor->rig;
     if (lf_now() - conductor->all_told_at > rig->job.deadline_s / 2) {
         tell_all(conductor, LF_ORDER_WAIT);
     }
-    g_autofree int *roster = address_order(conductor, layout, order);
+    g_autofree int *roster = address_order(conductor, group_set, order);
     g_autofree double *answer = g_new0(double, lf_order_answer_length(order));
     watch_order(rig, order, roster);
     if (send_order(rig, order, roster) &&
@@ -140,20 +141,20 @@ static double *give_order(lf_conductor *conductor, const lf_layout *layout, lf_o
     return g_steal_pointer(&answer);
 }
 
-bool lf_conduct_join(lf_conductor *conductor, const lf_layout *layout, GError **error)
+bool lf_conduct_join(lf_conductor *conductor, const lf_group_set *group_set, GError **error)
 {
     g_autofree double *answer =
-        give_order(conductor, layout, &(lf_order){.kind = LF_ORDER_JOIN}, error);
-    g_ptr_array_add(conductor->joined, (gpointer)layout);
+        give_order(conductor, group_set, &(lf_order){.kind = LF_ORDER_JOIN}, error);
+    g_ptr_array_add(conductor->joined, (gpointer)group_set);
     return answer != NULL;
 }
 
-double *lf_conduct_visits(lf_conductor *conductor, const lf_layout *layout, const lf_visit *visits,
-                          int count, GError **error)
+double *lf_conduct_visits(lf_conductor *conductor, const lf_group_set *group_set,
+                          const lf_visit *visits, int count, GError **error)
 {
     lf_order order = {.kind = LF_ORDER_MEASURE, .count = count};
     memcpy(order.visits, visits, (size_t)count * sizeof *visits);
-    return give_order(conductor, layout, &order, error);
+    return give_order(conductor, group_set, &order, error);
 }
 
 void lf_conduct_leave(lf_conductor *conductor)

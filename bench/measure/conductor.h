@@ -13,10 +13,10 @@ lf_conductor *lf_conductor_new(const lf_rig *rig, const lf_placement *placement,
 void lf_conductor_free(lf_conductor *conductor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_conductor, lf_conductor_free)
 
-bool lf_conduct_join(lf_conductor *conductor, const lf_layout *layout, GError **error);
+bool lf_conduct_join(lf_conductor *conductor, const lf_group_set *group_set, GError **error);
 /* Gives the times of up to LF_MOST_VISITS visits, one after the other. Free with g_free. */
-double *lf_conduct_visits(lf_conductor *conductor, const lf_layout *layout, const lf_visit *visits,
-                          int count, GError **error);
+double *lf_conduct_visits(lf_conductor *conductor, const lf_group_set *group_set,
+                          const lf_visit *visits, int count, GError **error);
 /* Leaves every layout that was joined. */
 void lf_conduct_leave(lf_conductor *conductor);
 /* Sends the other ranks on. False where a failure has left some waiting, beyond help. */

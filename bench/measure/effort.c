@@ -41,12 +41,12 @@ lf_effort lf_effort_for(const lf_transport *transport, bool simulated, double cl
     };
 }
 
-static bool is_timed_singly(const lf_offer *offer)
+static bool is_timed_singly(const lf_pattern_offer *offer)
 {
     return lf_op_is_collective(offer->op) && offer->method == LF_METHOD_ISOLATED;
 }
 
-static int iterations_for(const lf_effort *effort, const lf_cell *cell)
+static int iterations_for(const lf_effort *effort, const lf_size_cell *cell)
 {
     const lf_plan_series *series = cell->series;
     bool pipelined = series->offer.method == LF_METHOD_BACK_TO_BACK;
@@ -68,7 +68,7 @@ static int iterations_for(const lf_effort *effort, const lf_cell *cell)
     return (int)fmin(fmax(wanted, least), effort->most_iterations);
 }
 
-lf_visit lf_effort_visit(const lf_effort *effort, const lf_cell *cell)
+lf_visit lf_effort_visit(const lf_effort *effort, const lf_size_cell *cell)
 {
     const lf_plan_series *series = cell->series;
     lf_visit visit = {.bytes = cell->bytes,
@@ -95,14 +95,14 @@ static int operations_of(const lf_visit *visit)
     return visit->warm_up + visit->iterations * visit->repeats;
 }
 
-double lf_effort_cost(const lf_effort *effort, const lf_cell *cell)
+double lf_effort_cost(const lf_effort *effort, const lf_size_cell *cell)
 {
     lf_visit visit = lf_effort_visit(effort, cell);
     return cell->overhead_s + operations_of(&visit) * cell->operation_s;
 }
 
 /* Disturbances only ever add time, so the least seen is the best guess. */
-void lf_effort_learn(lf_cell *cell, const lf_visit *visit, const double *times)
+void lf_effort_learn(lf_size_cell *cell, const lf_visit *visit, const double *times)
 {
     double operation_s = times[LF_TIMES_BATCH] / visit->iterations;
     double overhead_s = fmax(times[LF_TIMES_VISIT] - operations_of(visit) * operation_s, 0);
@@ -111,10 +111,10 @@ void lf_effort_learn(lf_cell *cell, const lf_visit *visit, const double *times)
     cell->cost_is_measured = true;
 }
 
-static const lf_cell *next_measured(const GPtrArray *cells, guint from)
+static const lf_size_cell *next_measured(const GPtrArray *cells, guint from)
 {
     for (guint i = from; i < cells->len; i++) {
-        if (((const lf_cell *)cells->pdata[i])->cost_is_measured) {
+        if (((const lf_size_cell *)cells->pdata[i])->cost_is_measured) {
             return cells->pdata[i];
         }
     }
@@ -123,10 +123,10 @@ static const lf_cell *next_measured(const GPtrArray *cells, guint from)
 
 void lf_effort_fill_costs(const lf_plan_series *series)
 {
-    const lf_cell *below = NULL;
+    const lf_size_cell *below = NULL;
     for (guint i = 0; i < series->cells->len; i++) {
-        lf_cell *cell = series->cells->pdata[i];
-        const lf_cell *above = next_measured(series->cells, i);
+        lf_size_cell *cell = series->cells->pdata[i];
+        const lf_size_cell *above = next_measured(series->cells, i);
         if (above == cell) {
             below = cell;
         } else if (below != NULL && above != NULL) {
@@ -144,7 +144,7 @@ void lf_effort_fill_costs(const lf_plan_series *series)
 }
 
 typedef struct {
-    lf_cell *cell;
+    lf_size_cell *cell;
     double cost_s;
     double price;
 } candidate;
@@ -157,12 +157,12 @@ static int compare_prices(gconstpointer left, gconstpointer right)
 }
 
 /* A bandwidth is read from the slope over the largest transfers, so those stay together. */
-static bool must_stay(const lf_cell *cell)
+static bool must_stay(const lf_size_cell *cell)
 {
     const GPtrArray *cells = cell->series->cells;
-    const lf_cell *top = cells->pdata[0];
+    const lf_size_cell *top = cells->pdata[0];
     for (guint i = 0; i < cells->len; i++) {
-        top = ((const lf_cell *)cells->pdata[i])->cost_is_measured ? cells->pdata[i] : top;
+        top = ((const lf_size_cell *)cells->pdata[i])->cost_is_measured ? cells->pdata[i] : top;
     }
     bool near_top = lf_op_is_point_to_point(cell->series->offer.op) && cell->bytes <= top->bytes &&
                     cell->bytes * TOP_FACTOR >= top->bytes && cell->detail <= LF_SIZE_DRAWN;
@@ -173,7 +173,7 @@ static double cost_of_coarse_cells(const lf_effort *effort, const GPtrArray *cel
 {
     double cost_s = 0;
     for (guint i = 0; i < cells->len; i++) {
-        const lf_cell *cell = cells->pdata[i];
+        const lf_size_cell *cell = cells->pdata[i];
         cost_s +=
             cell->admitted && cell->detail == LF_SIZE_COARSE ? lf_effort_cost(effort, cell) : 0;
     }
@@ -186,7 +186,7 @@ void lf_effort_admit(const lf_effort *effort, const GPtrArray *cells, double bud
     double round_s = fmax(budget_s / rounds, fmin(cost_of_coarse_cells(effort, cells), budget_s));
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(candidate));
     for (guint i = 0; i < cells->len; i++) {
-        lf_cell *cell = cells->pdata[i];
+        lf_size_cell *cell = cells->pdata[i];
         double cost_s = lf_effort_cost(effort, cell);
         if (must_stay(cell)) {
             round_s -= cost_s;
@@ -204,7 +204,7 @@ void lf_effort_admit(const lf_effort *effort, const GPtrArray *cells, double bud
     }
 }
 
-bool lf_cell_is_settled(const lf_cell *cell, double precision)
+bool lf_cell_is_settled(const lf_size_cell *cell, double precision)
 {
     size_t count = cell->medians->len;
     if (count < LF_SETTLING_VISITS) {

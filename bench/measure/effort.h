@@ -14,11 +14,11 @@ typedef struct {
 lf_effort lf_effort_for(const lf_transport *transport, bool simulated, double clock_cost_s);
 
 /* The next visit, by what is known of the cell's cost. */
-lf_visit lf_effort_visit(const lf_effort *effort, const lf_cell *cell);
+lf_visit lf_effort_visit(const lf_effort *effort, const lf_size_cell *cell);
 /* The wall time that it will take. */
-double lf_effort_cost(const lf_effort *effort, const lf_cell *cell);
+double lf_effort_cost(const lf_effort *effort, const lf_size_cell *cell);
 /* Takes in what a visit really cost. */
-void lf_effort_learn(lf_cell *cell, const lf_visit *visit, const double *times);
+void lf_effort_learn(lf_size_cell *cell, const lf_visit *visit, const double *times);
 
 /* Guesses the costs of the cells that the survey passed over. Those from twice the largest
  * surveyed size up are no longer admitted. */
@@ -28,7 +28,7 @@ void lf_effort_fill_costs(const lf_plan_series *series);
 void lf_effort_admit(const lf_effort *effort, const GPtrArray *cells, double budget_s, int rounds);
 
 /* Whether half the 95% interval of the cell's median is below `precision` of that median. */
-bool lf_cell_is_settled(const lf_cell *cell, double precision);
+bool lf_cell_is_settled(const lf_size_cell *cell, double precision);
 
 enum { LF_SETTLING_VISITS = 6 }; /* the fewest that give the median a 95% interval */
 

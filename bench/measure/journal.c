@@ -1,8 +1,8 @@
 #include "bench/measure/journal.h"
 
 #include "core/file.h"
-#include "core/run_file.h"
 #include "core/units.h"
+#include "runs/run_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

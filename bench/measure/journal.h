@@ -3,7 +3,7 @@
 #ifndef LINKFIT_BENCH_MEASURE_JOURNAL_H
 #define LINKFIT_BENCH_MEASURE_JOURNAL_H
 
-#include "core/run.h"
+#include "runs/run.h"
 
 #define LF_FACT_MEASURED_S "measured_s" /* the budget spent so far */
 #define LF_FACT_PLACEMENT "placement"   /* each rank's position on the grid */

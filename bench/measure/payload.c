@@ -128,7 +128,7 @@ static bool expect_from_each(const lf_rig *rig, const lf_team *team, uint64_t fl
 }
 
 /* The member whose whole send buffer this one receives, or -1. */
-static int sole_sender(const lf_team *team, const lf_offer *offer)
+static int sole_sender(const lf_team *team, const lf_pattern_offer *offer)
 {
     if (offer->op == LF_OP_SENDRECV || offer->op == LF_OP_PINGPONG ||
         (offer->round_trip && offer->op != LF_OP_READ)) {

@@ -10,14 +10,14 @@ static const double PUNCTUAL_S = 1e-6;
 /* Below a clock's tick. The run file holds no time of zero. */
 static const double SHORTEST_S = 1e-12;
 
-static lf_sample row_of(const lf_cell *cell)
+static lf_sample row_of(const lf_size_cell *cell)
 {
     const lf_plan_series *series = cell->series;
-    return (lf_sample){.group = lf_layout_group(series->layout, 0),
+    return (lf_sample){.group = lf_group_set_group(series->group_set, 0),
                        .variant = series->offer.variant,
                        .bytes = cell->bytes,
                        .flops = series->flops,
-                       .concurrent = (int)series->layout->groups->len,
+                       .concurrent = (int)series->group_set->groups->len,
                        .op = series->offer.op,
                        .method = series->offer.method,
                        .algorithm = series->algorithm,
@@ -48,7 +48,7 @@ static bool started_late(const double *times, int teams, int batch)
 
 /* A scan has a row for each pair. Elsewhere the first group stands for all, with the slowest's
  * time. */
-static void add_batch(GArray *rows, const lf_cell *cell, lf_sample row, const double *times,
+static void add_batch(GArray *rows, const lf_size_cell *cell, lf_sample row, const double *times,
                       int batch)
 {
     bool each_team = row.phase == LF_PHASE_SCAN;
@@ -56,13 +56,13 @@ static void add_batch(GArray *rows, const lf_cell *cell, lf_sample row, const do
     for (int team = 0; team < (each_team ? row.concurrent : 1); team++) {
         double batch_s = each_team ? times[lf_times_of_team(team) + (size_t)batch]
                                    : slowest_team_s(times, row.concurrent, batch);
-        row.group = lf_layout_group(cell->series->layout, (guint)team);
+        row.group = lf_group_set_group(cell->series->group_set, (guint)team);
         row.seconds = rounded(fmax(batch_s / operations, SHORTEST_S));
         g_array_append_val(rows, row);
     }
 }
 
-static void count_visit(lf_cell *cell, const lf_sample *rows, guint count)
+static void count_visit(lf_size_cell *cell, const lf_sample *rows, guint count)
 {
     g_autofree double *seconds = g_new(double, count);
     for (guint i = 0; i < count; i++) {
@@ -72,7 +72,7 @@ static void count_visit(lf_cell *cell, const lf_sample *rows, guint count)
     g_array_append_val(cell->medians, median);
 }
 
-GArray *lf_rows_of_visit(const lf_bench_plan *plan, lf_cell *cell, const lf_visit *visit,
+GArray *lf_rows_of_visit(const lf_bench_plan *plan, lf_size_cell *cell, const lf_visit *visit,
                          const double *times, lf_late_starts *late)
 {
     lf_sample row = row_of(cell);
@@ -80,7 +80,7 @@ GArray *lf_rows_of_visit(const lf_bench_plan *plan, lf_cell *cell, const lf_visi
     row.round = (int)cell->medians->len;
     if (row.phase == LF_PHASE_SCAN) {
         /* Equal rounds say which pairs ran at the same time. */
-        row.round = row.round * (int)plan->layouts->len + cell->series->layout->id;
+        row.round = row.round * (int)plan->group_sets->len + cell->series->group_set->id;
     }
     int late_batches = 0;
     for (int batch = 0; batch < visit->repeats; batch++) {
@@ -118,7 +118,7 @@ static bool same_visit(const lf_sample *a, const lf_sample *b)
 
 void lf_rows_recall(const lf_bench_plan *plan, const lf_run *earlier)
 {
-    g_autoptr(GPtrArray) cells = lf_layouts_cells(plan->layouts);
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(plan->group_sets);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < cells->len; i++) {
         lf_sample row = row_of(cells->pdata[i]);
@@ -131,7 +131,7 @@ void lf_rows_recall(const lf_bench_plan *plan, const lf_run *earlier)
             count++;
         }
         g_autofree char *key = cell_key(rows);
-        lf_cell *cell = g_hash_table_lookup(by_key, key);
+        lf_size_cell *cell = g_hash_table_lookup(by_key, key);
         if (cell != NULL) {
             count_visit(cell, rows, count);
         }

@@ -13,7 +13,7 @@ typedef struct {
 } lf_late_starts;
 
 /* Gives the lf_sample rows of a visit, without transport and launch, and counts it as made. */
-GArray *lf_rows_of_visit(const lf_bench_plan *plan, lf_cell *cell, const lf_visit *visit,
+GArray *lf_rows_of_visit(const lf_bench_plan *plan, lf_size_cell *cell, const lf_visit *visit,
                          const double *times, lf_late_starts *late);
 /* Counts the visits whose rows are in `earlier` as made. */
 void lf_rows_recall(const lf_bench_plan *plan, const lf_run *earlier);

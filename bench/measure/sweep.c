@@ -22,7 +22,7 @@ static const double NOTE_TIME_EVERY_S = 1;
 typedef struct {
     lf_sweep *sweep;
     const lf_bench_plan *plan;
-    GPtrArray *layouts;
+    GPtrArray *group_sets;
     gsl_rng *random;
     double clock_at; /* when `spent_s` was last brought up to date */
     double noted_s;
@@ -30,7 +30,7 @@ typedef struct {
 } wave;
 
 typedef struct {
-    lf_cell *cells[LF_MOST_VISITS];
+    lf_size_cell *cells[LF_MOST_VISITS];
     int count;
     double cost_s;
 } block;
@@ -46,7 +46,7 @@ static bool record_block(wave *current, const block *visited, const lf_visit *vi
                          const double *times, GError **error)
 {
     lf_sweep *sweep = current->sweep;
-    size_t stride = lf_times_of_team((int)visited->cells[0]->series->layout->groups->len);
+    size_t stride = lf_times_of_team((int)visited->cells[0]->series->group_set->groups->len);
     for (int i = 0; i < visited->count; i++, times += stride) {
         lf_effort_learn(visited->cells[i], &visits[i], times);
         g_autoptr(GArray) rows =
@@ -74,8 +74,8 @@ static bool run_block(wave *current, const block *next, GError **error)
     for (int i = 0; i < next->count; i++) {
         visits[i] = lf_effort_visit(&sweep->effort, next->cells[i]);
     }
-    g_autofree double *times = lf_conduct_visits(sweep->conductor, next->cells[0]->series->layout,
-                                                 visits, next->count, error);
+    g_autofree double *times = lf_conduct_visits(
+        sweep->conductor, next->cells[0]->series->group_set, visits, next->count, error);
     return times != NULL && record_block(current, next, visits, times, error);
 }
 
@@ -86,7 +86,7 @@ static void shuffle(const wave *current, void *elements, guint count, size_t siz
     }
 }
 
-static bool is_due(const wave *current, const lf_cell *cell, int round)
+static bool is_due(const wave *current, const lf_size_cell *cell, int round)
 {
     return cell->admitted && (int)cell->medians->len == round && round < current->plan->rounds &&
            !lf_cell_is_settled(cell, current->sweep->settings->precision);
@@ -95,16 +95,16 @@ static bool is_due(const wave *current, const lf_cell *cell, int round)
 /* The cells are shuffled and dealt into blocks, each of one layout, and those shuffled again. */
 static GArray *deal_round(const wave *current, int round)
 {
-    g_autoptr(GPtrArray) cells = lf_layouts_cells(current->layouts);
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(current->group_sets);
     shuffle(current, cells->pdata, cells->len, sizeof(gpointer));
-    g_autofree block *open = g_new0(block, current->plan->layouts->len);
+    g_autofree block *open = g_new0(block, current->plan->group_sets->len);
     GArray *blocks = g_array_new(false, false, sizeof(block));
     for (guint i = 0; i < cells->len; i++) {
-        lf_cell *cell = cells->pdata[i];
+        lf_size_cell *cell = cells->pdata[i];
         if (!is_due(current, cell, round)) {
             continue;
         }
-        block *filling = &open[cell->series->layout->id];
+        block *filling = &open[cell->series->group_set->id];
         double cost_s = lf_effort_cost(&current->sweep->effort, cell);
         if (filling->count == LF_MOST_VISITS ||
             (filling->count > 0 && filling->cost_s + cost_s > BLOCK_S)) {
@@ -114,7 +114,7 @@ static GArray *deal_round(const wave *current, int round)
         filling->cells[filling->count++] = cell;
         filling->cost_s += cost_s;
     }
-    for (guint i = 0; i < current->plan->layouts->len; i++) {
+    for (guint i = 0; i < current->plan->group_sets->len; i++) {
         g_array_append_vals(blocks, &open[i], open[i].count > 0);
     }
     shuffle(current, blocks->data, blocks->len, sizeof(block));
@@ -132,10 +132,10 @@ static void show_progress(const lf_sweep *sweep, int round)
 static bool run_rounds(wave *current, GError **error)
 {
     const lf_sweep *sweep = current->sweep;
-    g_autoptr(GPtrArray) cells = lf_layouts_cells(current->layouts);
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(current->group_sets);
     int most_visits = 0;
     for (guint i = 0; i < cells->len; i++) {
-        most_visits = MAX(most_visits, (int)((const lf_cell *)cells->pdata[i])->medians->len);
+        most_visits = MAX(most_visits, (int)((const lf_size_cell *)cells->pdata[i])->medians->len);
     }
     for (int round = 0; round <= most_visits; round++) {
         g_autoptr(GArray) blocks = deal_round(current, round);
@@ -154,18 +154,18 @@ static bool run_rounds(wave *current, GError **error)
     return true;
 }
 
-static GPtrArray *series_of(const GPtrArray *layouts)
+static GPtrArray *series_of(const GPtrArray *group_sets)
 {
     GPtrArray *all = g_ptr_array_new();
-    for (guint i = 0; i < layouts->len; i++) {
-        g_ptr_array_extend(all, ((const lf_layout *)layouts->pdata[i])->series, NULL, NULL);
+    for (guint i = 0; i < group_sets->len; i++) {
+        g_ptr_array_extend(all, ((const lf_group_set *)group_sets->pdata[i])->series, NULL, NULL);
     }
     return all;
 }
 
-static double weight_of(const GPtrArray *layouts)
+static double weight_of(const GPtrArray *group_sets)
 {
-    g_autoptr(GPtrArray) all = series_of(layouts);
+    g_autoptr(GPtrArray) all = series_of(group_sets);
     double weight = 0;
     for (guint i = 0; i < all->len; i++) {
         weight += ((const lf_plan_series *)all->pdata[i])->weight;
@@ -179,10 +179,10 @@ static bool survey_wave(wave *current, GError **error)
     lf_sweep *sweep = current->sweep;
     const lf_bench_plan *plan = current->plan;
     int rounds = MIN(plan->rounds, LF_SETTLING_VISITS);
-    double weight_s = sweep->settings->budget_s / weight_of(plan->layouts);
+    double weight_s = sweep->settings->budget_s / weight_of(plan->group_sets);
     double began_s = sweep->spent_s;
-    g_autoptr(GPtrArray) all = series_of(current->layouts);
-    double wave_s = weight_s * weight_of(current->layouts);
+    g_autoptr(GPtrArray) all = series_of(current->group_sets);
+    double wave_s = weight_s * weight_of(current->group_sets);
     for (guint i = 0; i < all->len; i++) {
         const lf_plan_series *series = all->pdata[i];
         double most_s = LARGEST_SIZE_SHARE * weight_s * series->weight / (rounds + 1);
@@ -202,16 +202,16 @@ static bool survey_wave(wave *current, GError **error)
     }
     if (plan->trimmed) {
         double left_s = wave_s - (sweep->spent_s - began_s);
-        g_autoptr(GPtrArray) cells = lf_layouts_cells(current->layouts);
+        g_autoptr(GPtrArray) cells = lf_group_sets_cells(current->group_sets);
         lf_effort_admit(&sweep->effort, cells, VISITING_SHARE * left_s, rounds);
     }
     return true;
 }
 
-static bool join_all(lf_conductor *conductor, const GPtrArray *layouts, GError **error)
+static bool join_all(lf_conductor *conductor, const GPtrArray *group_sets, GError **error)
 {
-    for (guint i = 0; i < layouts->len; i++) {
-        if (!lf_conduct_join(conductor, layouts->pdata[i], error)) {
+    for (guint i = 0; i < group_sets->len; i++) {
+        if (!lf_conduct_join(conductor, group_sets->pdata[i], error)) {
             return false;
         }
     }
@@ -220,9 +220,9 @@ static bool join_all(lf_conductor *conductor, const GPtrArray *layouts, GError *
 
 static bool has_work(const wave *current)
 {
-    g_autoptr(GPtrArray) cells = lf_layouts_cells(current->layouts);
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(current->group_sets);
     for (guint i = 0; i < cells->len; i++) {
-        const lf_cell *cell = cells->pdata[i];
+        const lf_size_cell *cell = cells->pdata[i];
         if (is_due(current, cell, (int)cell->medians->len)) {
             return true;
         }
@@ -236,7 +236,7 @@ static bool run_wave(wave *current, GError **error)
     if (!has_work(current)) {
         return true;
     }
-    bool done = join_all(sweep->conductor, current->layouts, error);
+    bool done = join_all(sweep->conductor, current->group_sets, error);
     current->clock_at = lf_now();
     /* Where nothing is noisy, time costs nothing and there is nothing to warm. */
     done = done && (sweep->effort.batch_s == 0 || survey_wave(current, error)) &&
@@ -246,13 +246,13 @@ static bool run_wave(wave *current, GError **error)
 }
 
 /* Takes every n-th layout, so that even the first wave holds some of each kind. */
-static GPtrArray *layouts_of_wave(const lf_bench_plan *plan, guint index, guint waves)
+static GPtrArray *group_sets_of_wave(const lf_bench_plan *plan, guint index, guint waves)
 {
-    GPtrArray *layouts = g_ptr_array_new();
-    for (guint i = index; i < plan->layouts->len; i += waves) {
-        g_ptr_array_add(layouts, plan->layouts->pdata[i]);
+    GPtrArray *group_sets = g_ptr_array_new();
+    for (guint i = index; i < plan->group_sets->len; i += waves) {
+        g_ptr_array_add(group_sets, plan->group_sets->pdata[i]);
     }
-    return layouts;
+    return group_sets;
 }
 
 bool lf_sweep_run(lf_sweep *sweep, const lf_bench_plan *plan, double until_s, GError **error)
@@ -266,13 +266,13 @@ bool lf_sweep_run(lf_sweep *sweep, const lf_bench_plan *plan, double until_s, GE
     gsl_rng_set(current.random,
                 (unsigned long)settings->seed * LF_MAX_LAUNCHES + (unsigned)settings->launch + 1);
 
-    guint waves = (plan->layouts->len + (guint)sweep->most_teams - 1) / (guint)sweep->most_teams;
-    double weight_left = weight_of(plan->layouts);
+    guint waves = (plan->group_sets->len + (guint)sweep->most_teams - 1) / (guint)sweep->most_teams;
+    double weight_left = weight_of(plan->group_sets);
     bool done = true;
     for (guint i = 0; i < waves && done; i++) {
-        g_autoptr(GPtrArray) layouts = layouts_of_wave(plan, i, waves);
-        double weight = weight_of(layouts);
-        current.layouts = layouts;
+        g_autoptr(GPtrArray) group_sets = group_sets_of_wave(plan, i, waves);
+        double weight = weight_of(group_sets);
+        current.group_sets = group_sets;
         current.until_s = sweep->spent_s + (until_s - sweep->spent_s) * weight / weight_left;
         weight_left -= weight;
         done = run_wave(&current, error);
@@ -284,11 +284,11 @@ bool lf_sweep_run(lf_sweep *sweep, const lf_bench_plan *plan, double until_s, GE
 bool lf_sweep_check(lf_sweep *sweep, const lf_bench_plan *plan, GError **error)
 {
     bool right = true;
-    for (guint i = 0; i < plan->layouts->len && right; i++) {
-        const lf_layout *layout = plan->layouts->pdata[i];
-        right = lf_conduct_join(sweep->conductor, layout, error);
-        for (guint j = 0; j < layout->series->len && right; j++) {
-            right = lf_spot_check(sweep->conductor, layout->series->pdata[j], error);
+    for (guint i = 0; i < plan->group_sets->len && right; i++) {
+        const lf_group_set *group_set = plan->group_sets->pdata[i];
+        right = lf_conduct_join(sweep->conductor, group_set, error);
+        for (guint j = 0; j < group_set->series->len && right; j++) {
+            right = lf_spot_check(sweep->conductor, group_set->series->pdata[j], error);
         }
         lf_conduct_leave(sweep->conductor);
     }

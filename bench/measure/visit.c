@@ -26,7 +26,7 @@ double lf_visit_limit(const lf_rig *rig)
 char *lf_visit_describe(const lf_rig *rig, const lf_visit *visit, int team_size)
 {
     lf_op op = team_size == 1 ? g_array_index(rig->kernels, lf_kernel, visit->index).op
-                              : g_array_index(rig->offers, lf_offer, visit->index).op;
+                              : g_array_index(rig->offers, lf_pattern_offer, visit->index).op;
     bool own = visit->algorithm != LF_ALGORITHM_LIBRARY;
     return g_strdup_printf("in %s%s%s of %s", own ? lf_algorithm_names[visit->algorithm] : "",
                            own ? " " : "", lf_op_names[op],
@@ -66,8 +66,8 @@ static bool enqueue_move(const operation *timed, const lf_move *move, GError **e
         return rig->transport->add(rig->session, target, source, move->source.bytes / sizeof(float),
                                    error);
     }
-    lf_exchange exchange = {move->to,   source, move->source.bytes,
-                            move->from, target, move->target.bytes};
+    lf_send_receive exchange = {move->to,   source, move->source.bytes,
+                                move->from, target, move->target.bytes};
     return rig->transport->exchange(rig->session, &timed->crew->team, &exchange, error);
 }
 
@@ -145,7 +145,7 @@ static bool prepare_buffers(const lf_rig *rig, uint64_t bytes, uint64_t *filled_
 static bool visit_together(const lf_rig *rig, lf_crew *crew, const lf_visit *visit,
                            uint64_t *filled_bytes, double *times, GError **error)
 {
-    lf_call call = {&g_array_index(rig->offers, lf_offer, visit->index), visit->bytes};
+    lf_call call = {&g_array_index(rig->offers, lf_pattern_offer, visit->index), visit->bytes};
     operation timed = {.rig = rig, .crew = crew, .call = call};
     g_autoptr(GArray) moves = moves_of(&timed, visit->algorithm);
     timed.moves = moves;

@@ -70,7 +70,7 @@ static bool join(lf_worker *worker, const lf_order *order, const int *roster, GE
 {
     const lf_rig *rig = worker->rig;
     lf_crew *crew = crew_new(rig, order, roster);
-    g_hash_table_insert(worker->crews, GINT_TO_POINTER(order->layout), crew);
+    g_hash_table_insert(worker->crews, GINT_TO_POINTER(order->group_set), crew);
     watch_crew(rig, crew, "connecting");
     crew->comm = lf_rig_comm_of(rig, roster, order->teams * order->team_size);
     MPI_Comm_split(crew->comm, crew->index / order->team_size, crew->index, &crew->team.comm);
@@ -130,7 +130,7 @@ static bool measure(lf_worker *worker, lf_crew *crew, const lf_order *order, dou
 
 static lf_crew *crew_of(const lf_worker *worker, const lf_order *order)
 {
-    return g_hash_table_lookup(worker->crews, GINT_TO_POINTER(order->layout));
+    return g_hash_table_lookup(worker->crews, GINT_TO_POINTER(order->group_set));
 }
 
 bool lf_worker_obey(lf_worker *worker, const lf_order *order, const int *roster, double *answer,
@@ -151,7 +151,7 @@ bool lf_worker_obey(lf_worker *worker, const lf_order *order, const int *roster,
                  worker->rig->control);
     }
     if (order->kind == LF_ORDER_LEAVE) {
-        g_hash_table_remove(worker->crews, GINT_TO_POINTER(order->layout));
+        g_hash_table_remove(worker->crews, GINT_TO_POINTER(order->group_set));
     }
     return true;
 }

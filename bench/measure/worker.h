@@ -19,7 +19,7 @@ enum { LF_MOST_VISITS = 16, LF_ORDER_TAG = 10, LF_ROSTER_TAG, LF_ANSWER_TAG };
  * visits, one after the other. */
 typedef struct {
     lf_order_kind kind;
-    int layout;
+    int group_set;
     int teams;
     int team_size;
     int one_host;

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_BENCH_PLAN_PLACEMENT_H
 #define LINKFIT_BENCH_PLAN_PLACEMENT_H
 
-#include "core/group.h"
+#include "runs/group.h"
 
 enum { LF_UNKNOWN = -1, LF_VACANT = -1 };
 

@@ -2,7 +2,7 @@
 
 static void free_cell(gpointer element)
 {
-    lf_cell *cell = element;
+    lf_size_cell *cell = element;
     g_array_unref(cell->medians);
     g_free(cell);
 }
@@ -14,69 +14,70 @@ static void free_series(gpointer element)
     g_free(series);
 }
 
-static void free_layout(gpointer element)
+static void free_group_set(gpointer element)
 {
-    lf_layout *layout = element;
-    g_ptr_array_unref(layout->groups);
-    g_ptr_array_unref(layout->series);
-    g_free(layout);
+    lf_group_set *group_set = element;
+    g_ptr_array_unref(group_set->groups);
+    g_ptr_array_unref(group_set->series);
+    g_free(group_set);
 }
 
 lf_bench_plan *lf_bench_plan_new(int rounds)
 {
     lf_bench_plan *plan = g_new(lf_bench_plan, 1);
-    *plan =
-        (lf_bench_plan){.layouts = g_ptr_array_new_with_free_func(free_layout), .rounds = rounds};
+    *plan = (lf_bench_plan){.group_sets = g_ptr_array_new_with_free_func(free_group_set),
+                            .rounds = rounds};
     return plan;
 }
 
 void lf_bench_plan_free(lf_bench_plan *plan)
 {
-    g_ptr_array_unref(plan->layouts);
+    g_ptr_array_unref(plan->group_sets);
     g_free(plan);
 }
 
-lf_layout *lf_plan_add_layout(lf_bench_plan *plan, lf_group *const *groups, guint count)
+lf_group_set *lf_plan_add_group_set(lf_bench_plan *plan, lf_group *const *groups, guint count)
 {
-    lf_layout *layout = g_new(lf_layout, 1);
-    *layout = (lf_layout){.id = (int)plan->layouts->len,
-                          .groups = g_ptr_array_new_with_free_func(g_free),
-                          .series = g_ptr_array_new_with_free_func(free_series)};
+    lf_group_set *group_set = g_new(lf_group_set, 1);
+    *group_set = (lf_group_set){.id = (int)plan->group_sets->len,
+                                .groups = g_ptr_array_new_with_free_func(g_free),
+                                .series = g_ptr_array_new_with_free_func(free_series)};
     for (guint i = 0; i < count; i++) {
-        g_ptr_array_add(layout->groups, lf_group_new(groups[i]->ranks, groups[i]->size));
+        g_ptr_array_add(group_set->groups, lf_group_new(groups[i]->ranks, groups[i]->size));
     }
-    g_ptr_array_add(plan->layouts, layout);
-    return layout;
+    g_ptr_array_add(plan->group_sets, group_set);
+    return group_set;
 }
 
-void lf_layout_add_series(lf_layout *layout, const lf_plan_series *series, const GArray *sizes)
+void lf_group_set_add_series(lf_group_set *group_set, const lf_plan_series *series,
+                             const GArray *sizes)
 {
     if (sizes->len == 0) {
         return;
     }
     lf_plan_series *copy = g_memdup2(series, sizeof *series);
-    copy->layout = layout;
+    copy->group_set = group_set;
     copy->cells = g_ptr_array_new_with_free_func(free_cell);
     for (guint i = 0; i < sizes->len; i++) {
         const lf_size *size = &g_array_index(sizes, lf_size, i);
-        lf_cell *cell = g_new(lf_cell, 1);
-        *cell = (lf_cell){.series = copy,
-                          .bytes = size->bytes,
-                          .detail = size->detail,
-                          .admitted = true,
-                          .medians = g_array_new(false, false, sizeof(double))};
+        lf_size_cell *cell = g_new(lf_size_cell, 1);
+        *cell = (lf_size_cell){.series = copy,
+                               .bytes = size->bytes,
+                               .detail = size->detail,
+                               .admitted = true,
+                               .medians = g_array_new(false, false, sizeof(double))};
         g_ptr_array_add(copy->cells, cell);
     }
-    g_ptr_array_add(layout->series, copy);
+    g_ptr_array_add(group_set->series, copy);
 }
 
-GPtrArray *lf_layouts_cells(const GPtrArray *layouts)
+GPtrArray *lf_group_sets_cells(const GPtrArray *group_sets)
 {
     GPtrArray *cells = g_ptr_array_new();
-    for (guint i = 0; i < layouts->len; i++) {
-        const lf_layout *layout = layouts->pdata[i];
-        for (guint j = 0; j < layout->series->len; j++) {
-            const lf_plan_series *series = layout->series->pdata[j];
+    for (guint i = 0; i < group_sets->len; i++) {
+        const lf_group_set *group_set = group_sets->pdata[i];
+        for (guint j = 0; j < group_set->series->len; j++) {
+            const lf_plan_series *series = group_set->series->pdata[j];
             g_ptr_array_extend(cells, series->cells, NULL, NULL);
         }
     }
@@ -87,7 +88,7 @@ int lf_find_offer(const GArray *offers, lf_op op)
 {
     int found = -1;
     for (guint i = 0; i < offers->len; i++) {
-        const lf_offer *offer = &g_array_index(offers, lf_offer, i);
+        const lf_pattern_offer *offer = &g_array_index(offers, lf_pattern_offer, i);
         if (offer->op == op && offer->method == LF_METHOD_BACK_TO_BACK) {
             return (int)i;
         }

@@ -13,12 +13,12 @@ typedef struct {
     int id;
     GPtrArray *groups; /* lf_group, on the grid */
     GPtrArray *series;
-} lf_layout;
+} lf_group_set;
 
 /* One way to time one operation on one layout, at several sizes. */
 typedef struct {
-    const lf_layout *layout;
-    lf_offer offer;
+    const lf_group_set *group_set;
+    lf_pattern_offer offer;
     int index; /* among the transport's offers or, for compute, its kernels */
     double flops;
     lf_algorithm algorithm;
@@ -40,10 +40,10 @@ typedef struct {
     bool cost_is_measured; /* and not guessed from its neighbours */
     bool admitted;         /* it fits the budget */
     GArray *medians;       /* double: one for each visit so far */
-} lf_cell;
+} lf_size_cell;
 
 typedef struct {
-    GPtrArray *layouts;
+    GPtrArray *group_sets;
     int rounds;
     bool trimmed; /* cells may be dropped to fit the budget */
 } lf_bench_plan;
@@ -52,7 +52,7 @@ typedef struct {
 typedef struct {
     const lf_settings *settings;
     const lf_placement *placement;
-    const GArray *offers;  /* lf_offer */
+    const GArray *offers;  /* lf_pattern_offer */
     const GArray *kernels; /* lf_kernel */
     uint64_t buffer_bytes;
     bool can_exchange; /* the transport can run the bench's own algorithms */
@@ -71,15 +71,16 @@ lf_bench_plan *lf_bench_plan_new(int rounds);
 void lf_bench_plan_free(lf_bench_plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_bench_plan, lf_bench_plan_free)
 /* Copies the groups. */
-lf_layout *lf_plan_add_layout(lf_bench_plan *plan, lf_group *const *groups, guint count);
+lf_group_set *lf_plan_add_group_set(lf_bench_plan *plan, lf_group *const *groups, guint count);
 /* Copies `series`, with a cell for each lf_size; adds nothing for no sizes. */
-void lf_layout_add_series(lf_layout *layout, const lf_plan_series *series, const GArray *sizes);
+void lf_group_set_add_series(lf_group_set *group_set, const lf_plan_series *series,
+                             const GArray *sizes);
 /* Every cell of the layouts, in an array that does not own them. */
-GPtrArray *lf_layouts_cells(const GPtrArray *layouts);
+GPtrArray *lf_group_sets_cells(const GPtrArray *group_sets);
 
-static inline const lf_group *lf_layout_group(const lf_layout *layout, guint index)
+static inline const lf_group *lf_group_set_group(const lf_group_set *group_set, guint index)
 {
-    return layout->groups->pdata[index];
+    return group_set->groups->pdata[index];
 }
 
 /* The index of the first offer of `op`, or -1. One of back-to-back timing comes before others. */

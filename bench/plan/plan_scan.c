@@ -1,7 +1,7 @@
 /* The plans of --all-pairs, whose rows `linkfit links` reads. */
 #include "bench/plan/plan.h"
-#include "core/retest.h"
 #include "core/stats.h"
+#include "runs/retest.h"
 
 /* Bandwidth decides at this size, and a scan of thousands of pairs still takes seconds. */
 static const uint64_t SCAN_BYTES = UINT64_C(1) << 20;
@@ -9,7 +9,8 @@ static const uint64_t LATENCY_BYTES = 8;
 /* A link that is slow now and then shows only in many short batches, spread over time. */
 enum { WINDOW = 4, PASSES = 3, SCAN_ROWS_PER_PASS = 4, RETEST_ROWS_PER_PASS = 8 };
 
-static void add_series(lf_layout *layout, const lf_plan_inputs *inputs, lf_op op, lf_phase phase)
+static void add_series(lf_group_set *group_set, const lf_plan_inputs *inputs, lf_op op,
+                       lf_phase phase)
 {
     int offer = lf_find_offer(inputs->offers, op);
     if (offer < 0) {
@@ -17,7 +18,7 @@ static void add_series(lf_layout *layout, const lf_plan_inputs *inputs, lf_op op
     }
     bool stream = op == LF_OP_STREAM;
     lf_plan_series series = {
-        .offer = g_array_index(inputs->offers, lf_offer, offer),
+        .offer = g_array_index(inputs->offers, lf_pattern_offer, offer),
         .index = offer,
         .phase = phase,
         .weight = 1,
@@ -27,7 +28,7 @@ static void add_series(lf_layout *layout, const lf_plan_inputs *inputs, lf_op op
     uint64_t bytes = MIN(stream ? SCAN_BYTES : LATENCY_BYTES, inputs->buffer_bytes);
     g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(lf_size));
     g_array_append_vals(sizes, &(lf_size){bytes - bytes % sizeof(float), LF_SIZE_COARSE}, 1);
-    lf_layout_add_series(layout, &series, sizes);
+    lf_group_set_add_series(group_set, &series, sizes);
 }
 
 static void add_step(lf_bench_plan *plan, const lf_plan_inputs *inputs, const lf_group *all,
@@ -47,10 +48,11 @@ static void add_step(lf_bench_plan *plan, const lf_plan_inputs *inputs, const lf
     if (pairs->len == 0) {
         return;
     }
-    lf_layout *layout = lf_plan_add_layout(plan, (lf_group *const *)pairs->pdata, pairs->len);
-    add_series(layout, inputs, LF_OP_STREAM, LF_PHASE_SCAN);
+    lf_group_set *group_set =
+        lf_plan_add_group_set(plan, (lf_group *const *)pairs->pdata, pairs->len);
+    add_series(group_set, inputs, LF_OP_STREAM, LF_PHASE_SCAN);
     if (upwards) {
-        add_series(layout, inputs, LF_OP_PINGPONG, LF_PHASE_SCAN);
+        add_series(group_set, inputs, LF_OP_PINGPONG, LF_PHASE_SCAN);
     }
 }
 
@@ -66,7 +68,7 @@ lf_bench_plan *lf_plan_scan(const lf_plan_inputs *inputs, GError **error)
         add_step(plan, inputs, all, step, true);
         add_step(plan, inputs, all, step, false);
     }
-    if (plan->layouts->len == 0) {
+    if (plan->group_sets->len == 0) {
         lf_refuse(error, "--all-pairs needs two connected ranks; start it with mpirun -np N");
         return NULL;
     }
@@ -122,7 +124,8 @@ lf_bench_plan *lf_plan_retest(const lf_plan_inputs *inputs, const lf_run *scanne
         const lf_scanned_pair *pair = &g_array_index(chosen, lf_scanned_pair, i);
         g_autofree lf_group *group = lf_group_new((const int[]){pair->from, pair->to}, 2);
         if (lf_placement_connects(inputs->placement, pair->from, pair->to)) {
-            add_series(lf_plan_add_layout(plan, &group, 1), inputs, LF_OP_STREAM, LF_PHASE_RETEST);
+            add_series(lf_plan_add_group_set(plan, &group, 1), inputs, LF_OP_STREAM,
+                       LF_PHASE_RETEST);
         }
     }
     return plan;

@@ -17,14 +17,14 @@ typedef struct {
     lf_bench_plan *plan;
 } planner;
 
-static bool same_groups(const lf_layout *layout, lf_group *const *groups, guint count)
+static bool same_groups(const lf_group_set *group_set, lf_group *const *groups, guint count)
 {
-    for (guint i = 0; i < count && layout->groups->len == count; i++) {
-        if (!lf_group_equal(layout->groups->pdata[i], groups[i])) {
+    for (guint i = 0; i < count && group_set->groups->len == count; i++) {
+        if (!lf_group_equal(group_set->groups->pdata[i], groups[i])) {
             return false;
         }
     }
-    return layout->groups->len == count;
+    return group_set->groups->len == count;
 }
 
 /* Series on the same groups share a layout, and so a communicator. */
@@ -34,27 +34,28 @@ static void add_series(const planner *planning, lf_group *const *groups, guint c
     if (sizes->len == 0) {
         return;
     }
-    GPtrArray *layouts = planning->plan->layouts;
+    GPtrArray *group_sets = planning->plan->group_sets;
     guint i = 0;
-    while (i < layouts->len && !same_groups(layouts->pdata[i], groups, count)) {
+    while (i < group_sets->len && !same_groups(group_sets->pdata[i], groups, count)) {
         i++;
     }
-    lf_layout_add_series(i < layouts->len ? layouts->pdata[i]
-                                          : lf_plan_add_layout(planning->plan, groups, count),
-                         series, sizes);
+    lf_group_set_add_series(i < group_sets->len
+                                ? group_sets->pdata[i]
+                                : lf_plan_add_group_set(planning->plan, groups, count),
+                            series, sizes);
 }
 
 static lf_plan_series series_of(const planner *planning, int offer)
 {
-    return (lf_plan_series){.offer = g_array_index(planning->inputs->offers, lf_offer, offer),
+    return (lf_plan_series){.offer =
+                                g_array_index(planning->inputs->offers, lf_pattern_offer, offer),
                             .index = offer,
                             .weight = 1};
 }
 
 static uint64_t size_unit(lf_op op, int ranks)
 {
-    bool sliced = op == LF_OP_ALL_REDUCE || op == LF_OP_REDUCE_SCATTER || op == LF_OP_ALL_TO_ALL ||
-                  op == LF_OP_SCATTER;
+    bool sliced = op == LF_OP_ALL_REDUCE || lf_ops[op].sliced;
     return sizeof(float) * (uint64_t)(sliced ? ranks : 1);
 }
 
@@ -245,9 +246,9 @@ static void warn_of_unplanned_ops(const planner *planning, GPtrArray *warnings)
 {
     const lf_plan_inputs *inputs = planning->inputs;
     bool planned[LF_OP_COUNT] = {false};
-    g_autoptr(GPtrArray) cells = lf_layouts_cells(planning->plan->layouts);
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(planning->plan->group_sets);
     for (guint i = 0; i < cells->len; i++) {
-        planned[((const lf_cell *)cells->pdata[i])->series->offer.op] = true;
+        planned[((const lf_size_cell *)cells->pdata[i])->series->offer.op] = true;
     }
     for (int op = 0; op < LF_OP_COUNT; op++) {
         if (inputs->settings->ops[op] && is_offered(inputs, (lf_op)op) && !planned[op]) {
@@ -266,7 +267,7 @@ lf_bench_plan *lf_plan_sweep(const lf_plan_inputs *inputs, GPtrArray *warnings, 
     plan->trimmed = inputs->settings->sizes->len == 0;
     planner planning = {inputs, plan};
     add_everything(&planning);
-    if (plan->layouts->len == 0) {
+    if (plan->group_sets->len == 0) {
         lf_refuse(error, "there is nothing to measure: %s",
                   inputs->placement->ranks < 2
                       ? "a link needs two ranks; start the bench with mpirun -np 2 or more"

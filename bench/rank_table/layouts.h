@@ -3,7 +3,7 @@
 #ifndef LINKFIT_BENCH_RANK_TABLE_LAYOUTS_H
 #define LINKFIT_BENCH_RANK_TABLE_LAYOUTS_H
 
-#include "bench/rank_table.h"
+#include "bench/rank_table/rank_table.h"
 
 /* Far above the 65 of the largest server that the manuals describe. */
 enum { LF_MAX_DEVICE_ID = 1023 };

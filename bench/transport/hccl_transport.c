@@ -24,7 +24,7 @@ static const lf_vendor huawei = {
     .survey = lf_ascend_survey,
 };
 
-static void probe(const lf_job *job, lf_finding *finding)
+static void probe(const lf_job *job, lf_transport_finding *finding)
 {
     lf_accelerator_probe(&huawei, job, finding);
 }

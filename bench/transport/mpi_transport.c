@@ -153,7 +153,7 @@ static bool mpi_finish(void *state, G_GNUC_UNUSED lf_team *team, double *seconds
     return true;
 }
 
-static bool mpi_exchange(G_GNUC_UNUSED void *state, lf_team *team, const lf_exchange *exchange,
+static bool mpi_exchange(G_GNUC_UNUSED void *state, lf_team *team, const lf_send_receive *exchange,
                          G_GNUC_UNUSED GError **error)
 {
     if (exchange->from < 0) {
@@ -184,9 +184,10 @@ static bool mpi_add(G_GNUC_UNUSED void *state, void *to, const void *from, uint6
     return true;
 }
 
-static void mpi_probe(G_GNUC_UNUSED const lf_job *job, lf_finding *finding)
+static void mpi_probe(G_GNUC_UNUSED const lf_job *job, lf_transport_finding *finding)
 {
-    *finding = (lf_finding){.readiness = LF_TRANSPORT_READY, .reason = "MPI is always there"};
+    *finding =
+        (lf_transport_finding){.readiness = LF_TRANSPORT_READY, .reason = "MPI is always there"};
 }
 
 static void *mpi_open(const lf_job *job, G_GNUC_UNUSED GError **error)
@@ -239,7 +240,7 @@ static void mpi_describe(G_GNUC_UNUSED void *state, GArray *facts)
 
 static void mpi_offers(G_GNUC_UNUSED void *state, GArray *offers)
 {
-    static const lf_offer all[] = {
+    static const lf_pattern_offer all[] = {
         {.op = LF_OP_PINGPONG, .method = LF_METHOD_ISOLATED, .round_trip = true},
         {.op = LF_OP_STREAM, .method = LF_METHOD_BACK_TO_BACK},
         {.op = LF_OP_ALL_REDUCE, .method = LF_METHOD_ISOLATED},

@@ -21,7 +21,7 @@ static const lf_vendor nvidia = {
     .operators = &lf_cublas_binding,
 };
 
-static void probe(const lf_job *job, lf_finding *finding)
+static void probe(const lf_job *job, lf_transport_finding *finding)
 {
     lf_accelerator_probe(&nvidia, job, finding);
 }

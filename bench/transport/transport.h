@@ -14,9 +14,9 @@
 #ifndef LINKFIT_BENCH_TRANSPORT_TRANSPORT_H
 #define LINKFIT_BENCH_TRANSPORT_TRANSPORT_H
 
-#include "core/options.h"
-#include "core/run.h"
+#include "core/options/options.h"
 #include "profiles/profile.h"
+#include "runs/run.h"
 
 #include <mpi.h>
 
@@ -50,7 +50,7 @@ typedef struct {
     lf_readiness readiness;
     bool accelerator;             /* this host has the transport's accelerator, usable or not */
     char reason[LF_REASON_BYTES]; /* what was found, or what is missing and the cure */
-} lf_finding;
+} lf_transport_finding;
 
 typedef enum {
     LF_LINK_UNKNOWN,
@@ -65,7 +65,7 @@ typedef struct {
     lf_method method;
     const char *variant; /* NULL, or a name for the run file, such as a completion mode */
     bool round_trip;     /* one operation goes there and back, and half its time is recorded */
-} lf_offer;
+} lf_pattern_offer;
 
 /* Memory of the transport's kind, which the host may be unable to address. */
 typedef struct {
@@ -100,7 +100,7 @@ typedef struct {
  *
  * n, and n / p where it appears, is a whole number of floats. */
 typedef struct {
-    const lf_offer *offer;
+    const lf_pattern_offer *offer;
     uint64_t bytes;
 } lf_call;
 
@@ -112,7 +112,7 @@ typedef struct {
     int from;
     void *receive;
     uint64_t receive_bytes;
-} lf_exchange;
+} lf_send_receive;
 
 /* One case of matmul, memory or launch, which one rank times alone. */
 typedef struct {
@@ -133,7 +133,7 @@ typedef struct {
     bool host_memory;         /* the buffers are plain memory, shared out among a host's ranks */
 
     /* Looks at this host alone, sends nothing and keeps nothing. */
-    void (*probe)(const lf_job *job, lf_finding *finding);
+    void (*probe)(const lf_job *job, lf_transport_finding *finding);
     /* Gives the session that the other functions take, or NULL. Every rank calls it at once. */
     void *(*open)(const lf_job *job, GError **error);
     void (*close)(void *session);
@@ -142,7 +142,8 @@ typedef struct {
     void (*describe)(void *session, GArray *facts);
     /* Optional. Sets, as facts, what must be equal on every rank beside the command line. */
     void (*settings)(void *session, GArray *settings);
-    /* Appends lf_offer values, the same on every rank. Their texts last as long as the session. */
+    /* Appends lf_pattern_offer values, the same on every rank. Their texts last as long as the
+     * session. */
     void (*offers)(void *session, GArray *offers);
 
     /* Optional. The physical id of this rank's device, or -1. */
@@ -183,7 +184,7 @@ typedef struct {
 
     /* Optional: the steps of the bench's own algorithms, enqueued in order between start and
      * finish, on any part of the reserved buffers. Without `add` none of them can reduce. */
-    bool (*exchange)(void *session, lf_team *team, const lf_exchange *exchange, GError **error);
+    bool (*exchange)(void *session, lf_team *team, const lf_send_receive *exchange, GError **error);
     bool (*copy)(void *session, void *to, const void *from, uint64_t bytes, GError **error);
     bool (*add)(void *session, void *to, const void *from, uint64_t floats, GError **error);
 

@@ -13,7 +13,7 @@ typedef struct {
     double elapsed_s; /* of the leading end, since start */
 } verbs_session;
 
-static void probe(const lf_job *job, lf_finding *finding)
+static void probe(const lf_job *job, lf_transport_finding *finding)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(lf_verbs_adapter) adapter = lf_verbs_adapter_open(job, &error);
@@ -93,7 +93,7 @@ static void describe(void *state, GArray *facts)
 
 static void offer(GArray *offers, lf_op op, bool pipelined, const char *variant)
 {
-    lf_offer offered = {
+    lf_pattern_offer offered = {
         .op = op,
         .method = pipelined ? LF_METHOD_BACK_TO_BACK : LF_METHOD_ISOLATED,
         .variant = variant,
@@ -189,7 +189,7 @@ static bool start(void *state, G_GNUC_UNUSED lf_team *team, G_GNUC_UNUSED GError
     return true;
 }
 
-static lf_verbs_completion completion_of(const lf_offer *offered)
+static lf_verbs_completion completion_of(const lf_pattern_offer *offered)
 {
     return offered->variant
                ? (lf_verbs_completion)lf_find_name(lf_verbs_completion_names, offered->variant)

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_CLI_CALIBRATE_LAUNCHER_H
 #define LINKFIT_CLI_CALIBRATE_LAUNCHER_H
 
-#include "core/options.h"
+#include "core/options/options.h"
 #include "profiles/profile.h"
 
 extern const lf_option lf_launcher_options[];

@@ -1,7 +1,7 @@
 #include "cli/calibrate/launches.h"
 
 #include "core/file.h"
-#include "core/run_file.h"
+#include "runs/run_file.h"
 
 #include <glib/gstdio.h>
 #include <stdio.h>

@@ -4,10 +4,10 @@
 #include "cli/fit_output.h"
 #include "cli/output.h"
 #include "cli/workload.h"
-#include "core/run_file.h"
 #include "profiles/calibration.h"
 #include "profiles/registry.h"
-#include "reports/report.h"
+#include "reports/page/report.h"
+#include "runs/run_file.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -73,10 +73,11 @@ static void print_effect(const lf_step_effect *effect)
     g_autofree char *basis = lf_step_effect_basis(effect);
     g_autoptr(lf_columns) columns = lf_columns_new("lrl");
     printf("\nSimulated step: %s\n", effect->workload);
-    lf_columns_add(columns, "nominal\t%s", lf_format_seconds(effect->nominal->total_s).text);
+    lf_columns_add(columns, "nominal\t%s", lf_format_seconds(effect->nominal->total_s.value).text);
     lf_columns_add(columns, "calibrated\t%s\t%s; 95%% interval %s to %s",
-                   lf_format_seconds(step->total_s).text, lf_step_effect_change(effect).text,
-                   lf_format_seconds(step->low_s).text, lf_format_seconds(step->high_s).text);
+                   lf_format_seconds(step->total_s.value).text, lf_step_effect_change(effect).text,
+                   lf_format_seconds(step->total_s.low).text,
+                   lf_format_seconds(step->total_s.high).text);
     lf_columns_print(columns);
     printf("  %s\n", basis);
 }

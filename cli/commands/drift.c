@@ -1,3 +1,4 @@
+#include "reports/drift/drift.h"
 #include "cli/columns.h"
 #include "cli/command.h"
 #include "cli/drift_inputs.h"
@@ -5,7 +6,6 @@
 #include "cli/output.h"
 #include "cli/workload.h"
 #include "core/file.h"
-#include "reports/drift_report.h"
 
 #include <stdio.h>
 
@@ -127,17 +127,17 @@ static bool read_settings(const lf_arguments *arguments, lf_drift_settings *sett
 }
 
 /* The verdict does not rest on the price, so a model that cannot be priced is only a note. */
-static GArray *price(const lf_drift_inputs *inputs, const lf_model *model, lf_drift *drift)
+static GArray *effect(const lf_drift_inputs *inputs, const lf_model *model, lf_drift *drift)
 {
     if (drift->obstacles->len > 0 && drift->verdict != LF_VERDICT_DRIFT) {
         return NULL;
     }
     g_autoptr(GError) failure = NULL;
-    GArray *prices = lf_price_drift(inputs->baseline, inputs->current, model, &failure);
-    if (!prices) {
+    GArray *effects = lf_drift_effect_on(inputs->baseline, inputs->current, model, &failure);
+    if (!effects) {
         lf_note(drift->notes, "no step time: %s", failure->message);
     }
-    return prices;
+    return effects;
 }
 
 static lf_status run(const lf_arguments *arguments, GError **error)
@@ -151,12 +151,12 @@ static lf_status run(const lf_arguments *arguments, GError **error)
         return LF_BAD_INPUT;
     }
     g_autoptr(lf_drift) drift = lf_drift_compare(inputs.baseline, inputs.current, &settings);
-    g_autoptr(GArray) prices = price(&inputs, &model, drift);
+    g_autoptr(GArray) effects = effect(&inputs, &model, drift);
     const char *const *operands = lf_arguments_operands(arguments);
     lf_drift_report report = {.baseline = {operands[0], inputs.baseline},
                               .current = {operands[1], inputs.current},
                               .drift = drift,
-                              .prices = prices,
+                              .effects = effects,
                               .every_check = lf_argument_given(arguments, "all")};
     print_report(&report, lf_argument_given(arguments, "json")
                               ? FORMAT_JSON

@@ -3,7 +3,7 @@
 #include "cli/import_options.h"
 #include "cli/output.h"
 #include "core/file.h"
-#include "core/run_file.h"
+#include "runs/run_file.h"
 
 #include <stdio.h>
 

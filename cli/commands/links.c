@@ -68,13 +68,13 @@ static lf_status run(const lf_arguments *arguments, GError **error)
         return LF_BAD_INPUT;
     }
     g_autoptr(GError) unpriced = NULL;
-    g_autoptr(GArray) prices = lf_price_suspects(links, profile, &model, &unpriced);
-    if (!prices) {
+    g_autoptr(GArray) effects = lf_suspect_effects(links, profile, &model, &unpriced);
+    if (!effects) {
         lf_note(links->notes, "no step time: %s",
                 lf_profile_has_compute(profile) ? unpriced->message
                                                 : "name the cluster's profile with --device");
     }
-    const lf_links_report report = {links, profile, scan->facts, prices};
+    const lf_links_report report = {links, profile, scan->facts, effects};
     if (lf_argument_given(arguments, "json")) {
         lf_print_links_json(&report);
     } else {

@@ -1,5 +1,5 @@
 /* Man pages and bash completion, from the tables that also parse the options. */
-#include "core/manual.h"
+#include "core/options/manual.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "core/embedded.h"

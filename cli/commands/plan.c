@@ -1,3 +1,4 @@
+#include "reports/figures/plan.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/plan_offers.h"
@@ -5,8 +6,7 @@
 #include "cli/plan_question.h"
 #include "cli/workload.h"
 #include "profiles/registry.h"
-#include "reports/gnuplot.h"
-#include "reports/plan_figure.h"
+#include "reports/figures/gnuplot.h"
 
 static const lf_option options[] = {
     {.name = "compare",

@@ -1,4 +1,4 @@
-#include "sim/predict.h"
+#include "sim/network/predict/predict.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/workload.h"
@@ -66,9 +66,9 @@ static void print_json(const lf_profile *profile, const lf_transfer *transfer,
                        const lf_prediction *prediction)
 {
     g_autoptr(json_t) json = json_object();
-    json_object_set_new(json, "seconds", lf_json_number(prediction->seconds));
-    json_object_set_new(json, "low_s", lf_json_number(prediction->low_s));
-    json_object_set_new(json, "high_s", lf_json_number(prediction->high_s));
+    json_object_set_new(json, "seconds", lf_json_number(prediction->time_s.value));
+    json_object_set_new(json, "low_s", lf_json_number(prediction->time_s.low));
+    json_object_set_new(json, "high_s", lf_json_number(prediction->time_s.high));
     json_object_set_new(json, "tier", json_integer(prediction->tier));
     json_object_set_new(json, "tier_name", lf_json_text(profile->tiers[prediction->tier].name));
     json_object_set_new(json, "source", json_string(lf_source_names[prediction->source]));
@@ -88,10 +88,10 @@ static void print_text(const lf_profile *profile, const lf_transfer *transfer,
     printf("%s of %s on %d ranks (%s, tier %s): %s", lf_op_names[transfer->op],
            lf_format_bytes(transfer->bytes).text, transfer->shape.ranks,
            lf_shape_label(&transfer->shape).text, profile->tiers[prediction->tier].name,
-           lf_format_seconds(prediction->seconds).text);
-    if (prediction->high_s > prediction->low_s) {
-        printf(" (95%%: %s to %s)", lf_format_seconds(prediction->low_s).text,
-               lf_format_seconds(prediction->high_s).text);
+           lf_format_seconds(prediction->time_s.value).text);
+    if (prediction->time_s.high > prediction->time_s.low) {
+        printf(" (95%%: %s to %s)", lf_format_seconds(prediction->time_s.low).text,
+               lf_format_seconds(prediction->time_s.high).text);
     }
     if (transfer->algorithm != LF_ALGORITHM_LIBRARY) {
         printf("\nAlgorithm: %s", lf_algorithm_used(profile, transfer));

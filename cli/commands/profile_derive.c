@@ -2,7 +2,7 @@
 #include "cli/output.h"
 #include "core/file.h"
 #include "profiles/registry.h"
-#include "sim/derive.h"
+#include "sim/what_if/derive.h"
 
 #include <stdio.h>
 

@@ -3,8 +3,8 @@
 #include "cli/workload.h"
 #include "core/file.h"
 #include "profiles/registry.h"
-#include "reports/export.h"
-#include "sim/step.h"
+#include "reports/export/export.h"
+#include "sim/step/step.h"
 
 #include <stdio.h>
 

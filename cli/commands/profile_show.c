@@ -25,7 +25,7 @@ static void print_text(const lf_profile *profile)
     }
     printf("Grid: %s, %d devices\n\n", lf_grid_label(&profile->grid).text,
            lf_grid_ranks(&profile->grid));
-    lf_print_figures(profile, true);
+    lf_print_parameters(profile, true);
     if (lf_profile_has_compute(profile)) {
         puts("\nPeaks of one device (nominal):");
         print_rates("matrix", profile->mma_ops);

@@ -6,7 +6,7 @@
 
 #include "profiles/calibration.h"
 #include "profiles/registry.h"
-#include "reports/report.h"
+#include "reports/page/report.h"
 
 #include <stdio.h>
 

@@ -4,8 +4,8 @@
 #include "cli/workload.h"
 #include "core/file.h"
 #include "profiles/registry.h"
-#include "reports/chrome_trace.h"
-#include "sim/caveats.h"
+#include "reports/export/chrome_trace.h"
+#include "sim/step/caveats.h"
 
 static const lf_option options[] = {
     {.name = "compare",

@@ -1,10 +1,10 @@
+#include "reports/figures/validate.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/validate_output.h"
 #include "cli/workload.h"
 #include "core/file.h"
 #include "profiles/registry.h"
-#include "reports/validate_figure.h"
 
 #include <stdio.h>
 

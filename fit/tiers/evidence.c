@@ -34,10 +34,10 @@ static double one_way_grade(const lf_ends *ends)
 static double collective_grade(const lf_ends *ends)
 {
     lf_op op = ends->curve->op;
-    if (!lf_op_is_collective(op) || op == LF_OP_DISPATCH || op == LF_OP_COMBINE) {
+    if (!lf_op_is_collective(op) || lf_ops[op].fused) {
         return NAN;
     }
-    return (op <= LF_OP_ALL_TO_ALL ? 1 : 3) + (ends->curve->method == LF_METHOD_BACK_TO_BACK);
+    return (lf_ops[op].in_models ? 1 : 3) + (ends->curve->method == LF_METHOD_BACK_TO_BACK);
 }
 
 static GArray *best_of_each_tier(const GArray *all, int tiers, grade_of *grade)

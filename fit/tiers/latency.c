@@ -1,6 +1,6 @@
 #include "fit/tiers/latency.h"
 
-#include "sim/formula_terms.h"
+#include "sim/network/formula_terms.h"
 
 #include <gsl/gsl_multifit.h>
 #include <math.h>
@@ -158,7 +158,7 @@ static double free_static_cost(const GArray *collectives, const GArray *pairs)
 
 static double room_beside(const equation *row, const lf_profile *nominal)
 {
-    double latency_s = nominal->tiers[row->curve->shape.tier].latency_s.value;
+    double latency_s = nominal->tiers[row->curve->shape.tier].latency_s.estimate.value;
     return fmax(row->seconds - row->steps * fmax(latency_s, 0), 0);
 }
 
@@ -169,7 +169,7 @@ lf_static_cost lf_judge_static_cost(const lf_evidence *evidence, const lf_profil
     lf_static_cost judged = {.most_s = static_cost_bound(pairs, collectives, LF_VIEW_POOLED)};
     double allowed_s = pairs->len > 0 ? BOUND_SLACK * judged.most_s : INFINITY;
     judged.identified = free_static_cost(collectives, pairs) <= allowed_s;
-    judged.default_s = fmin(fmax(nominal->comm_op_cost_s.value, 0), judged.most_s);
+    judged.default_s = fmin(fmax(nominal->comm_op_cost_s.estimate.value, 0), judged.most_s);
     for (guint i = 0; i < pairs->len; i++) {
         judged.default_s = fmin(judged.default_s, room_beside(equation_at(pairs, i), nominal));
     }

@@ -4,7 +4,7 @@
 #define LINKFIT_FIT_TIERS_RATES_H
 
 #include "fit/tiers/evidence.h"
-#include "sim/formula.h"
+#include "sim/network/formula.h"
 
 /* The limit that the tier's pairs approach. */
 double lf_fit_bandwidth(const lf_evidence *evidence, int tier, lf_view view);

@@ -67,7 +67,8 @@ static double same_member(const estimates *all, const double *pooled, const lf_l
 
 typedef enum { LINEAR, LOGARITHMIC } scale;
 
-static void set_interval(lf_figure *figure, const estimates *all, const double *pooled, scale on)
+static void set_interval(lf_parameter *parameter, const estimates *all, const double *pooled,
+                         scale on)
 {
     if (isnan(*pooled)) {
         return;
@@ -83,40 +84,42 @@ static void set_interval(lf_figure *figure, const estimates *all, const double *
     if (isnan(half)) {
         double one = same_member(all, pooled, &all->low);
         double other = same_member(all, pooled, &all->high);
-        figure->low = fmin(*pooled, fmin(one, other));
-        figure->high = fmax(*pooled, fmax(one, other));
+        parameter->estimate.low = fmin(*pooled, fmin(one, other));
+        parameter->estimate.high = fmax(*pooled, fmax(one, other));
     } else {
-        figure->low = on == LOGARITHMIC ? *pooled * exp(-half) : fmax(*pooled - half, 0);
-        figure->high = on == LOGARITHMIC ? *pooled * exp(half) : *pooled + half;
+        parameter->estimate.low =
+            on == LOGARITHMIC ? *pooled * exp(-half) : fmax(*pooled - half, 0);
+        parameter->estimate.high = on == LOGARITHMIC ? *pooled * exp(half) : *pooled + half;
     }
 }
 
-static void set_value(lf_figure *figure, double value, lf_source source)
+static void set_value(lf_parameter *parameter, double value, lf_source source)
 {
     if (!isnan(value)) {
-        figure->value = value;
-        figure->low = NAN;
-        figure->high = NAN;
-        figure->source = source;
+        parameter->estimate.value = value;
+        parameter->estimate.low = NAN;
+        parameter->estimate.high = NAN;
+        parameter->source = source;
     }
 }
 
 /* What the data does not identify stays nominal, as far as the data allows. */
 static void yield_to_data(lf_profile *profile, const lf_static_cost *static_cost)
 {
-    lf_figure *figure = &profile->comm_op_cost_s;
-    if (isnan(figure->value) && isfinite(static_cost->most_s)) {
-        figure->value = 0; /* it stays unknown, and a latency stands for the whole one-way time */
-    } else if (static_cost->default_s < figure->value) {
-        set_value(figure, static_cost->default_s, LF_SOURCE_EXTRAPOLATED);
-        figure->low = 0;
-        figure->high = static_cost->most_s;
+    lf_parameter *parameter = &profile->comm_op_cost_s;
+    if (isnan(parameter->estimate.value) && isfinite(static_cost->most_s)) {
+        parameter->estimate.value =
+            0; /* it stays unknown, and a latency stands for the whole one-way time */
+    } else if (static_cost->default_s < parameter->estimate.value) {
+        set_value(parameter, static_cost->default_s, LF_SOURCE_EXTRAPOLATED);
+        parameter->estimate.low = 0;
+        parameter->estimate.high = static_cost->most_s;
     }
     for (int tier = 0; tier < profile->grid.dimensions; tier++) {
-        lf_figure *bandwidth = &profile->tiers[tier].bandwidth_bytes_ps;
+        lf_parameter *bandwidth = &profile->tiers[tier].bandwidth_bytes_ps;
         double reached =
             lf_best_pair_rate(profile->calibration, tier) / share_up(&profile->tiers[tier]);
-        if (reached > bandwidth->value) {
+        if (reached > bandwidth->estimate.value) {
             set_value(bandwidth, reached, LF_SOURCE_EXTRAPOLATED);
         }
     }
@@ -136,15 +139,18 @@ static void set_values(lf_profile *profile, const lf_launch_fit *fit)
 
 /* What was put down to the static cost may as well be latency, and the reverse. Launches show that
  * by themselves, unless they all take the same static cost on trust. */
-static void allow_for_split(lf_figure *latency, const lf_figure *static_cost, const estimates *all)
+static void allow_for_split(lf_parameter *latency, const lf_parameter *static_cost,
+                            const estimates *all)
 {
     if (!all->static_cost.identified) {
         latency->source = LF_SOURCE_EXTRAPOLATED;
-        latency->low = fmax(latency->low - (all->static_cost.most_s - static_cost->value), 0);
-        latency->high += static_cost->value;
+        latency->estimate.low = fmax(
+            latency->estimate.low - (all->static_cost.most_s - static_cost->estimate.value), 0);
+        latency->estimate.high += static_cost->estimate.value;
     } else if (all->launches->len < 2) {
-        latency->low = fmax(latency->low - (static_cost->high - static_cost->value), 0);
-        latency->high += static_cost->value - static_cost->low;
+        latency->estimate.low = fmax(
+            latency->estimate.low - (static_cost->estimate.high - static_cost->estimate.value), 0);
+        latency->estimate.high += static_cost->estimate.value - static_cost->estimate.low;
     }
 }
 
@@ -175,7 +181,7 @@ void lf_fit_three_numbers(lf_profile *profile, int launches)
 
     /* A launch that lacks a figure borrows the pooled one. */
     set_values(profile, &all.pooled);
-    all.static_cost.default_s = or_else(profile->comm_op_cost_s.value, 0);
+    all.static_cost.default_s = or_else(profile->comm_op_cost_s.estimate.value, 0);
     all.low = estimate(profile, &evidence, &all.static_cost, LF_VIEW_LOW);
     all.high = estimate(profile, &evidence, &all.static_cost, LF_VIEW_HIGH);
     for (int launch = 0; launch < launches; launch++) {

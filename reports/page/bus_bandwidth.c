@@ -1,7 +1,7 @@
 /* The bus bandwidth of each collective, with a line for each group. */
 #include "reports/page/lines.h"
 #include "reports/page/page.h"
-#include "sim/curve.h"
+#include "sim/network/curve.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/stats.h"
 #include "reports/page/lines.h"
-#include "sim/curve.h"
+#include "sim/network/curve.h"
 
 #include <math.h>
 
@@ -40,10 +40,10 @@ static void write_lines(lf_plot *plot, const lf_curve_view *view, extents *seen)
         lf_estimate fit = lf_curve_estimate(view->curve, bytes);
         double nominal_s = lf_line_seconds(view->nominal, view->curve, bytes, false);
         double reference_s = lf_line_seconds(view->reference, view->curve, bytes, true);
-        lf_plot_data(plot, "%.10g %g %g %g %g %g\n", bytes, fit.seconds, fit.low_s, fit.high_s,
-                     nominal_s, reference_s);
-        widths[i] = fit.high_s / fit.seconds - 1;
-        widen(seen, fit.seconds);
+        lf_plot_data(plot, "%.10g %g %g %g %g %g\n", bytes, fit.value, fit.low, fit.high, nominal_s,
+                     reference_s);
+        widths[i] = fit.high / fit.value - 1;
+        widen(seen, fit.value);
         widen(seen, reference_s);
         /* A nominal stream has no cost a message, and would stretch the axis to picoseconds. */
         widen(seen, view->curve->op == LF_OP_STREAM && i + 1 < sizes->len ? NAN : nominal_s);

@@ -1,5 +1,5 @@
 /* Drift over several runs: each later run against the first. */
-#include "fit/drift.h"
+#include "health/drift/drift.h"
 #include "reports/page/page.h"
 
 enum { HEIGHT = 360 };
@@ -22,11 +22,11 @@ static int write_series(lf_plot *plot, const GArray *points, int tier, lf_op op)
             block = lf_plot_block(plot, "run; change in percent, low, high");
             lf_plot_data(plot, "1 0 0 0\n");
         }
-        lf_change change = point->change;
+        lf_estimate change = point->change;
         bool bounded = isfinite(change.low) && isfinite(change.high);
-        lf_plot_data(plot, "%d %g %g %g\n", point->run + 1, percent(change.log_ratio),
-                     percent(bounded ? change.low : change.log_ratio),
-                     percent(bounded ? change.high : change.log_ratio));
+        lf_plot_data(plot, "%d %g %g %g\n", point->run + 1, percent(change.value),
+                     percent(bounded ? change.low : change.value),
+                     percent(bounded ? change.high : change.value));
     }
     return block;
 }

@@ -1,7 +1,7 @@
 #include "reports/page/lines.h"
 
 #include "profiles/registry.h"
-#include "sim/predict.h"
+#include "sim/network/predict/predict.h"
 
 #include <math.h>
 
@@ -55,7 +55,7 @@ double lf_line_seconds(const lf_profile *profile, const lf_curve *curve, double 
         (measured_only && prediction.source != LF_SOURCE_MEASURED)) {
         return NAN;
     }
-    return prediction.seconds;
+    return prediction.time_s.value;
 }
 
 double lf_bus_bytes(const lf_curve *curve, double bytes)

@@ -2,9 +2,9 @@
 #ifndef LINKFIT_REPORTS_PAGE_PAGE_H
 #define LINKFIT_REPORTS_PAGE_PAGE_H
 
-#include "fit/links.h"
-#include "reports/gnuplot.h"
-#include "reports/report.h"
+#include "health/links/links.h"
+#include "reports/figures/gnuplot.h"
+#include "reports/page/report.h"
 
 #define LF_FIGURE_PREFIX "figure-"
 enum { LF_FIGURE_WIDTH = 1140 };

@@ -7,7 +7,7 @@ enum { HEIGHT = 230, MOST_OPERATORS = 10 };
 static double part_seconds(const lf_step *step, int part)
 {
     return part ? step->comm_by_tier_s[part - 1]
-                : step->total_s - step->comm_s - step->fused_comm_s;
+                : step->total_s.value - step->comm_s - step->fused_comm_s;
 }
 
 static void add_bars(lf_page *page)
@@ -16,7 +16,7 @@ static void add_bars(lf_page *page)
     const lf_step *steps[] = {page->report->effect->nominal, page->report->effect->calibrated};
     g_autoptr(lf_plot) plot = lf_page_plot(page, "step", LF_FIGURE_WIDTH, HEIGHT);
     g_autofree char *title = lf_page_title(page, -1, "One simulated step");
-    double longest_s = MAX(steps[0]->total_s, steps[1]->total_s);
+    double longest_s = MAX(steps[0]->total_s.value, steps[1]->total_s.value);
     lf_plot_script(plot,
                    "set title %s font 'sans-serif Bold,14'\nset xrange [0:%g]\n"
                    "set yrange [1.6:-0.6]\nset ytics ('nominal' 0, 'calibrated' 1) scale 0\n"
@@ -25,7 +25,8 @@ static void add_bars(lf_page *page)
                    lf_plot_text(plot, title), 1.1e3 * longest_s);
     for (int row = 0; row < 2; row++) {
         lf_plot_script(plot, "set label '%s' at %g,%d offset 0.5,0\n",
-                       lf_format_seconds(steps[row]->total_s).text, 1e3 * steps[row]->total_s, row);
+                       lf_format_seconds(steps[row]->total_s.value).text,
+                       1e3 * steps[row]->total_s.value, row);
     }
     double start_s[2] = {0};
     for (int part = 0; part <= profile->grid.dimensions; part++) {
@@ -76,13 +77,14 @@ void lf_page_step(lf_page *page)
                       "<th class=\"number\">share</th><th>bound by</th></tr></thead><tbody>\n");
     for (guint i = 0; i < MIN(step->operators->len, MOST_OPERATORS); i++) {
         const lf_operator_time *time = &g_array_index(step->operators, lf_operator_time, i);
-        lf_page_add(
-            page,
-            "<tr><td>%s</td><td class=\"number\">%s</td><td class=\"number\">%s</td>"
-            "<td class=\"number\">%s</td><td>%s</td></tr>\n",
-            time->name, lf_format_seconds(operator_seconds(effect->nominal, time->name)).text,
-            lf_format_seconds(time->seconds).text,
-            lf_format_percent(time->seconds / step->total_s).text, lf_bound_names[time->bound]);
+        lf_page_add(page,
+                    "<tr><td>%s</td><td class=\"number\">%s</td><td class=\"number\">%s</td>"
+                    "<td class=\"number\">%s</td><td>%s</td></tr>\n",
+                    time->name,
+                    lf_format_seconds(operator_seconds(effect->nominal, time->name)).text,
+                    lf_format_seconds(time->seconds).text,
+                    lf_format_percent(time->seconds / step->total_s.value).text,
+                    lf_bound_names[time->bound]);
     }
     lf_page_add(page, "</tbody></table></div>\n");
 }

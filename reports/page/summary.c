@@ -1,6 +1,6 @@
 /* The first screen: what was measured and on what, the figures, warnings and the step time. */
 #include "profiles/calibration.h"
-#include "profiles/figures.h"
+#include "profiles/parameters.h"
 #include "reports/page/page.h"
 
 #include <string.h>
@@ -61,24 +61,24 @@ static void add_step_time(lf_page *page)
     const lf_step *step = effect->calibrated;
     g_autofree char *basis = lf_step_effect_basis(effect);
     lf_page_add(page, "<p class=\"headline\">%s → <strong>%s</strong>, %s</p>\n",
-                lf_format_seconds(effect->nominal->total_s).text,
-                lf_format_seconds(step->total_s).text, lf_step_effect_change(effect).text);
+                lf_format_seconds(effect->nominal->total_s.value).text,
+                lf_format_seconds(step->total_s.value).text, lf_step_effect_change(effect).text);
     lf_page_add(page,
                 "<p class=\"note\">Nominal → calibrated, for %s. 95%% interval: %s to %s. %s</p>\n",
-                effect->workload, lf_format_seconds(step->low_s).text,
-                lf_format_seconds(step->high_s).text, basis);
+                effect->workload, lf_format_seconds(step->total_s.low).text,
+                lf_format_seconds(step->total_s.high).text, basis);
 }
 
 static void add_figures(lf_page *page)
 {
-    g_autoptr(GArray) rows = lf_figure_rows(page->report->profile, false);
+    g_autoptr(GArray) rows = lf_parameter_rows(page->report->profile, false);
     lf_page_add(page, "<h3>Nominal beside fitted</h3>\n<div class=\"scroll\">"
                       "<table class=\"figures\"><thead><tr><th></th><th></th>"
                       "<th class=\"number\">nominal</th><th class=\"number\">fitted</th>"
                       "<th>95%% interval</th><th>source</th></tr></thead><tbody>\n");
     const char *owner = "";
     for (guint i = 0; i < rows->len; i++) {
-        const lf_figure_row *row = &g_array_index(rows, lf_figure_row, i);
+        const lf_parameter_row *row = &g_array_index(rows, lf_parameter_row, i);
         bool first = !g_str_equal(owner, row->owner);
         const char *source = lf_source_names[row->source];
         bool unfitted = row->source == LF_SOURCE_NOMINAL;

@@ -1,7 +1,7 @@
 #include "sim/plan/assembly.h"
 
 typedef struct {
-    lf_pricer *pricer;
+    lf_timer *timer;
     const lf_question *question;
     bool best_only;
     GArray *front;
@@ -87,8 +87,8 @@ static void pair_with_decodes(const assembly *cluster, const lf_candidate *prefi
         if (!pair.deployment.disaggregated) {
             /* The transfer is the same for all decoders of one kind. */
             pair.deployment.disaggregated = true;
-            pair.times.transfer = lf_price_cache_transfer(cluster->pricer, &question->traffic,
-                                                          &pair.deployment, question->devices);
+            pair.times.transfer = lf_time_cache_transfer(cluster->timer, &question->traffic,
+                                                         &pair.deployment, question->devices);
         }
         if (pair.times.prefill.total_s + pair.times.transfer.send.seconds >
             question->ttft_limit_s) {
@@ -114,10 +114,10 @@ static void disaggregate(const assembly *cluster, const lf_replica_kind *decoder
     }
 }
 
-GArray *lf_assemble(lf_pricer *pricer, const lf_question *question, const lf_survey *survey,
+GArray *lf_assemble(lf_timer *timer, const lf_question *question, const lf_survey *survey,
                     bool best_only)
 {
-    assembly cluster = {pricer, question, best_only, lf_front_new()};
+    assembly cluster = {timer, question, best_only, lf_front_new()};
     const GArray *kinds = survey->kinds;
     /* Plain replicas go first, so that anything more involved has to beat them. */
     for (guint k = 0; k < kinds->len && question->pools != LF_POOLS_APART; k++) {

@@ -6,7 +6,7 @@
 
 /* The front of whole deployments on the question's devices, by TPOT. The survey may have been made
  * for more devices. With `best_only` just the last of the front is reliable, and comes sooner. */
-GArray *lf_assemble(lf_pricer *pricer, const lf_question *question, const lf_survey *survey,
+GArray *lf_assemble(lf_timer *timer, const lf_question *question, const lf_survey *survey,
                     bool best_only);
 
 #endif

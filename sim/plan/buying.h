@@ -11,12 +11,6 @@ typedef struct {
     bool isolated; /* independent replicas: nothing crosses between servers */
 } lf_offer;
 
-typedef struct {
-    double value;
-    double low; /* the 95% interval */
-    double high;
-} lf_amount;
-
 typedef struct lf_quote lf_quote;
 struct lf_quote {
     lf_offer offer;
@@ -24,9 +18,9 @@ struct lf_quote {
     int cluster_servers;
 
     /* The rest only where the plan has a deployment. */
-    lf_amount tokens_ps_per_server;
-    lf_amount servers;         /* that the load needs, or that hold the question's devices */
-    lf_amount cost;            /* of a million output tokens: at the load, or else at full use */
+    lf_estimate tokens_ps_per_server;
+    lf_estimate servers;       /* that the load needs, or that hold the question's devices */
+    lf_estimate cost;          /* of a million output tokens: at the load, or else at full use */
     const lf_quote *rival;     /* the best of the options with a lower price, or NULL */
     double break_even_premium; /* over the rival's price, at which both cost the same */
 };

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_SIM_PLAN_FRONT_H
 #define LINKFIT_SIM_PLAN_FRONT_H
 
-#include "sim/serving.h"
+#include "sim/serving/steady.h"
 
 typedef struct {
     double latency_s;

@@ -1,8 +1,8 @@
 #include "sim/plan/plan.h"
 
-#include "sim/caveats.h"
 #include "sim/plan/assembly.h"
-#include "sim/step.h"
+#include "sim/step/caveats.h"
+#include "sim/step/step.h"
 
 /* These keep every count of tokens and of sequences within an int. */
 enum { MOST_TOKENS = 1 << 26, MOST_SEQUENCES = 1 << 30 };
@@ -12,27 +12,26 @@ typedef struct {
     const lf_deployment *deployment;
 } subject;
 
-static lf_service serve(lf_pricer *pricer, const subject *of)
+static lf_service serve(lf_timer *timer, const subject *of)
 {
     const lf_traffic *traffic = &of->question->traffic;
-    lf_serving_times times =
-        lf_price_serving(pricer, traffic, of->deployment, of->question->devices);
+    lf_serving_times times = lf_time_serving(timer, traffic, of->deployment, of->question->devices);
     return lf_serve(traffic, of->deployment, &times);
 }
 
-static double ttft_seconds(lf_pricer *pricer, const void *of)
+static double ttft_seconds(lf_timer *timer, const void *of)
 {
-    return serve(pricer, of).ttft_s;
+    return serve(timer, of).ttft_s;
 }
 
-static double tpot_seconds(lf_pricer *pricer, const void *of)
+static double tpot_seconds(lf_timer *timer, const void *of)
 {
-    return serve(pricer, of).tpot_s;
+    return serve(timer, of).tpot_s;
 }
 
-static double request_gap_seconds(lf_pricer *pricer, const void *of)
+static double request_gap_seconds(lf_timer *timer, const void *of)
 {
-    return 1 / serve(pricer, of).requests_ps;
+    return 1 / serve(timer, of).requests_ps;
 }
 
 static void add_link_use(lf_assessment *assessment, const lf_profile *profile, int tier,
@@ -64,17 +63,17 @@ static bool add_step(lf_assessment *assessment, const lf_profile *profile,
     return true;
 }
 
-static bool assess(lf_pricer *pricer, const lf_question *question, const lf_candidate *best,
+static bool assess(lf_timer *timer, const lf_question *question, const lf_candidate *best,
                    lf_assessment *assessment, GError **error)
 {
-    const lf_profile *profile = lf_pricer_profile(pricer);
+    const lf_profile *profile = lf_timer_profile(timer);
     const lf_traffic *traffic = &question->traffic;
     const lf_deployment *deployment = &best->deployment;
     subject of = {question, deployment};
     *assessment = (lf_assessment){
-        .ttft = lf_pricer_estimate(pricer, ttft_seconds, &of, NULL),
-        .tpot = lf_pricer_estimate(pricer, tpot_seconds, &of, NULL),
-        .request_gap = lf_pricer_estimate(pricer, request_gap_seconds, &of, NULL),
+        .ttft = lf_timer_estimate(timer, ttft_seconds, &of, NULL),
+        .tpot = lf_timer_estimate(timer, tpot_seconds, &of, NULL),
+        .request_gap = lf_timer_estimate(timer, request_gap_seconds, &of, NULL),
         .decode_memory = lf_decode_memory(traffic, deployment, profile),
     };
     lf_deployment larger = *deployment;
@@ -82,10 +81,10 @@ static bool assess(lf_pricer *pricer, const lf_question *question, const lf_cand
     assessment->memory_full = !lf_decode_memory(traffic, &larger, profile).fits;
 
     double later_tokens = traffic->output_length - 1;
-    double request_s = assessment->ttft.seconds + later_tokens * assessment->tpot.seconds;
+    double request_s = assessment->ttft.value + later_tokens * assessment->tpot.value;
     double decode_share =
         later_tokens * lf_decode_gap_seconds(traffic, deployment, &best->times) / request_s;
-    const lf_price *transfer = &best->times.transfer.send;
+    const lf_timing *transfer = &best->times.transfer.send;
     if (deployment->disaggregated) {
         assessment->comm_share = transfer->seconds / request_s;
         assessment->nominal_share = transfer->nominal_s / request_s;
@@ -118,37 +117,37 @@ static bool check_question(const lf_question *question, GError **error)
     return lf_workload_check(&deepest, error);
 }
 
-lf_pricer *lf_pricer_for_question(const lf_profile *profile, const lf_question *question,
-                                  GError **error)
+lf_timer *lf_timer_for_question(const lf_profile *profile, const lf_question *question,
+                                GError **error)
 {
-    g_autoptr(lf_pricer) pricer = lf_pricer_new(profile, error);
-    bool ok = pricer && lf_profile_check_job(profile, question->devices, error) &&
+    g_autoptr(lf_timer) timer = lf_timer_new(profile, error);
+    bool ok = timer && lf_profile_check_job(profile, question->devices, error) &&
               check_question(question, error);
-    return ok ? g_steal_pointer(&pricer) : NULL;
+    return ok ? g_steal_pointer(&timer) : NULL;
 }
 
-lf_plan *lf_plan_from_survey(lf_pricer *pricer, const lf_question *question,
-                             const lf_survey *survey, GError **error)
+lf_plan *lf_plan_from_survey(lf_timer *timer, const lf_question *question, const lf_survey *survey,
+                             GError **error)
 {
     g_autoptr(lf_plan) plan = g_new(lf_plan, 1);
-    *plan = (lf_plan){.profile = lf_pricer_profile(pricer),
+    *plan = (lf_plan){.profile = lf_timer_profile(timer),
                       .question = *question,
-                      .front = lf_assemble(pricer, question, survey, false),
+                      .front = lf_assemble(timer, question, survey, false),
                       .layouts_priced = survey->layouts_priced};
     const lf_candidate *best = lf_front_best(plan->front);
     if (!best) {
         plan->excuse = lf_survey_excuse(survey, question);
     }
-    bool ok = lf_pricer_check(pricer, error) &&
-              (!best || assess(pricer, question, best, &plan->assessment, error));
+    bool ok = lf_timer_check(timer, error) &&
+              (!best || assess(timer, question, best, &plan->assessment, error));
     return ok ? g_steal_pointer(&plan) : NULL;
 }
 
 lf_plan *lf_plan_search(const lf_profile *profile, const lf_question *question, GError **error)
 {
-    g_autoptr(lf_pricer) pricer = lf_pricer_for_question(profile, question, error);
-    g_autoptr(lf_survey) survey = pricer ? lf_survey_replicas(pricer, question) : NULL;
-    return survey ? lf_plan_from_survey(pricer, question, survey, error) : NULL;
+    g_autoptr(lf_timer) timer = lf_timer_for_question(profile, question, error);
+    g_autoptr(lf_survey) survey = timer ? lf_survey_replicas(timer, question) : NULL;
+    return survey ? lf_plan_from_survey(timer, question, survey, error) : NULL;
 }
 
 lf_plan *lf_plan_transplant(const lf_plan *chosen, const lf_profile *profile, GError **error)

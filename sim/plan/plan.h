@@ -31,10 +31,10 @@ typedef struct {
 /* Refuses a question that the model or the profile rules out. The profile must outlive the plan. */
 lf_plan *lf_plan_search(const lf_profile *profile, const lf_question *question, GError **error);
 /* The same in two steps, for a survey that serves several sizes of cluster. */
-lf_pricer *lf_pricer_for_question(const lf_profile *profile, const lf_question *question,
-                                  GError **error);
-lf_plan *lf_plan_from_survey(lf_pricer *pricer, const lf_question *question,
-                             const lf_survey *survey, GError **error);
+lf_timer *lf_timer_for_question(const lf_profile *profile, const lf_question *question,
+                                GError **error);
+lf_plan *lf_plan_from_survey(lf_timer *timer, const lf_question *question, const lf_survey *survey,
+                             GError **error);
 /* What the best layouts of `chosen` reach on another profile, with their batches found anew. */
 lf_plan *lf_plan_transplant(const lf_plan *chosen, const lf_profile *profile, GError **error);
 void lf_plan_free(lf_plan *plan);

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_SIM_PLAN_QUESTION_H
 #define LINKFIT_SIM_PLAN_QUESTION_H
 
-#include "sim/serving.h"
+#include "sim/serving/steady.h"
 
 typedef enum { LF_POOLS_ANY, LF_POOLS_TOGETHER, LF_POOLS_APART } lf_pools;
 

@@ -40,27 +40,27 @@ static void add_amounts(lf_quote *quote, int devices, const double *rates_ps, in
     int size = quote->cluster_servers;
     double tokens = (double)quote->plan->question.traffic.output_length / size;
     quote->tokens_ps_per_server =
-        (lf_amount){tokens / gap->seconds, tokens / gap->high_s, tokens / gap->low_s};
+        (lf_estimate){tokens / gap->value, tokens / gap->high, tokens / gap->low};
     if (load_ps <= 0) {
         int clusters = devices / quote->plan->question.devices;
         double servers = (double)clusters * size;
-        quote->servers = (lf_amount){servers, servers, servers};
-        quote->cost = (lf_amount){lf_quote_cost_at(quote, 1 / gap->seconds),
-                                  lf_quote_cost_at(quote, 1 / gap->low_s),
-                                  lf_quote_cost_at(quote, 1 / gap->high_s)};
+        quote->servers = (lf_estimate){servers, servers, servers};
+        quote->cost = (lf_estimate){lf_quote_cost_at(quote, 1 / gap->value),
+                                    lf_quote_cost_at(quote, 1 / gap->low),
+                                    lf_quote_cost_at(quote, 1 / gap->high)};
         return;
     }
     quote->servers =
-        (lf_amount){servers_for(load_ps, rates_ps, best_size),
-                    servers_for(load_ps * gap->low_s / gap->seconds, rates_ps, best_size),
-                    servers_for(load_ps * gap->high_s / gap->seconds, rates_ps, best_size)};
-    quote->cost = (lf_amount){cost_of(quote, quote->servers.value, load_ps),
-                              cost_of(quote, quote->servers.low, load_ps),
-                              cost_of(quote, quote->servers.high, load_ps)};
+        (lf_estimate){servers_for(load_ps, rates_ps, best_size),
+                      servers_for(load_ps * gap->low / gap->value, rates_ps, best_size),
+                      servers_for(load_ps * gap->high / gap->value, rates_ps, best_size)};
+    quote->cost = (lf_estimate){cost_of(quote, quote->servers.value, load_ps),
+                                cost_of(quote, quote->servers.low, load_ps),
+                                cost_of(quote, quote->servers.high, load_ps)};
 }
 
 /* Gives the size that gets the most from a server, or the largest where none serves at all. */
-static int rate_cluster_sizes(lf_pricer *pricer, lf_question question, const lf_survey *survey,
+static int rate_cluster_sizes(lf_timer *timer, lf_question question, const lf_survey *survey,
                               int most_servers, double *rates_ps)
 {
     int node = question.devices / most_servers;
@@ -68,7 +68,7 @@ static int rate_cluster_sizes(lf_pricer *pricer, lf_question question, const lf_
     double best_ps = 0;
     for (int size = 1; size <= most_servers; size++) {
         question.devices = size * node;
-        g_autoptr(GArray) front = lf_assemble(pricer, &question, survey, true);
+        g_autoptr(GArray) front = lf_assemble(timer, &question, survey, true);
         rates_ps[size] = front->len > 0 ? lf_front_best(front)->requests_ps : 0;
         if (rates_ps[size] / size > best_ps * WORTHWHILE_GAIN) {
             best_ps = rates_ps[size] / size;
@@ -90,24 +90,24 @@ lf_quote *lf_quote_offer(const lf_question *question, const lf_offer *offer,
     }
     lf_question cluster = *question;
     cluster.devices = offer->isolated ? node : MIN(question->devices, lf_grid_ranks(grid));
-    g_autoptr(lf_pricer) pricer = lf_pricer_for_question(offer->profile, &cluster, error);
-    if (!pricer) {
+    g_autoptr(lf_timer) timer = lf_timer_for_question(offer->profile, &cluster, error);
+    if (!timer) {
         return NULL;
     }
-    g_autoptr(lf_survey) survey = lf_survey_replicas(pricer, &cluster);
+    g_autoptr(lf_survey) survey = lf_survey_replicas(timer, &cluster);
     int most_servers = cluster.devices / node;
     g_autofree double *rates_ps = g_new0(double, (size_t)most_servers + 1);
     lf_quote quote = {.offer = *offer, .cluster_servers = most_servers};
     int best_size = most_servers;
     if (load_requests_ps > 0) {
-        best_size = rate_cluster_sizes(pricer, cluster, survey, most_servers, rates_ps);
+        best_size = rate_cluster_sizes(timer, cluster, survey, most_servers, rates_ps);
         /* A light load needs less than one such cluster, and the plan is of what is bought. */
         quote.cluster_servers = load_requests_ps < rates_ps[best_size]
                                     ? (int)servers_for(load_requests_ps, rates_ps, best_size)
                                     : best_size;
     }
     cluster.devices = quote.cluster_servers * node;
-    quote.plan = lf_plan_from_survey(pricer, &cluster, survey, error);
+    quote.plan = lf_plan_from_survey(timer, &cluster, survey, error);
     if (!quote.plan) {
         return NULL;
     }

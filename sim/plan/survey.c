@@ -6,7 +6,7 @@ enum { MOST_PREFILL_BATCHES = 32 }; /* they double, up to an int */
 
 /* The batches of one layout and MTP depth. */
 typedef struct {
-    lf_pricer *pricer;
+    lf_timer *timer;
     const lf_question *question;
     lf_survey *survey;
     lf_replica_kind *kind;
@@ -31,7 +31,7 @@ static bool decode_fits(const sweep *search, const lf_deployment *deployment)
 {
     lf_survey *survey = search->survey;
     lf_memory memory =
-        lf_decode_memory(&search->question->traffic, deployment, lf_pricer_profile(search->pricer));
+        lf_decode_memory(&search->question->traffic, deployment, lf_timer_profile(search->timer));
     bool first = survey->least_memory_layout.devices == 0;
     if (first || held_bytes(&memory) < held_bytes(&survey->least_memory)) {
         survey->least_memory = memory;
@@ -43,7 +43,7 @@ static bool decode_fits(const sweep *search, const lf_deployment *deployment)
 static lf_pass_time price(const sweep *search, const lf_workload *workload)
 {
     search->survey->layouts_priced++;
-    return lf_price_pass(search->pricer, workload, NULL, NULL);
+    return lf_time_pass(search->timer, workload, NULL, NULL);
 }
 
 static bool try_prefill(sweep *search, int batch)
@@ -51,7 +51,7 @@ static bool try_prefill(sweep *search, int batch)
     const lf_question *question = search->question;
     lf_candidate candidate = {.deployment = search->deployment};
     candidate.deployment.prefill.batch = batch;
-    const lf_profile *profile = lf_pricer_profile(search->pricer);
+    const lf_profile *profile = lf_timer_profile(search->timer);
     if (!lf_prefill_memory(&question->traffic, &candidate.deployment, profile).fits) {
         return false;
     }
@@ -190,15 +190,15 @@ static void clear_kind(gpointer data)
     g_array_unref(kind->decode);
 }
 
-lf_survey *lf_survey_replicas(lf_pricer *pricer, const lf_question *question)
+lf_survey *lf_survey_replicas(lf_timer *timer, const lf_question *question)
 {
     lf_survey *survey = g_new(lf_survey, 1);
     *survey = (lf_survey){.kinds = g_array_new(FALSE, FALSE, sizeof(lf_replica_kind)),
                           .least_ttft_s = INFINITY,
                           .least_tpot_s = INFINITY};
     g_array_set_clear_func(survey->kinds, clear_kind);
-    g_autoptr(GArray) layouts = lf_replica_layouts(question, &lf_pricer_profile(pricer)->grid);
-    sweep search = {.pricer = pricer, .question = question, .survey = survey};
+    g_autoptr(GArray) layouts = lf_replica_layouts(question, &lf_timer_profile(timer)->grid);
+    sweep search = {.timer = timer, .question = question, .survey = survey};
     for (guint i = 0; i < layouts->len; i++) {
         lf_pool pool = {.layout = g_array_index(layouts, lf_layout, i), .replicas = 1, .batch = 1};
         for (int mtp = question->least_mtp_tokens; mtp <= question->most_mtp_tokens; mtp++) {

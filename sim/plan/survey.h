@@ -2,9 +2,9 @@
 #ifndef LINKFIT_SIM_PLAN_SURVEY_H
 #define LINKFIT_SIM_PLAN_SURVEY_H
 
-#include "sim/memory.h"
 #include "sim/plan/front.h"
 #include "sim/plan/question.h"
+#include "sim/step/memory.h"
 
 /* Replicas that can stand in for each other: as many devices, the same MTP depth, and a sequence's
  * cache spread alike. Each front holds what fits in memory and meets the limits. */
@@ -27,8 +27,8 @@ typedef struct {
     double least_tpot_s;
 } lf_survey;
 
-/* Call lf_pricer_check afterwards. */
-lf_survey *lf_survey_replicas(lf_pricer *pricer, const lf_question *question);
+/* Call lf_timer_check afterwards. */
+lf_survey *lf_survey_replicas(lf_timer *timer, const lf_question *question);
 void lf_survey_free(lf_survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_survey, lf_survey_free)
 

@@ -4,11 +4,11 @@
 #include "tests/fuzz/bench.h"
 #include "tests/fuzz/harness.h"
 
-static void check_cell(const lf_cell *cell, uint64_t buffer_bytes)
+static void check_cell(const lf_size_cell *cell, uint64_t buffer_bytes)
 {
     const lf_plan_series *series = cell->series;
     lf_op op = series->offer.op;
-    int ranks = lf_layout_group(series->layout, 0)->size;
+    int ranks = lf_group_set_group(series->group_set, 0)->size;
     uint64_t received = series->algorithm == LF_ALGORITHM_LIBRARY
                             ? lf_received_bytes(op, ranks, cell->bytes)
                             : lf_algorithm_receive_bytes(op, ranks, cell->bytes);
@@ -27,7 +27,7 @@ static void check_plan(const lf_settings *settings)
     if (!accepted(plan, &error)) {
         return;
     }
-    g_autoptr(GPtrArray) cells = lf_layouts_cells(plan->layouts);
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(plan->group_sets);
     require(cells->len > 0, "a plan without cells");
     for (guint i = 0; i < cells->len; i++) {
         check_cell(cells->pdata[i], inputs.buffer_bytes);

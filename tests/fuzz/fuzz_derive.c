@@ -1,6 +1,6 @@
 /* The input is the settings of `profile derive --set`, one on each line. */
 #include "profiles/registry.h"
-#include "sim/derive.h"
+#include "sim/what_if/derive.h"
 #include "tests/fuzz/harness.h"
 
 static void derive_from(const char *base_name, const char *const *settings)

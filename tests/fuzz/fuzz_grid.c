@@ -1,4 +1,4 @@
-#include "core/grid.h"
+#include "runs/grid.h"
 #include "tests/fuzz/harness.h"
 
 void fuzz(const fuzz_input *input)

@@ -1,4 +1,4 @@
-#include "core/group.h"
+#include "runs/group.h"
 #include "tests/fuzz/harness.h"
 
 void fuzz(const fuzz_input *input)

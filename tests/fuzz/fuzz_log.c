@@ -1,5 +1,5 @@
 /* Every importer: the content picks one, and each has a seed. */
-#include "fit/import/load.h"
+#include "runs/import/load.h"
 #include "tests/fuzz/harness.h"
 
 static void import(const char *path, const lf_import_hints *hints)

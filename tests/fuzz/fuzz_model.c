@@ -1,6 +1,6 @@
 /* A Hugging Face config.json, and a step of the model that it describes. */
 #include "profiles/registry.h"
-#include "sim/step.h"
+#include "sim/step/step.h"
 #include "tests/fuzz/harness.h"
 
 #include <math.h>
@@ -10,8 +10,9 @@ static void simulate(const lf_profile *profile, const lf_workload *workload)
     GError *error = NULL;
     g_autoptr(lf_step) step = lf_simulate(profile, workload, &error);
     if (accepted(step, &error)) {
-        require(isfinite(step->total_s) && step->total_s > 0 && step->memory.weight_bytes > 0,
-                "a step of %g s with %g bytes of weights", step->total_s,
+        require(isfinite(step->total_s.value) && step->total_s.value > 0 &&
+                    step->memory.weight_bytes > 0,
+                "a step of %g s with %g bytes of weights", step->total_s.value,
                 step->memory.weight_bytes);
     }
 }

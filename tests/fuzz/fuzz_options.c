@@ -1,5 +1,5 @@
 /* The input is a command line, with a word on each line. */
-#include "core/options.h"
+#include "core/options/options.h"
 #include "tests/fuzz/harness.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Rank tables, the root info file and hccn.conf. */
-#include "bench/rank_table.h"
+#include "bench/rank_table/rank_table.h"
 #include "tests/fuzz/harness.h"
 
 void fuzz(const fuzz_input *input)

@@ -1,7 +1,7 @@
 /* The file that --resume goes on with. It is refused, or the finished run has one row more. */
 #include "bench/measure/journal.h"
 #include "bench/measure/rows.h"
-#include "core/run_file.h"
+#include "runs/run_file.h"
 #include "tests/fuzz/bench.h"
 #include "tests/fuzz/harness.h"
 

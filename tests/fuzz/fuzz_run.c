@@ -1,4 +1,4 @@
-#include "core/run_file.h"
+#include "runs/run_file.h"
 #include "tests/fuzz/harness.h"
 
 void fuzz(const fuzz_input *input)

@@ -1,5 +1,5 @@
 /* Serving results, in CSV or in a benchmark's JSON, and the times predicted for them. */
-#include "fit/validate/compare.h"
+#include "fit/serving/compare.h"
 #include "profiles/registry.h"
 #include "tests/fuzz/harness.h"
 

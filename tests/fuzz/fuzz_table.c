@@ -1,5 +1,5 @@
 #include "core/bounds.h"
-#include "core/table.h"
+#include "core/table/table.h"
 #include "tests/fuzz/harness.h"
 
 enum { NAME, NUMBER, INTEGER, BYTES, SECONDS, FLAG };

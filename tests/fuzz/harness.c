@@ -1,7 +1,7 @@
 #include "tests/fuzz/harness.h"
 
-#include "core/run_file.h"
-#include "sim/predict.h"
+#include "runs/run_file.h"
+#include "sim/network/predict/predict.h"
 
 #include <glib/gstdio.h>
 #include <gsl/gsl_errno.h>
@@ -118,10 +118,12 @@ static void check_prediction(const lf_profile *profile, const lf_transfer *trans
     GError *error = NULL;
     lf_prediction found;
     if (accepted(lf_predict(profile, transfer, launch, &found, &error), &error)) {
-        require(isfinite(found.seconds) && found.seconds >= 0 && !(found.low_s > found.seconds) &&
-                    !(found.high_s < found.seconds),
+        require(isfinite(found.time_s.value) && found.time_s.value >= 0 &&
+                    !(found.time_s.low > found.time_s.value) &&
+                    !(found.time_s.high < found.time_s.value),
                 "%s of %g bytes among %d takes %g s, from %g to %g", lf_op_names[transfer->op],
-                transfer->bytes, transfer->group->size, found.seconds, found.low_s, found.high_s);
+                transfer->bytes, transfer->group->size, found.time_s.value, found.time_s.low,
+                found.time_s.high);
     }
 }
 

@@ -2,8 +2,8 @@
 #ifndef LINKFIT_TESTS_FUZZ_HARNESS_H
 #define LINKFIT_TESTS_FUZZ_HARNESS_H
 
-#include "core/run.h"
 #include "profiles/profile.h"
+#include "runs/run.h"
 
 #include <stdint.h>
 

@@ -23,7 +23,7 @@ void add_sweep(lf_run *run, const lf_profile *truth, const char *group, lf_sampl
     for (like.bytes = 8; like.bytes <= 256 << 20; like.bytes *= 2) {
         lf_transfer transfer = {
             .op = like.op, .bytes = (double)like.bytes, .algorithm = like.algorithm};
-        like.seconds = predict_transfer(truth, group, transfer).seconds;
+        like.seconds = predict_transfer(truth, group, transfer).time_s.value;
         add_row(run, group, like);
     }
 }

@@ -4,7 +4,7 @@
 
 #include "fit/fit.h"
 #include "profiles/calibration.h"
-#include "sim/predict.h"
+#include "sim/network/predict/predict.h"
 
 /* Adds a copy of `sample` on the group that `group` spells. */
 void add_row(lf_run *run, const char *group, lf_sample sample);

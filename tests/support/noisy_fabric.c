@@ -1,9 +1,9 @@
 #include "tests/support/noisy_fabric.h"
 
-#include "core/retest.h"
 #include "core/stats.h"
 #include "fit/fit.h"
 #include "profiles/registry.h"
+#include "runs/retest.h"
 
 #include <gsl/gsl_cdf.h>
 

@@ -2,8 +2,8 @@
 #ifndef LINKFIT_TESTS_SUPPORT_NOISY_FABRIC_H
 #define LINKFIT_TESTS_SUPPORT_NOISY_FABRIC_H
 
-#include "fit/drift.h"
-#include "fit/links.h"
+#include "health/drift/drift.h"
+#include "health/links/links.h"
 
 /* What the noise between launches is drawn for. */
 typedef enum { NOISE_BY_LAUNCH, NOISE_BY_TIER, NOISE_BY_CELL, NOISE_KINDS } noise_kind;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The fabric model against SimGrid. benchmarks/fabric.sh covers the whole range.
+# The fabric model against SimGrid. tests/perf/fabric.sh covers the whole range.
 load common
 
 ALL_REDUCE=(all_reduce:{ring,doubling,hierarchical}:{1K,1M})

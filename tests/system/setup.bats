@@ -2,7 +2,7 @@
 load common
 
 @test "where it may not install, set-up names the missing packages and fails" {
-    run -1 env INSTALL_PACKAGES=no PKG_CONFIG=false "$ROOT/ci/install-packages.sh" core
+    run -1 env INSTALL_PACKAGES=no PKG_CONFIG=false "$ROOT/ci/project/install-packages.sh" core
     [[ $output == *"apt-get install"*libgsl-dev*"dnf install"*gsl-devel* ]]
 }
 
@@ -11,13 +11,21 @@ load common
     [[ $output == *libgsl* && $output != *libmpi* && $output != *libibverbs* ]]
 }
 
-@test "no folder includes one that stands above it in the layout" {
+@test "every folder includes only those that the layout lets it use" {
     cd "$ROOT"
-    run -1 grep -rnE '#include "(profiles|sim|fit|reports|cli|bench|tests)/' core
-    run -1 grep -rnE '#include "(sim|fit|reports|cli|bench|tests)/' profiles
-    run -1 grep -rnE '#include "(sim|fit|reports|cli|tests)/' bench
-    run -1 grep -rnE '#include "(fit|reports|cli|bench|tests)/' sim
-    run -1 grep -rnE '#include "(reports|cli|bench|tests)/' fit
-    run -1 grep -rnE '#include "(cli|bench|tests)/' reports
-    run -1 grep -rnE '#include "(bench|tests)/' cli
+    local folder usable=() allowed
+    for folder in core runs profiles bench sim fit health reports cli; do
+        allowed=$(IFS='|' && echo "$folder|${usable[*]}")
+        run -0 grep -rhoE '#include "[a-z]+/' "$folder"
+        run -1 grep -vE "\"(${allowed%|})/" <<<"$output"
+        [[ $folder == bench ]] || usable+=("$folder")
+    done
+}
+
+@test "no module lies beside a folder of its own name" {
+    cd "$ROOT"
+    local folder
+    while read -r folder; do
+        [[ ! -e $folder.c && ! -e $folder.h ]]
+    done < <(find core runs profiles bench sim fit health reports cli -type d)
 }

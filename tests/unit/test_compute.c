@@ -1,6 +1,6 @@
 #include "tests/support/testing.h"
 
-#include "fit/compute.h"
+#include "fit/kernels/compute.h"
 #include "profiles/calibration.h"
 #include "profiles/registry.h"
 
@@ -105,14 +105,14 @@ static bool mentions(const GPtrArray *notes, const char *part)
     return false;
 }
 
-TEST(clean_rows_give_the_figures_exactly)
+TEST(clean_rows_give_the_parameters_exactly)
 {
     g_autoptr(lf_run) run = probe_run(&planted, 1, NULL);
     g_autoptr(lf_profile) profile = fitted(run);
-    assert_near(profile->compute_efficiency.value, planted.compute, 1e-9);
-    assert_near(profile->memory_efficiency.value, planted.memory, 1e-9);
-    assert_near(profile->mma_op_cost_s.value, planted.matrix_launch_s, 1e-9);
-    assert_near(profile->gp_op_cost_s.value, planted.vector_launch_s, 1e-9);
+    assert_near(profile->compute_efficiency.estimate.value, planted.compute, 1e-9);
+    assert_near(profile->memory_efficiency.estimate.value, planted.memory, 1e-9);
+    assert_near(profile->mma_op_cost_s.estimate.value, planted.matrix_launch_s, 1e-9);
+    assert_near(profile->gp_op_cost_s.estimate.value, planted.vector_launch_s, 1e-9);
     assert_int_equal(profile->compute_efficiency.source, LF_SOURCE_MEASURED);
     assert_near(profile->compute_efficiency.nominal, 0.7, 1e-9);
     assert_true(mentions(profile->calibration->advice, "one launch"));
@@ -121,24 +121,25 @@ TEST(clean_rows_give_the_figures_exactly)
 
 TEST(intervals_over_noisy_launches_hold_the_truth)
 {
-    enum { TRIALS = 200, FIGURES = 4 };
+    enum { TRIALS = 200, PARAMETERS = 4 };
     gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
     int held = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         g_autoptr(lf_run) run = probe_run(&planted, 5, random);
         g_autoptr(lf_profile) profile = fitted(run);
-        const lf_figure got[FIGURES] = {profile->compute_efficiency, profile->memory_efficiency,
-                                        profile->mma_op_cost_s, profile->gp_op_cost_s};
-        const double want[FIGURES] = {planted.compute, planted.memory, planted.matrix_launch_s,
-                                      planted.vector_launch_s};
-        for (int i = 0; i < FIGURES; i++) {
-            assert_near(got[i].value, want[i], 0.03);
-            assert_true(got[i].high / got[i].low < 1.1);
-            held += got[i].low <= want[i] && want[i] <= got[i].high;
+        const lf_parameter got[PARAMETERS] = {profile->compute_efficiency,
+                                              profile->memory_efficiency, profile->mma_op_cost_s,
+                                              profile->gp_op_cost_s};
+        const double want[PARAMETERS] = {planted.compute, planted.memory, planted.matrix_launch_s,
+                                         planted.vector_launch_s};
+        for (int i = 0; i < PARAMETERS; i++) {
+            assert_near(got[i].estimate.value, want[i], 0.03);
+            assert_true(got[i].estimate.high / got[i].estimate.low < 1.1);
+            held += got[i].estimate.low <= want[i] && want[i] <= got[i].estimate.high;
         }
     }
     gsl_rng_free(random);
-    assert_true(held >= 0.9 * TRIALS * FIGURES);
+    assert_true(held >= 0.9 * TRIALS * PARAMETERS);
 }
 
 TEST(rows_that_another_term_dominates_determine_nothing)
@@ -173,7 +174,7 @@ TEST(a_device_above_the_peak_is_kept_and_warned_of)
     faster.compute = 1.2;
     g_autoptr(lf_run) run = probe_run(&faster, 1, NULL);
     g_autoptr(lf_profile) profile = fitted(run);
-    assert_near(profile->compute_efficiency.value, 1.2, 1e-9);
+    assert_near(profile->compute_efficiency.estimate.value, 1.2, 1e-9);
     assert_true(mentions(profile->calibration->warnings, "a faster model"));
 }
 
@@ -222,7 +223,7 @@ TEST(a_row_that_does_not_say_what_ran_is_refused_by_line)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(clean_rows_give_the_figures_exactly),
+        cmocka_unit_test(clean_rows_give_the_parameters_exactly),
         cmocka_unit_test(intervals_over_noisy_launches_hold_the_truth),
         cmocka_unit_test(rows_that_another_term_dominates_determine_nothing),
         cmocka_unit_test(types_that_disagree_are_named),

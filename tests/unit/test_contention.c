@@ -1,4 +1,4 @@
-#include "fit/contention.h"
+#include "fit/tiers/contention.h"
 #include "profiles/registry.h"
 #include "tests/support/testing.h"
 
@@ -88,7 +88,7 @@ TEST(a_planted_uplink_comes_back_whatever_the_start_up_time)
     static const double ratios[] = {1.25, 2, 3, 4, 16};
     for (size_t i = 0; i < G_N_ELEMENTS(ratios); i++) {
         lf_tier tier = fit((planted){.nodes = 2, .uplink_ratio = ratios[i]}, NULL);
-        assert_near(tier.oversubscription.value, ratios[i], 1e-9);
+        assert_near(tier.oversubscription.estimate.value, ratios[i], 1e-9);
         assert_int_equal(tier.oversubscription.source, LF_SOURCE_MEASURED);
         assert_near(tier.oversubscription.nominal, 1, 0);
         assert_int_equal(tier.rails, LF_RAILS_NONE);
@@ -101,9 +101,9 @@ TEST(a_planted_spine_comes_back_as_rails)
     for (int nodes = 2; nodes <= 8; nodes += 3) {
         lf_tier tier = fit((planted){nodes, 1, .spine_ratio = 4, .spine_latency_s = 2e-6}, NULL);
         assert_int_equal(tier.rails, LF_RAILS_SPINE);
-        assert_near(tier.oversubscription.value, 1, 0);
-        assert_near(tier.cross_rail_oversubscription.value, 4, 1e-9);
-        assert_near(tier.cross_rail_latency_s.value, 2e-6, 1e-3);
+        assert_near(tier.oversubscription.estimate.value, 1, 0);
+        assert_near(tier.cross_rail_oversubscription.estimate.value, 4, 1e-9);
+        assert_near(tier.cross_rail_latency_s.estimate.value, 2e-6, 1e-3);
     }
 }
 
@@ -111,11 +111,11 @@ TEST(a_spine_behind_an_uplink_counts_only_what_it_adds)
 {
     lf_tier tier = fit((planted){.nodes = 4, .uplink_ratio = 2, .spine_ratio = 12}, NULL);
     assert_int_equal(tier.rails, LF_RAILS_NONE);
-    assert_near(tier.oversubscription.value, 2, 1e-9);
-    assert_near(tier.cross_rail_oversubscription.value, 6, 1e-9);
+    assert_near(tier.oversubscription.estimate.value, 2, 1e-9);
+    assert_near(tier.cross_rail_oversubscription.estimate.value, 6, 1e-9);
 }
 
-TEST(servers_that_show_nothing_leave_the_figures_and_say_so)
+TEST(servers_that_show_nothing_leave_the_parameters_and_say_so)
 {
     g_autofree char *advice = NULL;
     lf_tier tier = fit((planted){.nodes = 2, .uplink_ratio = 1, .spine_ratio = 2}, &advice);
@@ -162,9 +162,9 @@ TEST(noise_neither_hides_an_uplink_nor_invents_one)
     int held = 0;
     for (unsigned long seed = 1; seed <= TRIALS; seed++) {
         planted truth = {.nodes = 2, .uplink_ratio = 4, .launches = 5, .noise = 0.03, .seed = seed};
-        lf_figure ratio = fit(truth, NULL).oversubscription;
-        assert_near(ratio.value, 4, 0.05);
-        held += ratio.low <= 4 && 4 <= ratio.high;
+        lf_parameter ratio = fit(truth, NULL).oversubscription;
+        assert_near(ratio.estimate.value, 4, 0.05);
+        held += ratio.estimate.low <= 4 && 4 <= ratio.estimate.high;
 
         truth.uplink_ratio = 1;
         lf_tier plain = fit(truth, NULL);
@@ -180,7 +180,7 @@ int main(void)
         cmocka_unit_test(a_planted_uplink_comes_back_whatever_the_start_up_time),
         cmocka_unit_test(a_planted_spine_comes_back_as_rails),
         cmocka_unit_test(a_spine_behind_an_uplink_counts_only_what_it_adds),
-        cmocka_unit_test(servers_that_show_nothing_leave_the_figures_and_say_so),
+        cmocka_unit_test(servers_that_show_nothing_leave_the_parameters_and_say_so),
         cmocka_unit_test(a_slowdown_that_no_link_explains_is_not_called_measured),
         cmocka_unit_test(nor_is_one_from_noisy_streams),
         cmocka_unit_test(rows_of_other_phases_do_not_count),

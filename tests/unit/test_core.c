@@ -1,8 +1,8 @@
 #include "core/file.h"
-#include "core/group.h"
 #include "core/json.h"
 #include "core/names.h"
 #include "core/stats.h"
+#include "runs/group.h"
 #include "tests/support/testing.h"
 
 #include <math.h>

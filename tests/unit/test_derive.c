@@ -1,7 +1,7 @@
 #include "profiles/calibration.h"
 #include "profiles/registry.h"
-#include "sim/derive.h"
-#include "sim/fabric.h"
+#include "sim/network/fabric/fabric.h"
+#include "sim/what_if/derive.h"
 #include "tests/support/testing.h"
 
 #include <math.h>
@@ -13,9 +13,10 @@ static const double knot_bytes[KNOTS] = {128, 1 << 20, 1 << 26};
 /* Of the library's curves, over and above what the links take. */
 static const double overhead_s = 20e-6;
 
-static lf_figure measured(lf_figure nominal, double value)
+static lf_parameter measured(lf_parameter nominal, double value)
 {
-    return (lf_figure){value, 0.9 * value, 1.1 * value, nominal.value, LF_SOURCE_MEASURED};
+    return (lf_parameter){
+        {value, 0.9 * value, 1.1 * value}, nominal.estimate.value, LF_SOURCE_MEASURED};
 }
 
 static double model_seconds(const lf_profile *profile, const lf_curve *curve, double bytes)
@@ -53,15 +54,15 @@ static lf_profile *calibrated(double oversubscription)
     lf_launch_fit launch = {.comm_op_cost_s = 10e-6};
     for (int index = 0; index < profile->grid.dimensions; index++) {
         lf_tier *tier = &profile->tiers[index];
-        tier->latency_s = measured(tier->latency_s, tier->latency_s.value);
+        tier->latency_s = measured(tier->latency_s, tier->latency_s.estimate.value);
         tier->bandwidth_bytes_ps =
-            measured(tier->bandwidth_bytes_ps, tier->bandwidth_bytes_ps.value);
+            measured(tier->bandwidth_bytes_ps, tier->bandwidth_bytes_ps.estimate.value);
         tier->comm_efficiency = measured(tier->comm_efficiency, 0.5);
-        launch.latency_s[index] = tier->latency_s.value;
-        launch.bandwidth_bytes_ps[index] = tier->bandwidth_bytes_ps.value;
+        launch.latency_s[index] = tier->latency_s.estimate.value;
+        launch.bandwidth_bytes_ps[index] = tier->bandwidth_bytes_ps.estimate.value;
         launch.comm_efficiency[index] = 0.5;
     }
-    profile->tiers[0].oversubscription = measured(lf_nominal_figure(1), oversubscription);
+    profile->tiers[0].oversubscription = measured(lf_nominal_parameter(1), oversubscription);
     g_array_append_val(profile->calibration->launches, launch);
     add_curve(profile, LF_OP_PINGPONG, LF_ALGORITHM_LIBRARY, "0 16");
     add_curve(profile, LF_OP_ALL_REDUCE, LF_ALGORITHM_LIBRARY, "0-15");
@@ -113,9 +114,9 @@ TEST(what_is_set_is_assumed_and_the_rest_stays_measured)
     const lf_tier *roce = &made->profile->tiers[0];
     assert_string_equal(made->profile->name, "WHAT_IF");
     assert_int_equal(lf_grid_ranks(&made->profile->grid), 128);
-    assert_near(roce->latency_s.value, 8e-6, 0);
+    assert_near(roce->latency_s.estimate.value, 8e-6, 0);
     assert_near(roce->latency_s.nominal, 5.5e-6, 0);
-    assert_true(isnan(roce->latency_s.low));
+    assert_true(isnan(roce->latency_s.estimate.low));
     assert_int_equal(roce->latency_s.source, LF_SOURCE_ASSUMED);
     assert_int_equal(roce->bandwidth_bytes_ps.source, LF_SOURCE_MEASURED);
     assert_near(lf_fabric_of(made->profile, 0).tiers[0].latency_s, 8e-6, 0);
@@ -169,7 +170,7 @@ TEST(an_efficiency_moves_collectives_and_no_ping_pong)
 TEST(a_curve_that_cannot_be_rescaled_is_dropped)
 {
     g_autoptr(lf_profile) base = calibrated(1);
-    base->tiers[0].bandwidth_bytes_ps = lf_nominal_figure(NAN);
+    base->tiers[0].bandwidth_bytes_ps = lf_nominal_parameter(NAN);
     g_autoptr(lf_derivation) made = derive(base, NULL, SETTINGS("tiers.0.bandwidth_bytes_ps=50e9"));
     assert_int_equal(made->dropped->len, 3);
     assert_int_equal(curve_of(made, 0)->shape.tier, 1);
@@ -214,9 +215,9 @@ TEST(values_may_be_written_as_people_write_them)
                  "static_cost.comm_op_cost_s=3us", "mma_ops.fp8=1e15", "memory_size_bytes=96GiB"));
     const lf_profile *profile = made->profile;
     assert_near(lf_fabric_of(profile, LF_ALL_LAUNCHES).tiers[0].bandwidth_bytes_ps, 37.5e9, 1e-12);
-    assert_near(profile->tiers[0].oversubscription.value, 2.5, 0);
+    assert_near(profile->tiers[0].oversubscription.estimate.value, 2.5, 0);
     assert_string_equal(profile->tiers[0].name, "400");
-    assert_near(profile->comm_op_cost_s.value, 3e-6, 1e-12);
+    assert_near(profile->comm_op_cost_s.estimate.value, 3e-6, 1e-12);
     assert_int_equal(profile->comm_op_cost_s.source, LF_SOURCE_ASSUMED);
     assert_near(profile->mma_ops[LF_DTYPE_FP8], 1e15, 0);
     assert_near(profile->memory_size_bytes, 96.0 * (1 << 30), 0);

@@ -1,4 +1,4 @@
-#include "fit/drift/shift.h"
+#include "health/drift/shift.h"
 #include "profiles/registry.h"
 #include "tests/support/fitting.h"
 #include "tests/support/noisy_fabric.h"
@@ -6,7 +6,7 @@
 
 #include <gsl/gsl_errno.h>
 
-/* benchmarks/verdicts.sh runs many more. */
+/* tests/perf/verdicts.sh runs many more. */
 enum { TRIALS = 100 };
 
 static const lf_drift_check *check_at(const lf_drift *drift, guint index)
@@ -96,7 +96,7 @@ TEST(welch_interval_is_the_one_worked_by_hand)
     assert_near(shift.log_ratio, 0.1, 1e-9);
     assert_near(sqrt(shift.variance * shift.weight), 0.013540, 1e-4);
     assert_near(shift.freedom, 3.5328, 1e-4);
-    lf_change change = lf_shift_change(&shift);
+    lf_estimate change = lf_shift_change(&shift);
     assert_near(lf_shift_p_value(&shift, change.low), 0.05, 0.01);
 }
 
@@ -315,12 +315,12 @@ TEST(nominal_profiles_are_compared_exactly)
 {
     g_autoptr(lf_profile) nominal = lf_profile_open_base(LF_DEFAULT_PROFILE, NULL);
     g_autoptr(lf_profile) slower = lf_profile_copy(nominal);
-    slower->tiers[0].bandwidth_bytes_ps.value /= 1.1;
+    slower->tiers[0].bandwidth_bytes_ps.estimate.value /= 1.1;
     g_autoptr(lf_drift) same = lf_drift_compare(nominal, nominal, &LF_DRIFT_DEFAULTS);
     g_autoptr(lf_drift) moved = lf_drift_compare(nominal, slower, &LF_DRIFT_DEFAULTS);
     assert_int_equal(same->verdict, LF_VERDICT_STABLE);
     assert_int_equal(moved->verdict, LF_VERDICT_DRIFT);
-    assert_int_equal(moved->changed_figures->len, 1);
+    assert_int_equal(moved->changed_parameters->len, 1);
 }
 
 TEST(history_follows_a_tier_that_decays)
@@ -337,8 +337,8 @@ TEST(history_follows_a_tier_that_decays)
     assert_int_equal(points->len, 2 * 3 * 4);
     for (guint i = 0; i < points->len; i++) {
         const lf_drift_point *point = &g_array_index(points, lf_drift_point, i);
-        assert_near(exp(point->change.log_ratio), point->tier ? 1 : 1 + 0.1 * point->run, 0.025);
-        assert_true(point->change.low < point->change.log_ratio);
+        assert_near(exp(point->change.value), point->tier ? 1 : 1 + 0.1 * point->run, 0.025);
+        assert_true(point->change.low < point->change.value);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "profiles/calibration.h"
 #include "profiles/registry.h"
-#include "sim/fabric/algorithms.h"
+#include "sim/network/fabric/algorithms.h"
 #include "tests/support/testing.h"
 
 #define MIB 1048576.0
@@ -12,9 +12,9 @@ static lf_profile *bare_profile(int nodes)
 {
     lf_profile *profile = lf_profile_open(LF_DEFAULT_PROFILE "@nominal", NULL);
     profile->grid.extent[0] = nodes;
-    profile->comm_op_cost_s.value = 0;
+    profile->comm_op_cost_s.estimate.value = 0;
     for (int tier = 0; tier < profile->grid.dimensions; tier++) {
-        profile->tiers[tier].comm_efficiency.value = 1;
+        profile->tiers[tier].comm_efficiency.estimate.value = 1;
     }
     return profile;
 }
@@ -59,7 +59,7 @@ TEST(all_reduce_takes_what_simgrid_took)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(lf_profile) profile = bare_profile(cases[i].nodes);
         g_autofree char *group = g_strdup_printf("0-%d", 16 * cases[i].nodes - 1);
-        profile->tiers[0].oversubscription.value = cases[i].ratio;
+        profile->tiers[0].oversubscription.estimate.value = cases[i].ratio;
         double least_us = INFINITY;
         for (lf_algorithm way = LF_ALGORITHM_RING; way <= LF_ALGORITHM_HIERARCHICAL; way++) {
             double us = cases[i].us[way - LF_ALGORITHM_RING];
@@ -93,7 +93,7 @@ TEST(doubling_on_misaligned_groups_takes_what_simgrid_took)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(lf_profile) profile = bare_profile(4);
         profile->grid.extent[1] = cases[i].boards;
-        profile->tiers[0].oversubscription.value = 4;
+        profile->tiers[0].oversubscription.estimate.value = 4;
         profile->tiers[0].rails = cases[i].rails;
         lf_transfer transfer = {
             .op = cases[i].op, .algorithm = LF_ALGORITHM_DOUBLING, .bytes = cases[i].bytes};
@@ -104,7 +104,7 @@ TEST(doubling_on_misaligned_groups_takes_what_simgrid_took)
 TEST(a_memo_changes_no_time)
 {
     g_autoptr(lf_profile) profile = bare_profile(13);
-    profile->tiers[0].oversubscription.value = 4;
+    profile->tiers[0].oversubscription.estimate.value = 4;
     lf_group_memo memo = {0};
     for (lf_op op = LF_OP_ALL_REDUCE; op <= LF_OP_ALL_TO_ALL; op++) {
         for (int power = 4; power < 30; power += 8) {
@@ -131,7 +131,7 @@ TEST(only_the_bytes_that_leave_a_node_pay_for_the_network)
 TEST(an_uplink_bites_once_concurrent_groups_fill_it)
 {
     g_autoptr(lf_profile) profile = bare_profile(4);
-    profile->tiers[0].oversubscription.value = 4;
+    profile->tiers[0].oversubscription.estimate.value = 4;
     static const int slowdown[][2] = {{1, 1}, {4, 1}, {8, 2}, {16, 4}, {32, 4}};
     for (size_t i = 0; i < G_N_ELEMENTS(slowdown); i++) {
         lf_transfer transfer = all_reduce(LF_ALGORITHM_DOUBLING, MIB);
@@ -146,14 +146,14 @@ TEST(rails_spare_traffic_between_dies_of_one_index)
     g_autoptr(lf_profile) profile = bare_profile(2);
     double plain_s = seconds_of(profile, "0-31", all_reduce(LF_ALGORITHM_HIERARCHICAL, MIB));
     profile->tiers[0].rails = LF_RAILS_SPINE;
-    profile->tiers[0].oversubscription.value = 4;
-    profile->tiers[0].cross_rail_latency_s.value = 2e-6;
+    profile->tiers[0].oversubscription.estimate.value = 4;
+    profile->tiers[0].cross_rail_latency_s.estimate.value = 2e-6;
     assert_near(seconds_of(profile, "0-31", all_reduce(LF_ALGORITHM_HIERARCHICAL, MIB)), plain_s,
                 0);
     assert_near(seconds_of(profile, "0 18", ping), ROCE_S + 2e-6 + 2 * MIB / ROCE_BYTES_PS, 1e-12);
 
     profile->tiers[0].rails = LF_RAILS_FORWARD;
-    profile->tiers[0].cross_rail_latency_s.value = 0;
+    profile->tiers[0].cross_rail_latency_s.estimate.value = 0;
     assert_near(seconds_of(profile, "0 18", ping), ROCE_S + 0.5e-6 + MIB / ROCE_BYTES_PS, 1e-12);
     assert_near(seconds_of(profile, "0 17", ping), ROCE_S + 0.2e-6 + MIB / ROCE_BYTES_PS, 1e-12);
 }
@@ -179,7 +179,7 @@ TEST(a_full_mesh_gives_a_group_the_links_between_its_members)
 TEST(the_order_of_a_group_does_not_matter)
 {
     g_autoptr(lf_profile) profile = bare_profile(2);
-    profile->tiers[0].oversubscription.value = 16;
+    profile->tiers[0].oversubscription.estimate.value = 16;
     lf_transfer transfer = all_reduce(LF_ALGORITHM_RING, MIB);
     assert_near(seconds_of(profile, "17 0 16 1 18", transfer),
                 8 * (ROCE_S + MIB / 5 / ROCE_BYTES_PS), 1e-12);
@@ -188,7 +188,7 @@ TEST(the_order_of_a_group_does_not_matter)
 TEST(only_a_tier_in_use_need_be_known)
 {
     g_autoptr(lf_profile) profile = bare_profile(2);
-    profile->tiers[1].latency_s = lf_nominal_figure(NAN);
+    profile->tiers[1].latency_s = lf_nominal_parameter(NAN);
     for (lf_algorithm way = LF_ALGORITHM_RING; way <= LF_ALGORITHM_AUTO; way++) {
         assert_true(isnan(seconds_of(profile, "0-31", all_reduce(way, MIB))));
         assert_true(isnan(seconds_of(profile, "0-20", all_reduce(way, MIB))));
@@ -230,7 +230,7 @@ TEST(the_library_pays_for_an_uplink_what_the_best_algorithm_pays)
 {
     g_autoptr(lf_profile) open = bare_profile(8);
     g_autoptr(lf_profile) narrow = bare_profile(8);
-    narrow->tiers[0].oversubscription.value = 4;
+    narrow->tiers[0].oversubscription.estimate.value = 4;
     for (lf_op op = LF_OP_ALL_REDUCE; op <= LF_OP_ALL_TO_ALL; op++) {
         lf_transfer library = {.op = op, .bytes = 256 * MIB};
         lf_transfer nested = {.op = op, .bytes = 256 * MIB, .algorithm = LF_ALGORITHM_HIERARCHICAL};
@@ -244,7 +244,7 @@ TEST(an_uplink_that_a_measured_efficiency_holds_is_not_counted_again)
     g_autoptr(lf_profile) profile = bare_profile(2);
     lf_transfer library = {.op = LF_OP_ALL_TO_ALL, .bytes = MIB};
     double plain_s = seconds_of(profile, "0-31", library);
-    profile->tiers[0].oversubscription = (lf_figure){4, NAN, NAN, 1, LF_SOURCE_MEASURED};
+    profile->tiers[0].oversubscription = (lf_parameter){{4, NAN, NAN}, 1, LF_SOURCE_MEASURED};
     assert_true(seconds_of(profile, "0-31", library) > 1.5 * plain_s);
     profile->tiers[0].comm_efficiency.source = LF_SOURCE_MEASURED;
     assert_near(seconds_of(profile, "0-31", library), plain_s, 0);

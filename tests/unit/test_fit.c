@@ -1,5 +1,5 @@
 /* The three numbers and the curves, from noiseless runs with a known truth. */
-#include "sim/curve.h"
+#include "sim/network/curve.h"
 #include "tests/support/fitting.h"
 #include "tests/support/testing.h"
 
@@ -11,13 +11,13 @@ static const char *const GROUPS[] = {"0 1", "0-3", "0-7", "0-15", "0 16", "0-30:
 
 static lf_profile *planted(void)
 {
-    const double figures[][3] = {{9e-6, 21e9, 0.85}, {1.4e-6, 150e9, 0.6}, {0.6e-6, 170e9, 0.9}};
+    const double parameters[][3] = {{9e-6, 21e9, 0.85}, {1.4e-6, 150e9, 0.6}, {0.6e-6, 170e9, 0.9}};
     lf_profile *truth = open_base(ROCE);
-    truth->comm_op_cost_s.value = 4e-6;
+    truth->comm_op_cost_s.estimate.value = 4e-6;
     for (int tier = 0; tier < 3; tier++) {
-        truth->tiers[tier].latency_s.value = figures[tier][0];
-        truth->tiers[tier].bandwidth_bytes_ps.value = figures[tier][1];
-        truth->tiers[tier].comm_efficiency.value = figures[tier][2];
+        truth->tiers[tier].latency_s.estimate.value = parameters[tier][0];
+        truth->tiers[tier].bandwidth_bytes_ps.estimate.value = parameters[tier][1];
+        truth->tiers[tier].comm_efficiency.estimate.value = parameters[tier][2];
     }
     return truth;
 }
@@ -42,15 +42,16 @@ static lf_run *whole_sweep(const lf_profile *truth)
     return run;
 }
 
-static void assert_same_figures(const lf_profile *got, const lf_profile *want)
+static void assert_same_parameters(const lf_profile *got, const lf_profile *want)
 {
-    assert_near(got->comm_op_cost_s.value, want->comm_op_cost_s.value, 1e-3);
+    assert_near(got->comm_op_cost_s.estimate.value, want->comm_op_cost_s.estimate.value, 1e-3);
     for (int tier = 0; tier < want->grid.dimensions; tier++) {
         const lf_tier *a = &got->tiers[tier];
         const lf_tier *b = &want->tiers[tier];
-        assert_near(a->latency_s.value, b->latency_s.value, 1e-3);
-        assert_near(a->bandwidth_bytes_ps.value, b->bandwidth_bytes_ps.value, 1e-6);
-        assert_near(a->comm_efficiency.value, b->comm_efficiency.value, 1e-3);
+        assert_near(a->latency_s.estimate.value, b->latency_s.estimate.value, 1e-3);
+        assert_near(a->bandwidth_bytes_ps.estimate.value, b->bandwidth_bytes_ps.estimate.value,
+                    1e-6);
+        assert_near(a->comm_efficiency.estimate.value, b->comm_efficiency.estimate.value, 1e-3);
         assert_int_equal(a->comm_efficiency.source, LF_SOURCE_MEASURED);
     }
 }
@@ -64,12 +65,12 @@ static void assert_noted(const GPtrArray *notes, const char *part)
     assert_contains(all->str, part);
 }
 
-TEST(recovers_every_planted_figure)
+TEST(recovers_every_planted_parameter)
 {
     g_autoptr(lf_profile) truth = planted();
     g_autoptr(lf_run) run = whole_sweep(truth);
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
-    assert_same_figures(profile, truth);
+    assert_same_parameters(profile, truth);
     assert_near(profile->tiers[0].bandwidth_bytes_ps.nominal, 24.5e9, 0);
     assert_true(profile->calibration->three_number_error.worst < 1e-3);
     assert_true(profile->calibration->nominal_error.median > 0.1);
@@ -95,9 +96,9 @@ TEST(other_kinds_of_rows_distort_nothing)
         add_sweep(run, slow, "0 1", others[i]);
     }
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
-    assert_same_figures(profile, truth);
-    assert_near(predict_op(profile, LF_OP_ALL_REDUCE, "0 1", 1 << 20).seconds,
-                predict_op(truth, LF_OP_ALL_REDUCE, "0 1", 1 << 20).seconds, 1e-9);
+    assert_same_parameters(profile, truth);
+    assert_near(predict_op(profile, LF_OP_ALL_REDUCE, "0 1", 1 << 20).time_s.value,
+                predict_op(truth, LF_OP_ALL_REDUCE, "0 1", 1 << 20).time_s.value, 1e-9);
 }
 
 TEST(planes_that_are_down_are_not_counted_twice)
@@ -107,7 +108,7 @@ TEST(planes_that_are_down_are_not_counted_twice)
     truth->tiers[0].planes_down = 1;
     g_autoptr(lf_run) run = whole_sweep(truth);
     g_autoptr(lf_profile) profile = lf_fit(run, truth, NULL, NULL);
-    assert_same_figures(profile, truth);
+    assert_same_parameters(profile, truth);
 }
 
 TEST(recovers_any_line_even_where_latency_dominates)
@@ -122,8 +123,9 @@ TEST(recovers_any_line_even_where_latency_dominates)
         }
         g_autoptr(lf_profile) profile = fit_on(run, ROCE);
         const lf_tier *tier = &profile->tiers[0];
-        assert_near(profile->comm_op_cost_s.value + tier->latency_s.value, links[i][0], 1e-6);
-        assert_near(tier->bandwidth_bytes_ps.value, links[i][1], 1e-6);
+        assert_near(profile->comm_op_cost_s.estimate.value + tier->latency_s.estimate.value,
+                    links[i][0], 1e-6);
+        assert_near(tier->bandwidth_bytes_ps.estimate.value, links[i][1], 1e-6);
     }
 }
 
@@ -142,8 +144,8 @@ TEST(a_token_bucket_does_not_inflate_the_bandwidth)
         add_row(run, "0 1", (lf_sample){.op = LF_OP_STREAM, .bytes = bytes, .seconds = seconds});
     }
     g_autoptr(lf_profile) profile = fit_on(run, "2");
-    assert_near(profile->tiers[0].bandwidth_bytes_ps.value, rate, 0.01);
-    assert_near(profile->tiers[0].latency_s.value, 30e-6, 0.02);
+    assert_near(profile->tiers[0].bandwidth_bytes_ps.estimate.value, rate, 0.01);
+    assert_near(profile->tiers[0].latency_s.estimate.value, 30e-6, 0.02);
 }
 
 TEST(a_stream_gives_no_latency)
@@ -154,7 +156,7 @@ TEST(a_stream_gives_no_latency)
         add_row(run, "0 16", (lf_sample){.op = LF_OP_STREAM, .bytes = bytes, .seconds = seconds});
     }
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
-    assert_near(profile->tiers[0].bandwidth_bytes_ps.value, 23e9, 1e-6);
+    assert_near(profile->tiers[0].bandwidth_bytes_ps.estimate.value, 23e9, 1e-6);
     assert_int_equal(profile->tiers[0].latency_s.source, LF_SOURCE_NOMINAL);
     assert_int_equal(profile->comm_op_cost_s.source, LF_SOURCE_NOMINAL);
     assert_noted(profile->calibration->advice, "latency of tier roce stays nominal");
@@ -178,22 +180,23 @@ TEST(an_unsplit_static_cost_stays_below_the_one_way_time)
     g_autoptr(lf_profile) truth = planted();
     g_autoptr(lf_run) run = sweep_of(truth, LF_OP_PINGPONG, "0 1");
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
-    const lf_figure *latency = &profile->tiers[2].latency_s;
-    assert_near(profile->comm_op_cost_s.value, 4.4e-6, 1e-6);
+    const lf_parameter *latency = &profile->tiers[2].latency_s;
+    assert_near(profile->comm_op_cost_s.estimate.value, 4.4e-6, 1e-6);
     assert_int_equal(profile->comm_op_cost_s.source, LF_SOURCE_EXTRAPOLATED);
-    assert_near(latency->value, 0.2e-6, 1e-6);
+    assert_near(latency->estimate.value, 0.2e-6, 1e-6);
     assert_int_equal(latency->source, LF_SOURCE_EXTRAPOLATED);
-    assert_true(latency->high > truth->tiers[2].latency_s.value);
+    assert_true(latency->estimate.high > truth->tiers[2].latency_s.estimate.value);
     assert_noted(profile->calibration->advice, "Only the sum");
 }
 
 TEST(an_unsplit_latency_allows_for_a_static_cost_above_the_nominal)
 {
     g_autoptr(lf_profile) truth = planted();
-    truth->comm_op_cost_s.value = 30e-6;
+    truth->comm_op_cost_s.estimate.value = 30e-6;
     g_autoptr(lf_run) run = sweep_of(truth, LF_OP_PINGPONG, "0 16");
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
-    assert_true(profile->tiers[0].latency_s.low <= truth->tiers[0].latency_s.value);
+    assert_true(profile->tiers[0].latency_s.estimate.low <=
+                truth->tiers[0].latency_s.estimate.value);
 }
 
 TEST(collectives_alone_give_the_efficiency_of_the_nominal_bandwidth)
@@ -203,9 +206,9 @@ TEST(collectives_alone_give_the_efficiency_of_the_nominal_bandwidth)
     add_sweep(run, truth, "0-15", (lf_sample){.op = LF_OP_ALL_REDUCE});
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
     assert_int_equal(profile->tiers[1].bandwidth_bytes_ps.source, LF_SOURCE_NOMINAL);
-    assert_near(profile->tiers[1].comm_efficiency.value, 0.6 * 150 / 196, 1e-3);
-    assert_near(profile->tiers[1].latency_s.value, 1.4e-6, 1e-3);
-    assert_near(profile->comm_op_cost_s.value, 4e-6, 1e-3);
+    assert_near(profile->tiers[1].comm_efficiency.estimate.value, 0.6 * 150 / 196, 1e-3);
+    assert_near(profile->tiers[1].latency_s.estimate.value, 1.4e-6, 1e-3);
+    assert_near(profile->comm_op_cost_s.estimate.value, 4e-6, 1e-3);
 }
 
 TEST(on_a_bare_grid_the_unidentified_is_unknown)
@@ -213,15 +216,15 @@ TEST(on_a_bare_grid_the_unidentified_is_unknown)
     g_autoptr(lf_profile) truth = planted();
     g_autoptr(lf_run) run = sweep_of(truth, LF_OP_ALL_REDUCE, "0-7");
     g_autoptr(lf_profile) profile = fit_on(run, "2x8");
-    assert_true(isnan(profile->tiers[0].latency_s.value));
-    assert_true(isnan(profile->tiers[1].bandwidth_bytes_ps.value));
-    assert_true(isnan(profile->tiers[1].comm_efficiency.value));
+    assert_true(isnan(profile->tiers[0].latency_s.estimate.value));
+    assert_true(isnan(profile->tiers[1].bandwidth_bytes_ps.estimate.value));
+    assert_true(isnan(profile->tiers[1].comm_efficiency.estimate.value));
 }
 
 TEST(refuses_pairs_far_above_nominal_unless_told)
 {
     g_autoptr(lf_profile) truth = planted();
-    truth->tiers[0].bandwidth_bytes_ps.value = 50e9;
+    truth->tiers[0].bandwidth_bytes_ps.estimate.value = 50e9;
     g_autoptr(lf_run) run = sweep_of(truth, LF_OP_STREAM, "0 16");
     g_autoptr(lf_profile) base = open_base(ROCE);
     g_autoptr(GError) error = NULL;
@@ -239,7 +242,7 @@ TEST(refuses_pairs_far_above_nominal_unless_told)
 TEST(slow_pairs_only_warn)
 {
     g_autoptr(lf_profile) truth = planted();
-    truth->tiers[0].bandwidth_bytes_ps.value = 3e9;
+    truth->tiers[0].bandwidth_bytes_ps.estimate.value = 3e9;
     g_autoptr(lf_run) run = sweep_of(truth, LF_OP_PINGPONG, "0 16");
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
     assert_noted(profile->calibration->warnings, "degraded link");
@@ -267,7 +270,7 @@ TEST(takes_two_sizes_and_no_fewer)
 
     add_row(run, "0-3", (lf_sample){.op = LF_OP_SCATTER, .bytes = 4000, .seconds = 5e-5});
     g_autoptr(lf_profile) profile = fit_on(run, "4");
-    assert_near(predict_op(profile, LF_OP_SCATTER, "0-3", 1000).seconds, 2e-5, 1e-9);
+    assert_near(predict_op(profile, LF_OP_SCATTER, "0-3", 1000).time_s.value, 2e-5, 1e-9);
 }
 
 TEST(finds_the_breakpoint_of_a_protocol_switch)
@@ -298,11 +301,11 @@ TEST(keeps_each_launch_and_survives_a_disturbed_one)
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
     const lf_calibration *calibration = profile->calibration;
     const lf_curve *curve = lf_calibration_curve(calibration, 0);
-    assert_near(profile->tiers[0].bandwidth_bytes_ps.value, 21e9, 1e-3);
+    assert_near(profile->tiers[0].bandwidth_bytes_ps.estimate.value, 21e9, 1e-3);
     assert_near(g_array_index(calibration->launches, lf_launch_fit, 3).bandwidth_bytes_ps[0], 7e9,
                 1e-3);
     assert_near(lf_curve_launch_seconds(curve, 3, 5000), 3 * lf_curve_seconds(curve, 5000), 1e-3);
-    assert_true(lf_curve_estimate(curve, 4096).high_s > 1.5 * lf_curve_seconds(curve, 4096));
+    assert_true(lf_curve_estimate(curve, 4096).high > 1.5 * lf_curve_seconds(curve, 4096));
 }
 
 TEST(merges_thousands_of_sizes_without_bias)
@@ -317,8 +320,8 @@ TEST(merges_thousands_of_sizes_without_bias)
     assert_true(lf_calibration_curve(profile->calibration, 0)->knots <= 256);
     for (int power = 3; power < 28; power++) {
         double bytes = exp2(power);
-        assert_near(predict_op(profile, LF_OP_PINGPONG, "0 1", bytes).seconds, 5e-6 + bytes / 20e9,
-                    0.005);
+        assert_near(predict_op(profile, LF_OP_PINGPONG, "0 1", bytes).time_s.value,
+                    5e-6 + bytes / 20e9, 0.005);
     }
 }
 
@@ -344,7 +347,7 @@ TEST(a_streams_cost_for_each_message_is_no_error_of_the_three_numbers)
     g_autoptr(lf_profile) truth = planted();
     g_autoptr(lf_run) run = whole_sweep(truth);
     for (uint64_t bytes = 8; bytes <= 1 << 28; bytes *= 2) {
-        double seconds = 1e-6 + (double)bytes / truth->tiers[0].bandwidth_bytes_ps.value;
+        double seconds = 1e-6 + (double)bytes / truth->tiers[0].bandwidth_bytes_ps.estimate.value;
         add_row(run, "0 16", (lf_sample){.op = LF_OP_STREAM, .bytes = bytes, .seconds = seconds});
     }
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
@@ -354,7 +357,7 @@ TEST(a_streams_cost_for_each_message_is_no_error_of_the_three_numbers)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(recovers_every_planted_figure),
+        cmocka_unit_test(recovers_every_planted_parameter),
         cmocka_unit_test(other_kinds_of_rows_distort_nothing),
         cmocka_unit_test(planes_that_are_down_are_not_counted_twice),
         cmocka_unit_test(recovers_any_line_even_where_latency_dominates),

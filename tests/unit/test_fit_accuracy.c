@@ -1,6 +1,6 @@
 /* The fit on public measurements that it did not see. It prints the figures of docs/accuracy.md. */
 #include "core/stats.h"
-#include "core/table.h"
+#include "core/table/table.h"
 #include "fit/held_out.h"
 #include "tests/support/fitting.h"
 #include "tests/support/testing.h"
@@ -106,11 +106,11 @@ static void score(contest *both, const lf_profile *profile, const sweep *measure
     const lf_point *point = &measured->at[index];
     lf_prediction got =
         predict_op(profile, (lf_op)measured->op, group_of(measured).text, point->bytes);
-    double width = got.high_s / got.low_s - 1;
-    lf_add_error(both->ours, got.seconds, point->seconds);
+    double width = got.time_s.high / got.time_s.low - 1;
+    lf_add_error(both->ours, got.time_s.value, point->seconds);
     lf_add_error(both->peer, peer_s, point->seconds);
     g_array_append_val(both->widths, width);
-    both->held += got.low_s <= point->seconds && point->seconds <= got.high_s;
+    both->held += got.time_s.low <= point->seconds && point->seconds <= got.time_s.high;
 }
 
 /* Frees the contest. */
@@ -160,9 +160,9 @@ static void hold_out_sizes(const sweep *whole, const lf_profile *nominal, contes
         for (int held = 1 + fold; held < whole->count - 1; held += FOLDS) {
             double bytes = whole->at[held].bytes;
             score(both, profile, whole, held,
-                  nominal
-                      ? predict_op(nominal, (lf_op)whole->op, group_of(whole).text, bytes).seconds
-                      : interpolate(&kept, bytes));
+                  nominal ? predict_op(nominal, (lf_op)whole->op, group_of(whole).text, bytes)
+                                .time_s.value
+                          : interpolate(&kept, bytes));
         }
     }
 }
@@ -212,7 +212,7 @@ static void hold_out_group(const GArray *sweeps, const sweep *held, peer_kind pe
         score(
             both, profile, held, i,
             peer == NOMINAL
-                ? predict_op(nominal, (lf_op)held->op, group_of(held).text, bytes).seconds
+                ? predict_op(nominal, (lf_op)held->op, group_of(held).text, bytes).time_s.value
                 : sqrt(interpolate(near[0], bytes * shard) * interpolate(near[1], bytes / shard)));
     }
 }

@@ -82,14 +82,16 @@ static void run_trial(const scenario *setting, gsl_rng *random, tally *sum)
         double bytes = LEAST_BYTES * exp2(check % 2 ? doublings : round(doublings));
         double truth_s = setting->truth_s(bytes);
         lf_prediction got = predict_op(profile, LF_OP_PINGPONG, "0 1", bytes);
-        sum->errors[sum->count] = fabs(got.seconds / truth_s - 1);
-        sum->widths[sum->count++] = (got.high_s - got.low_s) / truth_s;
-        sum->held += got.low_s <= truth_s && truth_s <= got.high_s;
+        sum->errors[sum->count] = fabs(got.time_s.value / truth_s - 1);
+        sum->widths[sum->count++] = (got.time_s.high - got.time_s.low) / truth_s;
+        sum->held += got.time_s.low <= truth_s && truth_s <= got.time_s.high;
     }
-    const lf_figure *rate = &profile->tiers[0].bandwidth_bytes_ps;
-    const lf_figure *latency = &profile->tiers[0].latency_s;
-    sum->bandwidths_held += rate->low <= BANDWIDTH_BYTES_PS && BANDWIDTH_BYTES_PS <= rate->high;
-    sum->one_way_times_held += latency->low <= LATENCY_S && LATENCY_S <= latency->high;
+    const lf_parameter *rate = &profile->tiers[0].bandwidth_bytes_ps;
+    const lf_parameter *latency = &profile->tiers[0].latency_s;
+    sum->bandwidths_held +=
+        rate->estimate.low <= BANDWIDTH_BYTES_PS && BANDWIDTH_BYTES_PS <= rate->estimate.high;
+    sum->one_way_times_held +=
+        latency->estimate.low <= LATENCY_S && LATENCY_S <= latency->estimate.high;
 }
 
 static void check_scenario(scenario setting)

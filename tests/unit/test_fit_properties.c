@@ -98,13 +98,15 @@ TEST(scaling_the_times_scales_the_result)
             lf_run_sample(run, i)->seconds *= factor;
         }
         g_autoptr(lf_profile) got = fit_on(run, "2x8x2");
-        assert_scaled(got->comm_op_cost_s.value, plain->comm_op_cost_s.value, factor);
+        assert_scaled(got->comm_op_cost_s.estimate.value, plain->comm_op_cost_s.estimate.value,
+                      factor);
         for (int tier = 0; tier < plain->grid.dimensions; tier++) {
             const lf_tier *a = &got->tiers[tier];
             const lf_tier *b = &plain->tiers[tier];
-            assert_scaled(a->latency_s.value, b->latency_s.value, factor);
-            assert_scaled(a->bandwidth_bytes_ps.value, b->bandwidth_bytes_ps.value, 1 / factor);
-            assert_scaled(a->comm_efficiency.value, b->comm_efficiency.value, 1);
+            assert_scaled(a->latency_s.estimate.value, b->latency_s.estimate.value, factor);
+            assert_scaled(a->bandwidth_bytes_ps.estimate.value,
+                          b->bandwidth_bytes_ps.estimate.value, 1 / factor);
+            assert_scaled(a->comm_efficiency.estimate.value, b->comm_efficiency.estimate.value, 1);
         }
         for (guint i = 0; i < plain->calibration->curves->len; i++) {
             assert_curve_scaled(lf_calibration_curve(got->calibration, i),
@@ -133,8 +135,8 @@ static void assert_orderly(const lf_profile *profile, const char *group, lf_tran
     for (int power = -1; power < 36; power += 3) {
         transfer.bytes = ceil(exp2(power));
         lf_prediction got = predict_transfer(profile, group, transfer);
-        assert_true(got.low_s > 0 && got.low_s <= got.seconds);
-        assert_true(got.seconds <= got.high_s && isfinite(got.high_s));
+        assert_true(got.time_s.low > 0 && got.time_s.low <= got.time_s.value);
+        assert_true(got.time_s.value <= got.time_s.high && isfinite(got.time_s.high));
     }
 }
 

@@ -1,6 +1,6 @@
 /* The logs in tests/logs are made up, in each tool's layout. */
 #include "core/file.h"
-#include "fit/import/load.h"
+#include "runs/import/load.h"
 #include "tests/support/testing.h"
 
 #include <string.h>

@@ -1,11 +1,11 @@
-#include "core/retest.h"
 #include "profiles/registry.h"
+#include "runs/retest.h"
 #include "tests/support/noisy_fabric.h"
 #include "tests/support/testing.h"
 
 #include <gsl/gsl_errno.h>
 
-/* benchmarks/verdicts.sh runs many more. */
+/* tests/perf/verdicts.sh runs many more. */
 enum { TRIALS = 100 };
 
 static lf_links *judge(noisy_scan scan)
@@ -153,10 +153,10 @@ TEST(slow_together_and_fast_alone_is_an_uplink_and_hides_no_port)
     assert_names(all, "uplink 0-31; rank 17");
 
     g_autoptr(lf_profile) profile = lf_profile_open_base(LF_DEFAULT_PROFILE, NULL);
-    profile->tiers[0].oversubscription.value = 2;
+    profile->tiers[0].oversubscription.estimate.value = 2;
     lf_links_excuse_oversubscription(all, profile);
     assert_names(all, "uplink 0-31; rank 17");
-    profile->tiers[0].oversubscription.value = 3;
+    profile->tiers[0].oversubscription.estimate.value = 3;
     lf_links_excuse_oversubscription(all, profile);
     assert_names(all, "rank 17");
 }

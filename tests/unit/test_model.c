@@ -1,4 +1,4 @@
-#include "sim/families/family.h"
+#include "sim/models/families/family.h"
 #include "tests/support/testing.h"
 
 #define SIZES                                                                                      \

@@ -1,5 +1,5 @@
 #include "sim/plan/buying.h"
-#include "sim/step.h"
+#include "sim/step/step.h"
 #include "tests/support/simulating.h"
 #include "tests/support/testing.h"
 
@@ -13,11 +13,11 @@ static lf_plan *search(const lf_profile *profile, const lf_question *question)
     return plan;
 }
 
-static lf_service serve_anew(lf_pricer *pricer, const lf_question *question,
+static lf_service serve_anew(lf_timer *timer, const lf_question *question,
                              const lf_deployment *deployment)
 {
     lf_serving_times times =
-        lf_price_serving(pricer, &question->traffic, deployment, question->devices);
+        lf_time_serving(timer, &question->traffic, deployment, question->devices);
     return lf_serve(&question->traffic, deployment, &times);
 }
 
@@ -65,24 +65,24 @@ TEST(the_cache_crosses_the_link_between_the_pools)
         .prefill = {{16, 4, 1, 16}, 1, 1}, .decode = {{16, 2, 1, 16}, 1, 8}, .disaggregated = true};
     /* Each tensor-parallel rank of a latent model needs the whole cache. */
     double bytes = 2048.0 * 61 * (512 + 64) * 2;
-    g_autoptr(lf_pricer) nominal = lf_pricer_new(profile, NULL);
-    lf_price send = lf_price_cache_transfer(nominal, &question.traffic, &deployment, 32).send;
+    g_autoptr(lf_timer) nominal = lf_timer_new(profile, NULL);
+    lf_timing send = lf_time_cache_transfer(nominal, &question.traffic, &deployment, 32).send;
     assert_int_equal(send.tier, 0);
     assert_near(send.seconds, 15.5e-6 + bytes / (24.5e9 * 0.7), 1e-12);
 
     plant_flat_curve(profile, LF_OP_PINGPONG, "0 16", 0.25, (double[]){1}, 1);
-    g_autoptr(lf_pricer) measured = lf_pricer_new(profile, NULL);
-    send = lf_price_cache_transfer(measured, &question.traffic, &deployment, 32).send;
+    g_autoptr(lf_timer) measured = lf_timer_new(profile, NULL);
+    send = lf_time_cache_transfer(measured, &question.traffic, &deployment, 32).send;
     assert_near(send.seconds, 0.25, 1e-9);
 }
 
 TEST(a_transfer_gains_nothing_from_an_efficiency_above_1)
 {
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
-    profile->tiers[0].comm_efficiency = (lf_figure){8, NAN, NAN, 0.7, LF_SOURCE_MEASURED};
-    g_autoptr(lf_pricer) pricer = lf_pricer_new(profile, NULL);
+    profile->tiers[0].comm_efficiency = (lf_parameter){{8, NAN, NAN}, 0.7, LF_SOURCE_MEASURED};
+    g_autoptr(lf_timer) timer = lf_timer_new(profile, NULL);
     lf_exchange send = {.op = LF_OP_PINGPONG, .ranks = {.size = 2, .stride = 16}, .bytes = 24.5e9};
-    assert_near(lf_price_exchange(pricer, &send, LF_ALGORITHM_LIBRARY).seconds, 1, 1e-4);
+    assert_near(lf_time_exchange(timer, &send, LF_ALGORITHM_LIBRARY).seconds, 1, 1e-4);
 }
 
 TEST(a_front_holds_exactly_what_nothing_beats)
@@ -110,7 +110,7 @@ TEST(a_front_holds_exactly_what_nothing_beats)
 TEST(every_point_of_a_plan_fits_and_meets_the_limits_when_priced_anew)
 {
     g_autoptr(lf_profile) profile = built_in_profile(SUPER_POD);
-    g_autoptr(lf_pricer) pricer = lf_pricer_new(profile, NULL);
+    g_autoptr(lf_timer) timer = lf_timer_new(profile, NULL);
     lf_question question = question_on(DEEPSEEK, 64);
     question.most_mtp_tokens = 2;
     question.ttft_limit_s = 1;
@@ -120,7 +120,7 @@ TEST(every_point_of_a_plan_fits_and_meets_the_limits_when_priced_anew)
     int apart = 0;
     for (guint i = 0; i < plan->front->len; i++) {
         const lf_candidate *point = lf_front_at(plan->front, i);
-        lf_service service = serve_anew(pricer, &question, &point->deployment);
+        lf_service service = serve_anew(timer, &question, &point->deployment);
         assert_near(service.tpot_s, point->latency_s, 1e-12);
         assert_near(service.requests_ps, point->requests_ps, 1e-12);
         assert_true(service.ttft_s <= 1 && service.tpot_s <= 0.05);
@@ -133,9 +133,9 @@ TEST(every_point_of_a_plan_fits_and_meets_the_limits_when_priced_anew)
 }
 
 /* The best rate of one pair of layouts, over every batch and every split of the devices. */
-static double best_rate_of(lf_pricer *pricer, const lf_question *question, lf_deployment trial)
+static double best_rate_of(lf_timer *timer, const lf_question *question, lf_deployment trial)
 {
-    const lf_profile *profile = lf_pricer_profile(pricer);
+    const lf_profile *profile = lf_timer_profile(timer);
     double best_ps = 0;
     for (trial.decode.batch = 1; trial.decode.batch <= question->most_sequences &&
                                  lf_decode_memory(&question->traffic, &trial, profile).fits;
@@ -144,7 +144,7 @@ static double best_rate_of(lf_pricer *pricer, const lf_question *question, lf_de
             int spare = question->devices - k * trial.decode.layout.devices;
             trial.decode.replicas = k;
             trial.prefill.replicas = trial.disaggregated ? spare / trial.prefill.layout.devices : k;
-            lf_service service = serve_anew(pricer, question, &trial);
+            lf_service service = serve_anew(timer, question, &trial);
             if (service.ttft_s <= question->ttft_limit_s &&
                 service.tpot_s <= question->tpot_limit_s) {
                 best_ps = fmax(best_ps, service.requests_ps);
@@ -157,7 +157,7 @@ static double best_rate_of(lf_pricer *pricer, const lf_question *question, lf_de
 TEST(the_search_finds_what_trying_everything_finds)
 {
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
-    g_autoptr(lf_pricer) pricer = lf_pricer_new(profile, NULL);
+    g_autoptr(lf_timer) timer = lf_timer_new(profile, NULL);
     lf_question question = question_on(LF_DEFAULT_MODEL, 8);
     question.most_prefill_tokens = 1;
     question.most_sequences = 96;
@@ -175,7 +175,7 @@ TEST(the_search_finds_what_trying_everything_finds)
                 .disaggregated = question.pools == LF_POOLS_APART};
             if (trial.disaggregated ||
                 lf_layout_equal(&trial.prefill.layout, &trial.decode.layout)) {
-                best_ps = fmax(best_ps, best_rate_of(pricer, &question, trial));
+                best_ps = fmax(best_ps, best_rate_of(timer, &question, trial));
             }
         }
         g_autoptr(lf_plan) plan = search(profile, &question);

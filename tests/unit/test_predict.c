@@ -1,5 +1,5 @@
 /* Which evidence a prediction rests on, and what it says of that. */
-#include "sim/curve.h"
+#include "sim/network/curve.h"
 #include "tests/support/fitting.h"
 #include "tests/support/testing.h"
 
@@ -34,19 +34,19 @@ static lf_prediction all_reduce(const lf_profile *profile, const char *group, do
 static void assert_holds(lf_prediction got, double truth_s)
 {
     assert_int_equal(got.source, LF_SOURCE_EXTRAPOLATED);
-    assert_true(got.low_s <= got.seconds && got.seconds <= got.high_s);
-    assert_true(got.low_s < truth_s && truth_s < got.high_s);
+    assert_true(got.time_s.low <= got.time_s.value && got.time_s.value <= got.time_s.high);
+    assert_true(got.time_s.low < truth_s && truth_s < got.time_s.high);
 }
 
 TEST(a_nominal_profile_gives_the_formula_and_no_interval)
 {
     g_autoptr(lf_profile) nominal = open_base(ROCE);
     lf_prediction got = predict_op(nominal, LF_OP_ALL_GATHER, "0-31", MIB);
-    assert_near(got.seconds, 10e-6 + 5 * 5.5e-6 + 31 * MIB / (24.5e9 * 0.7), 1e-12);
-    assert_true(got.low_s == got.seconds && got.high_s == got.seconds);
+    assert_near(got.time_s.value, 10e-6 + 5 * 5.5e-6 + 31 * MIB / (24.5e9 * 0.7), 1e-12);
+    assert_true(got.time_s.low == got.time_s.value && got.time_s.high == got.time_s.value);
     assert_int_equal(got.source, LF_SOURCE_NOMINAL);
     assert_int_equal(got.tier, 0);
-    assert_true(all_reduce(nominal, "5", MIB).seconds == 0);
+    assert_true(all_reduce(nominal, "5", MIB).time_s.value == 0);
 }
 
 TEST(a_like_group_elsewhere_on_the_grid_is_measured)
@@ -54,7 +54,7 @@ TEST(a_like_group_elsewhere_on_the_grid_is_measured)
     g_autoptr(lf_profile) nominal = open_base(ROCE);
     g_autoptr(lf_profile) profile = calibrated(ROCE, ALL_REDUCE, "0-7", 2);
     lf_prediction got = all_reduce(profile, "24-31", 100e6);
-    assert_near(got.seconds, 2 * all_reduce(nominal, "0-7", 100e6).seconds, 1e-6);
+    assert_near(got.time_s.value, 2 * all_reduce(nominal, "0-7", 100e6).time_s.value, 1e-6);
     assert_int_equal(got.source, LF_SOURCE_MEASURED);
 }
 
@@ -62,8 +62,8 @@ TEST(sizes_past_the_curve_are_extrapolated)
 {
     g_autoptr(lf_profile) nominal = open_base(ROCE);
     g_autoptr(lf_profile) profile = calibrated(ROCE, ALL_REDUCE, "0-7", 2);
-    double truth_s = 2 * all_reduce(nominal, "0-7", 4096 * MIB).seconds;
-    assert_near(all_reduce(profile, "0-7", 4096 * MIB).seconds, truth_s, 1e-6);
+    double truth_s = 2 * all_reduce(nominal, "0-7", 4096 * MIB).time_s.value;
+    assert_near(all_reduce(profile, "0-7", 4096 * MIB).time_s.value, truth_s, 1e-6);
     assert_holds(all_reduce(profile, "0-7", 4096 * MIB), truth_s);
 }
 
@@ -73,7 +73,7 @@ TEST(sizes_below_the_curve_still_pay_a_latency)
     add_row(run, "0 16", (lf_sample){.bytes = 20000000, .seconds = 1e-3});
     add_row(run, "0 16", (lf_sample){.bytes = 40000000, .seconds = 2e-3});
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
-    assert_near(predict_op(profile, LF_OP_PINGPONG, "0 16", 8).seconds, 15.5e-6, 1e-6);
+    assert_near(predict_op(profile, LF_OP_PINGPONG, "0 16", 8).time_s.value, 15.5e-6, 1e-6);
 }
 
 TEST(unmeasured_groups_follow_the_measured_ones)
@@ -83,9 +83,9 @@ TEST(unmeasured_groups_follow_the_measured_ones)
         g_autoptr(lf_profile) around = calibrated(ROCE, (lf_sample){.op = op}, "0-3;0-15", 2);
         g_autoptr(lf_profile) below = calibrated(ROCE, (lf_sample){.op = op}, "0-3;0-5", 2);
         for (int power = 4; power < 26; power += 3) {
-            double truth_s = 2 * predict_op(nominal, op, "0-7", exp2(power)).seconds;
-            assert_near(predict_op(around, op, "0-7", exp2(power)).seconds, truth_s, 0.1);
-            assert_near(predict_op(below, op, "0-7", exp2(power)).seconds, truth_s, 0.05);
+            double truth_s = 2 * predict_op(nominal, op, "0-7", exp2(power)).time_s.value;
+            assert_near(predict_op(around, op, "0-7", exp2(power)).time_s.value, truth_s, 0.1);
+            assert_near(predict_op(below, op, "0-7", exp2(power)).time_s.value, truth_s, 0.05);
             assert_holds(predict_op(around, op, "0-7", exp2(power)), truth_s);
         }
     }
@@ -95,8 +95,8 @@ TEST(a_slow_tier_does_not_leak_into_a_fast_one)
 {
     g_autoptr(lf_profile) nominal = open_base(ROCE);
     g_autoptr(lf_profile) profile = calibrated(ROCE, ALL_REDUCE, "0-7;0-31", 1);
-    assert_near(all_reduce(profile, "0-15", 64 * MIB).seconds,
-                all_reduce(nominal, "0-15", 64 * MIB).seconds, 0.05);
+    assert_near(all_reduce(profile, "0-15", 64 * MIB).time_s.value,
+                all_reduce(nominal, "0-15", 64 * MIB).time_s.value, 0.05);
 }
 
 TEST(an_unmeasured_tier_stays_nominal)
@@ -112,12 +112,12 @@ TEST(across_servers_is_never_cheaper_than_inside_one)
         g_autoptr(lf_profile) profile = calibrated(bases[i], ALL_REDUCE, "0-15", 30);
         for (int power = 0; power < 32; power++) {
             lf_transfer transfer = {.op = LF_OP_ALL_REDUCE, .bytes = exp2(power)};
-            double inside_s = predict_transfer(profile, "0-15", transfer).seconds;
-            double pair_s = predict_transfer(profile, "0 2", transfer).seconds;
+            double inside_s = predict_transfer(profile, "0-15", transfer).time_s.value;
+            double pair_s = predict_transfer(profile, "0 2", transfer).time_s.value;
             for (; transfer.algorithm < LF_ALGORITHM_COUNT; transfer.algorithm++) {
-                assert_true(predict_transfer(profile, "0-31", transfer).seconds >= inside_s);
-                assert_true(predict_transfer(profile, "0-30:2", transfer).seconds >= inside_s);
-                assert_true(predict_transfer(profile, "0 16", transfer).seconds >= pair_s);
+                assert_true(predict_transfer(profile, "0-31", transfer).time_s.value >= inside_s);
+                assert_true(predict_transfer(profile, "0-30:2", transfer).time_s.value >= inside_s);
+                assert_true(predict_transfer(profile, "0 16", transfer).time_s.value >= pair_s);
             }
         }
     }
@@ -132,9 +132,9 @@ TEST(a_measured_network_carries_a_server_s_curve_across)
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
     const double bytes = 256 * MIB;
     lf_prediction got = all_reduce(profile, "0-31", bytes);
-    assert_near(got.seconds, all_reduce(nominal, "0-15", bytes).seconds + bytes / 16 / 24.5e9,
-                0.01);
-    assert_holds(got, 0.99 * all_reduce(nominal, "0-31", bytes).seconds);
+    assert_near(got.time_s.value,
+                all_reduce(nominal, "0-15", bytes).time_s.value + bytes / 16 / 24.5e9, 0.01);
+    assert_holds(got, 0.99 * all_reduce(nominal, "0-31", bytes).time_s.value);
 }
 
 TEST(a_measured_algorithm_wins_and_anchors_larger_groups)
@@ -144,19 +144,19 @@ TEST(a_measured_algorithm_wins_and_anchors_larger_groups)
     g_autoptr(lf_profile) profile = calibrated(SUPER_POD, ring, "0-31", 1.5);
     lf_transfer transfer = {.op = ring.op, .algorithm = ring.algorithm, .bytes = MIB};
     assert_int_equal(predict_transfer(profile, "0-31", transfer).source, LF_SOURCE_MEASURED);
-    double truth_s = 1.5 * predict_transfer(nominal, "0-127", transfer).seconds;
-    assert_near(predict_transfer(profile, "0-127", transfer).seconds, truth_s, 1e-6);
+    double truth_s = 1.5 * predict_transfer(nominal, "0-127", transfer).time_s.value;
+    assert_near(predict_transfer(profile, "0-127", transfer).time_s.value, truth_s, 1e-6);
     assert_holds(predict_transfer(profile, "0-127", transfer), truth_s);
 
     lf_curve *curve = lf_calibration_curve(profile->calibration, 0);
     curve->seconds[curve->knots - 2] *= 1.3;
     lf_transfer larger = transfer;
     larger.bytes = 4096 * MIB;
-    assert_near(predict_transfer(profile, "0-31", larger).seconds,
-                1.5 * predict_transfer(nominal, "0-31", larger).seconds, 1e-6);
+    assert_near(predict_transfer(profile, "0-31", larger).time_s.value,
+                1.5 * predict_transfer(nominal, "0-31", larger).time_s.value, 1e-6);
 
     transfer.algorithm = LF_ALGORITHM_AUTO;
-    assert_true(predict_transfer(profile, "0-127", transfer).seconds < truth_s / 2);
+    assert_true(predict_transfer(profile, "0-127", transfer).time_s.value < truth_s / 2);
 }
 
 TEST(load_and_method_pick_their_own_curves)
@@ -178,9 +178,10 @@ TEST(load_and_method_pick_their_own_curves)
                                 .algorithm = LF_ALGORITHM_AUTO,
                                 .method = kinds[i].method,
                                 .concurrent = kinds[i].concurrent};
-        assert_near(predict_transfer(profile, "0-3", transfer).seconds, kinds[i].seconds, 1e-9);
+        assert_near(predict_transfer(profile, "0-3", transfer).time_s.value, kinds[i].seconds,
+                    1e-9);
     }
-    assert_near(predict_op(profile, LF_OP_DISPATCH, "0-3", 1000).seconds, 1e-5, 1e-9);
+    assert_near(predict_op(profile, LF_OP_DISPATCH, "0-3", 1000).time_s.value, 1e-5, 1e-9);
     assert_true(lf_calibration_has_op(profile->calibration, LF_OP_DISPATCH));
     assert_false(lf_calibration_has_op(profile->calibration, LF_OP_COMBINE));
 }
@@ -188,32 +189,32 @@ TEST(load_and_method_pick_their_own_curves)
 TEST(only_the_steps_between_servers_pay_their_latency)
 {
     g_autoptr(lf_profile) profile = calibrated(SUPER_POD, ALL_REDUCE, "0-15", 1);
-    double inside_s = profile->tiers[1].latency_s.value;
-    profile->tiers[0].latency_s.value = inside_s;
-    double level_s = all_reduce(profile, "0-63", 1024).seconds;
-    profile->tiers[0].latency_s.value = inside_s + 5e-6;
-    assert_near(all_reduce(profile, "0-63", 1024).seconds - level_s, 2 * log2(4) * 5e-6, 1e-9);
+    double inside_s = profile->tiers[1].latency_s.estimate.value;
+    profile->tiers[0].latency_s.estimate.value = inside_s;
+    double level_s = all_reduce(profile, "0-63", 1024).time_s.value;
+    profile->tiers[0].latency_s.estimate.value = inside_s + 5e-6;
+    assert_near(all_reduce(profile, "0-63", 1024).time_s.value - level_s, 2 * log2(4) * 5e-6, 1e-9);
 }
 
 TEST(an_efficiency_above_1_does_not_speed_up_the_ports)
 {
     g_autoptr(lf_profile) profile = calibrated(ROCE, ALL_REDUCE, "0-31", 1.0 / 8);
-    assert_true(profile->tiers[0].comm_efficiency.value > 5);
+    assert_true(profile->tiers[0].comm_efficiency.estimate.value > 5);
     lf_transfer transfer = {.op = LF_OP_ALL_REDUCE, .bytes = 256 * MIB};
     double port_s = transfer.bytes / 24.5e9;
     for (; transfer.algorithm < LF_ALGORITHM_COUNT; transfer.algorithm++) {
         transfer.op = LF_OP_ALL_REDUCE;
-        assert_near(predict_transfer(profile, "0 16", transfer).seconds, 1.25 * port_s, 0.2);
+        assert_near(predict_transfer(profile, "0 16", transfer).time_s.value, 1.25 * port_s, 0.2);
         transfer.op = LF_OP_ALL_TO_ALL;
-        assert_near(predict_transfer(profile, "0-31", transfer).seconds, 0.62 * port_s, 0.2);
+        assert_near(predict_transfer(profile, "0-31", transfer).time_s.value, 0.62 * port_s, 0.2);
     }
 }
 
 TEST(ports_that_were_seen_to_be_faster_are_believed)
 {
     g_autoptr(lf_profile) profile = calibrated(ROCE, ALL_REDUCE, "0 16", 1.0 / 4);
-    assert_near(predict_op(profile, LF_OP_ALL_TO_ALL, "0 16", 256 * MIB).seconds,
-                all_reduce(profile, "0 16", 256 * MIB).seconds / 2, 0.02);
+    assert_near(predict_op(profile, LF_OP_ALL_TO_ALL, "0 16", 256 * MIB).time_s.value,
+                all_reduce(profile, "0 16", 256 * MIB).time_s.value / 2, 0.02);
 }
 
 TEST(an_all_to_all_is_the_same_under_any_algorithm_s_name)
@@ -221,10 +222,10 @@ TEST(an_all_to_all_is_the_same_under_any_algorithm_s_name)
     lf_sample pairwise = {.op = LF_OP_ALL_TO_ALL, .algorithm = LF_ALGORITHM_RING};
     g_autoptr(lf_profile) profile = calibrated(ROCE, pairwise, "0-31", 3);
     lf_transfer transfer = {.op = pairwise.op, .algorithm = pairwise.algorithm, .bytes = MIB};
-    double measured_s = predict_transfer(profile, "0-31", transfer).seconds;
+    double measured_s = predict_transfer(profile, "0-31", transfer).time_s.value;
     for (; transfer.algorithm < LF_ALGORITHM_COUNT; transfer.algorithm++) {
         lf_prediction got = predict_transfer(profile, "0-31", transfer);
-        assert_near(got.seconds, measured_s, 0);
+        assert_near(got.time_s.value, measured_s, 0);
         assert_int_equal(got.source, LF_SOURCE_MEASURED);
     }
 }

@@ -4,11 +4,11 @@
 #include <math.h>
 #include <string.h>
 
-static void check_nominal(lf_figure figure, double value)
+static void check_nominal(lf_parameter parameter, double value)
 {
-    assert_near(figure.value, value, 0);
-    assert_near(figure.nominal, value, 0);
-    assert_int_equal(figure.source, LF_SOURCE_NOMINAL);
+    assert_near(parameter.estimate.value, value, 0);
+    assert_near(parameter.nominal, value, 0);
+    assert_int_equal(parameter.source, LF_SOURCE_NOMINAL);
 }
 
 TEST(the_roce_profile_has_every_field_as_defined)
@@ -167,13 +167,13 @@ TEST(bad_profiles_are_refused_with_file_line_and_cause)
     }
 }
 
-TEST(a_figure_changed_by_hand_no_longer_counts_as_measured)
+TEST(a_parameter_changed_by_hand_no_longer_counts_as_measured)
 {
     static const char claim[] = "5e9, \"figures\": {\"latency_s\": {\"source\": \"measured\", "
                                 "\"value\": 2e-6, \"low\": 1.9e-6, \"high\": 2.1e-6}}";
     g_autoptr(lf_profile) profile = edited("5e9", claim, NULL);
     assert_int_equal(profile->tiers[0].latency_s.source, LF_SOURCE_ASSUMED);
-    assert_true(isnan(profile->tiers[0].latency_s.low));
+    assert_true(isnan(profile->tiers[0].latency_s.estimate.low));
 }
 
 int main(void)
@@ -186,7 +186,7 @@ int main(void)
         cmocka_unit_test(built_in_profiles_have_their_file_names_and_survive_saving),
         cmocka_unit_test(omitted_fields_have_their_defaults),
         cmocka_unit_test(bad_profiles_are_refused_with_file_line_and_cause),
-        cmocka_unit_test(a_figure_changed_by_hand_no_longer_counts_as_measured),
+        cmocka_unit_test(a_parameter_changed_by_hand_no_longer_counts_as_measured),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

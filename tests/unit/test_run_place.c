@@ -1,4 +1,4 @@
-#include "core/run.h"
+#include "runs/run.h"
 #include "tests/support/testing.h"
 
 static lf_run *run_of(const char *group_text, int nodes, const char *stated_grid)

@@ -1,4 +1,4 @@
-#include "core/run_file.h"
+#include "runs/run_file.h"
 #include "tests/support/testing.h"
 
 #include <math.h>

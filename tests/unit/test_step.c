@@ -1,6 +1,6 @@
-#include "sim/caveats.h"
-#include "sim/forward/routing.h"
-#include "sim/step.h"
+#include "sim/models/forward/routing.h"
+#include "sim/step/caveats.h"
+#include "sim/step/step.h"
 #include "tests/support/simulating.h"
 #include "tests/support/testing.h"
 
@@ -17,7 +17,7 @@ static lf_step *simulate(const lf_profile *profile, const lf_workload *workload)
 static double total_s(const lf_profile *profile, const lf_workload *workload)
 {
     g_autoptr(lf_step) step = simulate(profile, workload);
-    return step->total_s;
+    return step->total_s.value;
 }
 
 static lf_operator_time operator_time(const lf_profile *profile, const lf_workload *workload,
@@ -53,7 +53,7 @@ static lf_workload dense_prefill(int tp)
 TEST(the_parts_add_up_to_the_total)
 {
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
-    profile->step_overhead_s.value = 1e-3;
+    profile->step_overhead_s.estimate.value = 1e-3;
     lf_workload workload = deepseek_case();
     g_autoptr(lf_step) step = simulate(profile, &workload);
 
@@ -61,12 +61,13 @@ TEST(the_parts_add_up_to_the_total)
     for (guint i = 0; i < step->operators->len; i++) {
         sum_s += g_array_index(step->operators, lf_operator_time, i).seconds;
     }
-    assert_near(step->total_s, 0.0762069741264 + 1e-3, 1e-10);
-    assert_near(sum_s, step->total_s, 1e-12);
+    assert_near(step->total_s.value, 0.0762069741264 + 1e-3, 1e-10);
+    assert_near(sum_s, step->total_s.value, 1e-12);
     assert_near(step->comm_by_tier_s[0], 0.0298665461224, 1e-10);
     assert_near(step->comm_by_tier_s[0] + step->comm_by_tier_s[1], step->comm_s, 1e-12);
     assert_near(step->nominal_share, 1, 1e-12);
-    assert_true(step->low_s == step->total_s && step->high_s == step->total_s);
+    assert_true(step->total_s.low == step->total_s.value &&
+                step->total_s.high == step->total_s.value);
 }
 
 static lf_routes routes_of(const lf_workload *workload)
@@ -112,7 +113,7 @@ TEST(balanced_routing_has_no_padding_cliff)
 TEST(causal_attention_costs_the_pairs_below_the_diagonal)
 {
     g_autoptr(lf_profile) profile = built_in_profile(SUPER_POD);
-    profile->mma_op_cost_s.value = 0;
+    profile->mma_op_cost_s.estimate.value = 0;
     lf_workload workload = dense_prefill(1);
     workload.context_length = 500;
     double full_s = operator_time(profile, &workload, "attention").seconds;
@@ -188,13 +189,13 @@ TEST(the_interval_comes_from_whole_launches)
     plant_flat_curve(profile, LF_OP_ALL_GATHER, "0-15", 1e-5, factors, 3);
     g_autoptr(lf_step) step = simulate(profile, &workload);
 
-    assert_near(step->total_s, rest_s + 0.128, 1e-3);
-    assert_int_equal(step->launch_s->len, 3);
-    assert_near(g_array_index(step->launch_s, double, 2), rest_s + 1.1 * 0.128, 1e-3);
+    assert_near(step->total_s.value, rest_s + 0.128, 1e-3);
+    assert_int_equal(step->totals_by_launch_s->len, 3);
+    assert_near(g_array_index(step->totals_by_launch_s, double, 2), rest_s + 1.1 * 0.128, 1e-3);
     double half_width_s = t_quantile * 0.1 * 0.128 / sqrt(3);
-    assert_near((step->high_s - step->low_s) / 2, half_width_s, 0.01);
+    assert_near((step->total_s.high - step->total_s.low) / 2, half_width_s, 0.01);
     assert_near(step->comm_by_source_s[LF_SOURCE_MEASURED], step->comm_s, 1e-12);
-    assert_near(step->nominal_share, 1 - step->comm_s / step->total_s, 1e-9);
+    assert_near(step->nominal_share, 1 - step->comm_s / step->total_s.value, 1e-9);
 }
 
 TEST(with_one_launch_the_interval_is_the_curves_own)
@@ -203,19 +204,19 @@ TEST(with_one_launch_the_interval_is_the_curves_own)
     lf_workload workload = dense_prefill(16);
     plant_flat_curve(profile, LF_OP_ALL_REDUCE, "0-15", 1e-3, (double[]){1}, 1);
     g_autoptr(lf_step) step = simulate(profile, &workload);
-    assert_near(step->high_s - step->total_s, 0.128, 1e-3);
-    assert_near(step->total_s - step->low_s, 0.064, 1e-3);
+    assert_near(step->total_s.high - step->total_s.value, 0.128, 1e-3);
+    assert_near(step->total_s.value - step->total_s.low, 0.064, 1e-3);
 }
 
 TEST(measured_compute_shrinks_the_nominal_share_and_widens_the_interval)
 {
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
     lf_workload workload = dense_prefill(1);
-    profile->compute_efficiency = (lf_figure){0.7, 0.6, 0.8, 0.7, LF_SOURCE_MEASURED};
+    profile->compute_efficiency = (lf_parameter){{0.7, 0.6, 0.8}, 0.7, LF_SOURCE_MEASURED};
     g_autoptr(lf_step) step = simulate(profile, &workload);
-    double measured_s = (1 - step->nominal_share) * step->total_s;
+    double measured_s = (1 - step->nominal_share) * step->total_s.value;
     assert_true(step->nominal_share > 0.05 && step->nominal_share < 0.2);
-    assert_near(step->high_s - step->total_s, measured_s * (0.7 / 0.6 - 1), 0.01);
+    assert_near(step->total_s.high - step->total_s.value, measured_s * (0.7 / 0.6 - 1), 0.01);
 }
 
 TEST(fused_expert_kernels_are_used_only_on_their_own_tier)
@@ -253,13 +254,13 @@ TEST(a_slow_link_holds_back_the_groups_for_which_it_is_the_slowest)
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
     lf_workload workload = dense_prefill(16);
     g_autoptr(lf_step) step = simulate(profile, &workload);
-    double wire_s = step->comm_s - 129 * profile->comm_op_cost_s.value;
+    double wire_s = step->comm_s - 129 * profile->comm_op_cost_s.estimate.value;
 
-    assert_near(slowed_s(profile, &workload, 0, 2), step->total_s, 1e-12);
-    assert_near(slowed_s(profile, &workload, 1, 2), step->total_s + wire_s, 1e-12);
-    assert_near(slowed_s(profile, &workload, 2, 1.1), step->total_s, 1e-12);
-    assert_near(slowed_s(profile, &workload, 2, 2), step->total_s + wire_s * (2 * 196.0 / 224 - 1),
-                1e-12);
+    assert_near(slowed_s(profile, &workload, 0, 2), step->total_s.value, 1e-12);
+    assert_near(slowed_s(profile, &workload, 1, 2), step->total_s.value + wire_s, 1e-12);
+    assert_near(slowed_s(profile, &workload, 2, 1.1), step->total_s.value, 1e-12);
+    assert_near(slowed_s(profile, &workload, 2, 2),
+                step->total_s.value + wire_s * (2 * 196.0 / 224 - 1), 1e-12);
 }
 
 TEST(the_default_workload_covers_what_was_measured)

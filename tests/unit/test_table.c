@@ -1,4 +1,4 @@
-#include "core/table.h"
+#include "core/table/table.h"
 #include "tests/support/testing.h"
 
 enum { NAME, COUNT, RATE };

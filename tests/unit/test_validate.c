@@ -1,4 +1,4 @@
-#include "fit/validate/adjust.h"
+#include "fit/serving/adjust.h"
 #include "profiles/registry.h"
 #include "tests/support/testing.h"
 
@@ -57,7 +57,7 @@ static GArray *plant(const char *text, const double *values, double noise, unsig
     GArray *cases = read_well(text);
     g_autoptr(lf_profile) profile = nominal();
     for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        lf_knob_in(profile, knob)->value = values[knob];
+        lf_knob_in(profile, knob)->estimate.value = values[knob];
     }
     g_autoptr(GArray) seconds = lf_predict_cases(profile, cases, NULL, NULL);
     gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
@@ -79,16 +79,17 @@ static lf_adjustment *adjust(const GArray *cases)
     return adjustment;
 }
 
-TEST(exact_cases_give_the_planted_figures)
+TEST(exact_cases_give_the_planted_parameters)
 {
     static const double plantings[][LF_KNOB_COUNT] = {
         {0.52, 0.78, 3e-3}, {0.9, 0.35, 10e-3}, {0.25, 0.6, 1e-3}, {0.7, 0.6, 0}};
     for (size_t i = 0; i < G_N_ELEMENTS(plantings); i++) {
         g_autoptr(GArray) cases = plant(HEADER PREFILLS DECODES, plantings[i], 0, 1);
         g_autoptr(lf_adjustment) adjustment = adjust(cases);
-        assert_near(adjustment->profile->compute_efficiency.value, plantings[i][0], 1e-3);
-        assert_near(adjustment->profile->memory_efficiency.value, plantings[i][1], 1e-3);
-        assert_true(fabs(adjustment->profile->step_overhead_s.value - plantings[i][2]) < 1e-5);
+        assert_near(adjustment->profile->compute_efficiency.estimate.value, plantings[i][0], 1e-3);
+        assert_near(adjustment->profile->memory_efficiency.estimate.value, plantings[i][1], 1e-3);
+        assert_true(fabs(adjustment->profile->step_overhead_s.estimate.value - plantings[i][2]) <
+                    1e-5);
         assert_true(lf_compare_cases(cases, adjustment->left_out_s).size.worst < 1e-3);
     }
 }
@@ -102,9 +103,10 @@ TEST(noisy_cases_give_the_efficiencies_and_honest_intervals)
         g_autoptr(GArray) cases = plant(HEADER PREFILLS DECODES, truth, 0.03, seed);
         g_autoptr(lf_adjustment) adjustment = adjust(cases);
         for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-            lf_figure figure = lf_knob_of(adjustment->profile, knob);
-            within[knob] += fabs(figure.value / truth[knob] - 1) <= 0.05;
-            covered[knob] += figure.low <= truth[knob] && truth[knob] <= figure.high;
+            lf_parameter parameter = lf_knob_of(adjustment->profile, knob);
+            within[knob] += fabs(parameter.estimate.value / truth[knob] - 1) <= 0.05;
+            covered[knob] +=
+                parameter.estimate.low <= truth[knob] && truth[knob] <= parameter.estimate.high;
         }
     }
     assert_in_range(within[LF_KNOB_COMPUTE], SEEDS - 2, SEEDS);
@@ -120,14 +122,15 @@ TEST(decode_cases_cannot_determine_compute)
         g_autoptr(GArray) cases = plant(HEADER DECODES, truth, 0.03, seed);
         g_autoptr(lf_adjustment) adjustment = adjust(cases);
         assert_false(adjustment->determined[LF_KNOB_COMPUTE]);
-        assert_near(adjustment->profile->compute_efficiency.value, 0.7, 0);
+        assert_near(adjustment->profile->compute_efficiency.estimate.value, 0.7, 0);
         assert_int_equal(adjustment->profile->compute_efficiency.source, LF_SOURCE_NOMINAL);
         assert_true(adjustment->determined[LF_KNOB_MEMORY]);
-        assert_near(adjustment->profile->memory_efficiency.value, truth[LF_KNOB_MEMORY], 0.06);
+        assert_near(adjustment->profile->memory_efficiency.estimate.value, truth[LF_KNOB_MEMORY],
+                    0.06);
     }
 }
 
-TEST(a_figure_that_is_held_widens_the_others)
+TEST(a_parameter_that_is_held_widens_the_others)
 {
     g_autoptr(GArray) cases =
         plant(HEADER "Qwen3-8B,1,1,512,256,,1\nQwen3-8B,1,2,512,256,,1\nQwen3-8B,1,3,512,256,,1\n",
@@ -135,8 +138,9 @@ TEST(a_figure_that_is_held_widens_the_others)
     g_autoptr(lf_adjustment) adjustment = adjust(cases);
     assert_true(adjustment->determined[LF_KNOB_MEMORY]);
     assert_false(adjustment->determined[LF_KNOB_OVERHEAD]);
-    lf_figure memory = adjustment->profile->memory_efficiency;
-    assert_true(memory.value < 0.9 * truth[LF_KNOB_MEMORY] && memory.high > truth[LF_KNOB_MEMORY]);
+    lf_parameter memory = adjustment->profile->memory_efficiency;
+    assert_true(memory.estimate.value < 0.9 * truth[LF_KNOB_MEMORY] &&
+                memory.estimate.high > truth[LF_KNOB_MEMORY]);
 }
 
 TEST(an_interval_holds_where_a_held_overhead_is_large)
@@ -148,7 +152,7 @@ TEST(an_interval_holds_where_a_held_overhead_is_large)
         slow_host, 0.03, 1);
     g_autoptr(lf_adjustment) adjustment = adjust(cases);
     assert_false(adjustment->determined[LF_KNOB_OVERHEAD]);
-    assert_true(adjustment->profile->memory_efficiency.high > slow_host[LF_KNOB_MEMORY]);
+    assert_true(adjustment->profile->memory_efficiency.estimate.high > slow_host[LF_KNOB_MEMORY]);
 }
 
 TEST(an_overhead_that_is_small_beside_the_noise_is_only_bounded)
@@ -158,7 +162,7 @@ TEST(an_overhead_that_is_small_beside_the_noise_is_only_bounded)
     g_autoptr(lf_profile) profile = nominal();
     g_autoptr(GPtrArray) warnings = lf_notes_new();
     g_autoptr(lf_adjustment) adjustment = lf_adjust_profile(profile, cases, warnings, NULL);
-    assert_true(adjustment->profile->step_overhead_s.high > quick_host[LF_KNOB_OVERHEAD]);
+    assert_true(adjustment->profile->step_overhead_s.estimate.high > quick_host[LF_KNOB_OVERHEAD]);
     assert_int_equal(warnings->len, 1);
     assert_contains(warnings->pdata[0], "only bound the step overhead");
 }
@@ -257,10 +261,10 @@ TEST(faulty_results_are_refused_with_their_line)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(exact_cases_give_the_planted_figures),
+        cmocka_unit_test(exact_cases_give_the_planted_parameters),
         cmocka_unit_test(noisy_cases_give_the_efficiencies_and_honest_intervals),
         cmocka_unit_test(decode_cases_cannot_determine_compute),
-        cmocka_unit_test(a_figure_that_is_held_widens_the_others),
+        cmocka_unit_test(a_parameter_that_is_held_widens_the_others),
         cmocka_unit_test(an_interval_holds_where_a_held_overhead_is_large),
         cmocka_unit_test(an_overhead_that_is_small_beside_the_noise_is_only_bounded),
         cmocka_unit_test(leaving_a_case_out_shows_what_the_fit_hides),

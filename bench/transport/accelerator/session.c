@@ -26,7 +26,7 @@ static bool load(const lf_vendor *vendor, void *state, const lf_job *job, int *d
     return vendor->collectives->load(state, job, error);
 }
 
-void lf_accelerator_probe(const lf_vendor *vendor, const lf_job *job, lf_finding *finding)
+void lf_accelerator_probe(const lf_vendor *vendor, const lf_job *job, lf_transport_finding *finding)
 {
     g_autofree void *state = g_malloc0(vendor->state_bytes);
     g_autoptr(GError) error = NULL;

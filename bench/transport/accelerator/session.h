@@ -32,7 +32,8 @@ typedef struct {
 enum { LF_ACCELERATOR_BATCH = 64 };
 
 /* session.c */
-void lf_accelerator_probe(const lf_vendor *vendor, const lf_job *job, lf_finding *finding);
+void lf_accelerator_probe(const lf_vendor *vendor, const lf_job *job,
+                          lf_transport_finding *finding);
 void *lf_accelerator_open(const lf_vendor *vendor, const lf_job *job, GError **error);
 void lf_accelerator_close(void *session);
 void lf_accelerator_describe(void *session, GArray *facts);
@@ -63,7 +64,8 @@ bool lf_accelerator_start(void *session, lf_team *team, GError **error);
 bool lf_accelerator_enqueue(void *session, lf_team *team, const lf_call *call, int count,
                             GError **error);
 bool lf_accelerator_finish(void *session, lf_team *team, double *seconds, GError **error);
-bool lf_accelerator_exchange(void *session, lf_team *team, const lf_exchange *step, GError **error);
+bool lf_accelerator_exchange(void *session, lf_team *team, const lf_send_receive *step,
+                             GError **error);
 bool lf_accelerator_copy(void *session, void *to, const void *from, uint64_t bytes, GError **error);
 
 /* kernels.c */

@@ -7,7 +7,7 @@ void lf_accelerator_offers(void *session, GArray *offers)
 {
     /* Back to back is how a model's collectives follow each other on a stream, and how hccl_test
      * and nccl-tests time them. */
-    static const lf_offer all[] = {
+    static const lf_pattern_offer all[] = {
         {.op = LF_OP_PINGPONG, .method = LF_METHOD_ISOLATED, .round_trip = true},
         {.op = LF_OP_STREAM, .method = LF_METHOD_BACK_TO_BACK},
         {.op = LF_OP_ALL_REDUCE, .method = LF_METHOD_BACK_TO_BACK},
@@ -93,11 +93,12 @@ bool lf_accelerator_start(void *session, lf_team *team, GError **error)
            accelerator->vendor->runtime->mark(accelerator->state, LF_MARK_START, error);
 }
 
-bool lf_accelerator_exchange(void *session, lf_team *team, const lf_exchange *step, GError **error)
+bool lf_accelerator_exchange(void *session, lf_team *team, const lf_send_receive *step,
+                             GError **error)
 {
     const lf_accelerator *accelerator = session;
     /* The libraries differ on empty messages; both ends know the size, and leave them out. */
-    lf_exchange needed = *step;
+    lf_send_receive needed = *step;
     needed.to = step->send_bytes > 0 ? step->to : NOBODY;
     needed.from = step->receive_bytes > 0 ? step->from : NOBODY;
     if (needed.to == NOBODY && needed.from == NOBODY) {
@@ -109,7 +110,7 @@ bool lf_accelerator_exchange(void *session, lf_team *team, const lf_exchange *st
 static bool shift(lf_accelerator *accelerator, lf_team *team, int to, int from, uint64_t bytes,
                   GError **error)
 {
-    lf_exchange step = {
+    lf_send_receive step = {
         .to = to,
         .send = accelerator->buffers.send,
         .send_bytes = bytes,
@@ -131,7 +132,7 @@ static bool pass(lf_accelerator *accelerator, lf_team *pair, int sender, uint64_
 static bool collective(lf_accelerator *accelerator, const lf_team *team, lf_op op, uint64_t bytes,
                        GError **error)
 {
-    bool sliced = op == LF_OP_REDUCE_SCATTER || op == LF_OP_ALL_TO_ALL || op == LF_OP_SCATTER;
+    bool sliced = lf_ops[op].sliced;
     lf_vendor_call call = {
         .op = op,
         .send = accelerator->buffers.send,

@@ -69,7 +69,7 @@ typedef struct {
 
     bool (*collective)(void *state, const lf_team *team, const lf_vendor_call *call,
                        GError **error);
-    bool (*exchange)(void *state, const lf_team *team, const lf_exchange *step, GError **error);
+    bool (*exchange)(void *state, const lf_team *team, const lf_send_receive *step, GError **error);
 } lf_collective_binding;
 
 /* Of square matrices. `product` has room for four bytes an element. */

@@ -1,6 +1,6 @@
 #include "bench/transport/verbs/address.h"
 
-#include "bench/rank_table.h"
+#include "bench/rank_table/rank_table.h"
 #include "bench/transport/verbs/topology.h"
 #include "core/bounds.h"
 #include "core/file.h"

@@ -1,7 +1,7 @@
 #include "bench/transport/verbs/ports.h"
 
 #include "bench/transport/verbs/advice.h"
-#include "core/group.h"
+#include "runs/group.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_BENCH_TRANSPORT_VERBS_SETTINGS_H
 #define LINKFIT_BENCH_TRANSPORT_VERBS_SETTINGS_H
 
-#include "core/options.h"
+#include "core/options/options.h"
 
 typedef enum {
     LF_VERBS_WAIT_EACH,

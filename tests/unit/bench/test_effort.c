@@ -4,7 +4,7 @@
 
 static const uint64_t MIB = UINT64_C(1) << 20;
 static const lf_effort effort = {.batch_s = 150e-6, .most_iterations = 10000};
-static const lf_offer pingpong = {LF_OP_PINGPONG, LF_METHOD_ISOLATED, NULL, true};
+static const lf_pattern_offer pingpong = {LF_OP_PINGPONG, LF_METHOD_ISOLATED, NULL, true};
 
 static lf_bench_plan *plan_of(lf_plan_series series, int teams, uint64_t most_bytes)
 {
@@ -15,8 +15,8 @@ static lf_bench_plan *plan_of(lf_plan_series series, int teams, uint64_t most_by
         g_ptr_array_add(groups, lf_group_strided(2 * team, 2, 1));
     }
     g_autoptr(GArray) sizes = lf_sample_sizes(8, most_bytes, 4, LF_SIZE_FINE);
-    lf_layout_add_series(lf_plan_add_layout(plan, (lf_group *const *)groups->pdata, groups->len),
-                         &series, sizes);
+    lf_group_set_add_series(
+        lf_plan_add_group_set(plan, (lf_group *const *)groups->pdata, groups->len), &series, sizes);
     return plan;
 }
 
@@ -24,14 +24,14 @@ static lf_bench_plan *plan_of(lf_plan_series series, int teams, uint64_t most_by
 static void survey(const GPtrArray *cells, uint64_t top_bytes)
 {
     for (guint i = 0; i < cells->len; i++) {
-        lf_cell *cell = cells->pdata[i];
+        lf_size_cell *cell = cells->pdata[i];
         if (cell->detail == LF_SIZE_COARSE && cell->bytes <= top_bytes) {
             double trip_s = 2 * (20e-6 + (double)cell->bytes / 1e9);
             const double times[] = {[LF_TIMES_VISIT] = trip_s + 1e-4, [LF_TIMES_BATCH] = trip_s};
             lf_effort_learn(cell, &(lf_visit){.iterations = 1, .repeats = 1}, times);
         }
     }
-    lf_effort_fill_costs(((const lf_cell *)cells->pdata[0])->series);
+    lf_effort_fill_costs(((const lf_size_cell *)cells->pdata[0])->series);
 }
 
 TEST(sizes_keep_their_bounds_and_unit_and_leave_no_octave_without_an_odd_one)
@@ -70,11 +70,11 @@ TEST(on_a_device_large_slices_are_whole_blocks)
 TEST(a_batch_is_long_beside_the_clock_but_a_collective_is_timed_singly)
 {
     lf_plan_series series = {.offer = pingpong};
-    lf_cell cell = {.series = &series, .operation_s = 1e-6};
+    lf_size_cell cell = {.series = &series, .operation_s = 1e-6};
     assert_in_range(lf_effort_visit(&effort, &cell).iterations, 150, 151);
     assert_true(lf_effort_visit(&effort, &cell).warm_up > 0);
     assert_int_equal(lf_effort_visit(&(lf_effort){150e-6, 64, false}, &cell).iterations, 64);
-    series.offer = (lf_offer){.op = LF_OP_ALL_REDUCE, .method = LF_METHOD_ISOLATED};
+    series.offer = (lf_pattern_offer){.op = LF_OP_ALL_REDUCE, .method = LF_METHOD_ISOLATED};
     assert_int_equal(lf_effort_visit(&effort, &cell).iterations, 1);
 }
 
@@ -82,13 +82,13 @@ TEST(admission_fills_the_budget_and_keeps_the_largest_sizes_together)
 {
     const double budget_s = 0.3;
     g_autoptr(lf_bench_plan) plan = plan_of((lf_plan_series){.offer = pingpong}, 1, 512 * MIB);
-    g_autoptr(GPtrArray) cells = lf_layouts_cells(plan->layouts);
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(plan->group_sets);
     survey(cells, 2 * MIB);
     lf_effort_admit(&effort, cells, budget_s, LF_SETTLING_VISITS);
     double round_s = 0;
     int near_top = 0;
     for (guint i = 0; i < cells->len; i++) {
-        const lf_cell *cell = cells->pdata[i];
+        const lf_size_cell *cell = cells->pdata[i];
         assert_true(!cell->admitted || cell->bytes <= 4 * MIB);
         round_s += cell->admitted ? lf_effort_cost(&effort, cell) : 0;
         near_top += cell->admitted && cell->bytes >= MIB / 2;
@@ -101,12 +101,12 @@ TEST(admission_fills_the_budget_and_keeps_the_largest_sizes_together)
 TEST(no_budget_at_all_still_leaves_a_line_to_fit)
 {
     g_autoptr(lf_bench_plan) plan = plan_of((lf_plan_series){.offer = pingpong}, 1, 512 * MIB);
-    g_autoptr(GPtrArray) cells = lf_layouts_cells(plan->layouts);
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(plan->group_sets);
     survey(cells, 2 * MIB);
     lf_effort_admit(&effort, cells, -1, LF_SETTLING_VISITS);
     int admitted = 0;
     for (guint i = 0; i < cells->len; i++) {
-        admitted += ((const lf_cell *)cells->pdata[i])->admitted;
+        admitted += ((const lf_size_cell *)cells->pdata[i])->admitted;
     }
     assert_int_equal(admitted, 4);
 }
@@ -114,7 +114,7 @@ TEST(no_budget_at_all_still_leaves_a_line_to_fit)
 TEST(a_cell_settles_when_six_medians_agree)
 {
     g_autoptr(GArray) medians = g_array_new(false, false, sizeof(double));
-    lf_cell cell = {.medians = medians};
+    lf_size_cell cell = {.medians = medians};
     g_array_append_vals(medians, (const double[]){1, 1.01, 0.99, 1, 1.01}, 5);
     assert_false(lf_cell_is_settled(&cell, 0.02));
     g_array_append_vals(medians, (const double[]){1}, 1);
@@ -134,7 +134,7 @@ static GArray *rows_with(const lf_bench_plan *plan, double first_late_s, double 
         times[lf_times_of_team(0) + batch] = 100e-6;
         times[lf_times_of_team(1) + batch] = 200e-6;
     }
-    g_autoptr(GPtrArray) cells = lf_layouts_cells(plan->layouts);
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(plan->group_sets);
     return lf_rows_of_visit(plan, cells->pdata[0], &(lf_visit){.iterations = 10, .repeats = 2},
                             times, late);
 }
@@ -169,9 +169,9 @@ TEST(the_visits_of_a_scan_are_recalled_from_their_rows)
     }
     g_autoptr(lf_bench_plan) resumed = plan_of(scan, 2, 16);
     lf_rows_recall(resumed, run);
-    g_autoptr(GPtrArray) cells = lf_layouts_cells(resumed->layouts);
-    assert_int_equal(((const lf_cell *)cells->pdata[0])->medians->len, 3);
-    assert_int_equal(((const lf_cell *)cells->pdata[1])->medians->len, 0);
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(resumed->group_sets);
+    assert_int_equal(((const lf_size_cell *)cells->pdata[0])->medians->len, 3);
+    assert_int_equal(((const lf_size_cell *)cells->pdata[1])->medians->len, 0);
 }
 
 TEST(a_transfer_that_fits_the_caches_warms_up_several_times)
@@ -182,7 +182,7 @@ TEST(a_transfer_that_fits_the_caches_warms_up_several_times)
         int warm_up;
     } cases[] = {{1e-6, 75}, {1e-3, 5}, {8e-3, 1}, {50e-3, 0}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        lf_cell cell = {.series = &series, .operation_s = cases[i].operation_s};
+        lf_size_cell cell = {.series = &series, .operation_s = cases[i].operation_s};
         assert_int_equal(lf_effort_visit(&effort, &cell).warm_up, cases[i].warm_up);
     }
 }

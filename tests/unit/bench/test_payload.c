@@ -45,7 +45,7 @@ static void check_op(const lf_rig *rigs, lf_op op, int floats)
 {
     const lf_rig *rig = &rigs[1];
     lf_team team = {.size = MEMBERS, .index = 1, .ranks = RANKS};
-    lf_call call = {&(lf_offer){.op = op}, BYTES};
+    lf_call call = {&(lf_pattern_offer){.op = op}, BYTES};
     g_autoptr(GError) error = NULL;
     assert_true(lf_payload_erase(rig, (size_t)floats * sizeof(float), NULL));
     assert_false(lf_payload_check(rig, &team, &call, NULL));

@@ -1,4 +1,4 @@
-#include "bench/rank_table.h"
+#include "bench/rank_table/rank_table.h"
 #include "tests/support/testing.h"
 
 static lf_rank_table *parse(const char *text)

@@ -143,7 +143,7 @@ static bool collective(void *state, const lf_team *team, const lf_vendor_call *c
     }
 }
 
-static bool exchange(void *state, const lf_team *team, const lf_exchange *step, GError **error)
+static bool exchange(void *state, const lf_team *team, const lf_send_receive *step, GError **error)
 {
     const lf_ascend *ascend = state;
     const int type = HCCL_DATA_TYPE_INT8;

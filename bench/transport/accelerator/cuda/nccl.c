@@ -94,7 +94,8 @@ static const char *late_error(void *state, const lf_team *team)
     return status != 0 ? cuda->nccl.ncclGetErrorString(status) : NULL;
 }
 
-static bool post(const lf_cuda *cuda, const lf_team *team, const lf_exchange *step, GError **error)
+static bool post(const lf_cuda *cuda, const lf_team *team, const lf_send_receive *step,
+                 GError **error)
 {
     return (step->to < 0 || NCCL(ncclSend, step->send, step->send_bytes, NCCL_INT8, step->to,
                                  team->state, cuda->stream)) &&
@@ -103,7 +104,7 @@ static bool post(const lf_cuda *cuda, const lf_team *team, const lf_exchange *st
 }
 
 /* The sends and receives of one group proceed together. */
-static bool post_together(const lf_cuda *cuda, const lf_team *team, const lf_exchange *steps,
+static bool post_together(const lf_cuda *cuda, const lf_team *team, const lf_send_receive *steps,
                           int count, GError **error)
 {
     if (!check(cuda, "ncclGroupStart", cuda->nccl.ncclGroupStart(), error)) {
@@ -117,7 +118,7 @@ static bool post_together(const lf_cuda *cuda, const lf_team *team, const lf_exc
     return ok && check(cuda, "ncclGroupEnd", status, error);
 }
 
-static bool exchange(void *state, const lf_team *team, const lf_exchange *step, GError **error)
+static bool exchange(void *state, const lf_team *team, const lf_send_receive *step, GError **error)
 {
     return post_together(state, team, step, 1, error);
 }
@@ -128,10 +129,10 @@ static bool deal_slices(const lf_cuda *cuda, const lf_team *team, const lf_vendo
 {
     bool from_all = call->op == LF_OP_ALL_TO_ALL;
     uint64_t bytes = call->floats * sizeof(float);
-    g_autofree lf_exchange *steps = g_new(lf_exchange, (size_t)team->size);
+    g_autofree lf_send_receive *steps = g_new(lf_send_receive, (size_t)team->size);
     for (int peer = 0; peer < team->size; peer++) {
         uint64_t offset = (uint64_t)peer * bytes;
-        steps[peer] = (lf_exchange){
+        steps[peer] = (lf_send_receive){
             .to = from_all || team->index == 0 ? peer : -1,
             .send = (char *)call->send + offset,
             .send_bytes = bytes,

@@ -1,0 +1,238 @@
+/* The result files of vLLM's and SGLang's serving benchmarks. Both are flat objects with the same
+ * names for what they share; SGLang adds the server's arguments, and vLLM the user's metadata. */
+#include "core/bounds.h"
+#include "core/file.h"
+#include "core/json.h"
+#include "core/names.h"
+#include "core/table/cells.h"
+#include "core/units.h"
+#include "fit/serving/record.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Where fewer requests than this share of the client's limit were decoding, on average, the limit
+ * is not what set the batch: the request rate or the server did. */
+#define FULL_LOAD_SHARE 0.8
+
+typedef struct {
+    const char *path;
+    size_t line;
+    lf_record_visitor visit;
+    void *context;
+    GPtrArray *warnings;
+} json_reader;
+
+/* Python writes Infinity and NaN, which JSON lacks. They become an empty text of equal length. */
+static void blank_non_finite(char *text)
+{
+    static const char *const words[] = {"-Infinity", "Infinity", "NaN"};
+    for (bool quoted = false; *text; text++) {
+        if (quoted && *text == '\\' && text[1]) {
+            text++;
+            continue;
+        }
+        quoted ^= *text == '"';
+        for (size_t i = 0; !quoted && i < G_N_ELEMENTS(words); i++) {
+            size_t length = strlen(words[i]);
+            if (*text == *words[i] && strncmp(text, words[i], length) == 0) {
+                memset(text, ' ', length);
+                text[1] = text[2] = '"';
+            }
+        }
+    }
+}
+
+static double number_at(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text && *text ? text : NULL;
+}
+
+/* Metadata are always texts. */
+static bool read_value(const json_t *value, int field, lf_record *record, GError **error)
+{
+    static const char *const no_then_yes[] = {"no", "yes", "false", "true", "0", "1", NULL};
+    const char *text = json_string_value(value);
+    if (json_is_null(value) || (text && !*text)) {
+        return true;
+    }
+    if (field < LF_FIRST_FLAG_FIELD) {
+        record->text[field] = text;
+    } else if (!text) {
+        record->number[field] =
+            json_is_number(value) ? json_number_value(value) : json_is_true(value);
+    } else if (field >= LF_FIRST_WHOLE_FIELD) {
+        return lf_parse_number(text, &record->number[field], error);
+    } else {
+        int answer = 0;
+        bool known = lf_parse_name(no_then_yes, "answer", text, &answer, error);
+        record->number[field] = answer % 2;
+        return known;
+    }
+    return true;
+}
+
+static bool read_named_fields(json_t *result, lf_record *record, GError **error)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (result, key, value) {
+        for (int field = 0; field < LF_FIELD_COUNT; field++) {
+            const lf_column *column = &lf_case_columns[field];
+            bool matches = lf_heading_is(key, column->name) || lf_heading_is(key, column->aliases);
+            if (matches && !read_value(value, field, record, error)) {
+                g_prefix_error(error, "%s: ", key);
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* In SGLang tp_size counts every device of a stage where attention is data-parallel; elsewhere
+ * dp_size counts whole copies. Its all-to-all back ends spread the experts over tp_size. */
+static lf_record read_server(const json_t *result)
+{
+    lf_record record = lf_empty_record();
+    const json_t *server = json_object_get(result, "server_info");
+    const json_t *decoders = json_object_get(server, "decode");
+    server = decoders ? json_array_get(decoders, 0) : server;
+    double tp = number_at(server, "tp_size");
+    if (isnan(tp)) {
+        return record;
+    }
+    double dp = fmax(number_at(server, "dp_size"), 1);
+    double pp = fmax(number_at(server, "pp_size"), 1);
+    bool splits_attention = json_is_true(json_object_get(server, "enable_dp_attention"));
+    const char *exchange = text_at(server, "moe_a2a_backend");
+    record.text[LF_FIELD_MODEL] = text_at(server, "model_path");
+    record.number[LF_FIELD_DEVICES] = tp * pp * (splits_attention ? 1 : dp);
+    record.number[LF_FIELD_TP] = splits_attention ? tp / dp : tp;
+    record.number[LF_FIELD_PP] = pp;
+    record.number[LF_FIELD_EP] =
+        exchange && strcmp(exchange, "none") != 0 ? tp : number_at(server, "ep_size");
+    if (text_at(server, "speculative_algorithm")) {
+        record.number[LF_FIELD_MTP_TOKENS] = number_at(server, "speculative_num_steps");
+    }
+    if (decoders || g_strcmp0(text_at(server, "disaggregation_mode"), "decode") == 0) {
+        record.number[LF_FIELD_DISAGGREGATED] = 1;
+    }
+    return record;
+}
+
+/* By Little's law, the tokens a second times the time of each is the requests that decode. */
+static double read_concurrency(const json_t *result, double tpot_ms)
+{
+    double limit = fmin(number_at(result, "max_concurrency"), number_at(result, "completed"));
+    double decoding = number_at(result, "output_throughput") * tpot_ms * LF_MILLISECOND_S;
+    if (isnan(decoding)) {
+        return isnan(number_at(result, "max_concurrency")) ? NAN : limit;
+    }
+    return decoding >= FULL_LOAD_SHARE * limit ? limit : fmax(round(decoding), 1);
+}
+
+static void read_traffic(const json_t *result, lf_record *record)
+{
+    double completed = number_at(result, "completed");
+    lf_record totals = lf_empty_record();
+    totals.number[LF_FIELD_INPUT_LENGTH] =
+        round(number_at(result, "total_input_tokens") / completed);
+    totals.number[LF_FIELD_OUTPUT_LENGTH] =
+        round(number_at(result, "total_output_tokens") / completed);
+    totals.number[LF_FIELD_TTFT_MS] = number_at(result, "median_ttft_ms");
+    totals.number[LF_FIELD_TPOT_MS] = number_at(result, "median_tpot_ms");
+    totals.number[LF_FIELD_MTP_TOKENS] = round(number_at(result, "spec_decode_draft_tokens") /
+                                               number_at(result, "spec_decode_num_drafts"));
+    lf_record_fill(record, &totals);
+
+    /* With one output token the benchmarks report a time of zero for the others. */
+    if (record->number[LF_FIELD_TPOT_MS] == 0) {
+        record->number[LF_FIELD_TPOT_MS] = NAN;
+    }
+    double concurrency = read_concurrency(result, record->number[LF_FIELD_TPOT_MS]);
+    if (!isnan(record->number[LF_FIELD_BATCH])) {
+        record->number[LF_FIELD_CONCURRENCY] = NAN;
+    } else if (!isnan(concurrency)) {
+        record->number[LF_FIELD_CONCURRENCY] = concurrency;
+    } else {
+        record->number[LF_FIELD_CONCURRENCY] = round(record->number[LF_FIELD_CONCURRENCY]);
+    }
+}
+
+static bool read_result(const json_reader *reader, json_t *result, GError **error)
+{
+    if (!json_is_object(result)) {
+        return lf_refuse_at(error, reader->path, reader->line, "a result must be a JSON object");
+    }
+    if (number_at(result, "completed") == 0) {
+        return lf_refuse_at(error, reader->path, reader->line, "no request completed");
+    }
+    if (number_at(result, "failed") > 0) {
+        lf_note(reader->warnings, "%s:%zu: %.0f requests failed", reader->path, reader->line,
+                number_at(result, "failed"));
+    }
+    lf_record record = lf_empty_record();
+    if (!read_named_fields(result, &record, error)) {
+        g_prefix_error(error, "%s:%zu: ", reader->path, reader->line);
+        return false;
+    }
+    lf_record server = read_server(result);
+    lf_record_fill(&record, &server);
+    read_traffic(result, &record);
+    return reader->visit(reader->context, &record, reader->line, error);
+}
+
+static bool read_document(const json_reader *reader, json_t *document, GError **error)
+{
+    if (!json_is_array(document)) {
+        return read_result(reader, document, error);
+    }
+    bool read = true;
+    for (size_t i = 0; read && i < json_array_size(document); i++) {
+        read = read_result(reader, json_array_get(document, i), error);
+    }
+    return read;
+}
+
+static const char *advance(json_reader *reader, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        reader->line += text[i] == '\n';
+    }
+    return text + length;
+}
+
+bool lf_read_json_records(const char *path, lf_record_visitor visit, void *context,
+                          GPtrArray *warnings, GError **error)
+{
+    static const char blanks[] = " \t\n";
+    g_autofree char *text = lf_read_text(path, LF_MAX_LOG_FILE_BYTES, error);
+    if (!text) {
+        return false;
+    }
+    blank_non_finite(text);
+    json_reader reader = {
+        .path = path, .line = 1, .visit = visit, .context = context, .warnings = warnings};
+    for (const char *rest = advance(&reader, text, strspn(text, blanks)); *rest;) {
+        json_error_t fault;
+        g_autoptr(json_t) document = json_loads(
+            rest, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &fault);
+        if (!document) {
+            return lf_refuse_at(error, path, reader.line + (size_t)MAX(fault.line - 1, 0),
+                                "not valid JSON: %s", fault.text);
+        }
+        if (!read_document(&reader, document, error)) {
+            return false;
+        }
+        rest = advance(&reader, rest, (size_t)fault.position);
+        rest = advance(&reader, rest, strspn(rest, blanks));
+    }
+    return true;
+}

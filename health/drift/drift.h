@@ -1,0 +1,79 @@
+/* Has the fabric changed? Compares the times that two profiles predict, launch by launch. */
+#ifndef LINKFIT_HEALTH_DRIFT_DRIFT_H
+#define LINKFIT_HEALTH_DRIFT_DRIFT_H
+
+#include "profiles/profile.h"
+#include "runs/group.h"
+#include "runs/op.h"
+
+#include <math.h>
+
+/* From best to worst. */
+typedef enum { LF_VERDICT_STABLE, LF_VERDICT_INCONCLUSIVE, LF_VERDICT_DRIFT } lf_verdict;
+extern const char *const lf_verdict_names[];
+
+typedef struct {
+    double threshold;   /* the smallest change that matters, as a fraction */
+    double false_alarm; /* the chance that the whole gate says drift where nothing moved that far */
+    double noise;       /* the spread between launches where it is known beforehand, else NaN */
+} lf_drift_settings;
+
+#define LF_DRIFT_DEFAULTS                                                                          \
+    ((lf_drift_settings){.threshold = 0.05, .false_alarm = 0.01, .noise = (double)NAN})
+
+/* One operation on one group shape, over one band of sizes. */
+typedef struct {
+    char *name; /* as lf_curve_label gives it */
+    lf_op op;
+    lf_shape shape;
+    double from_bytes;
+    double to_bytes;
+    double baseline_s; /* geometric means over the band and the launches */
+    double current_s;
+    /* The log of current time over baseline time, with its 90% interval: NaN where one launch a
+     * side leaves the noise unknown. */
+    lf_estimate change;
+    double p_value; /* of a change within the threshold, before the correction for many checks */
+    lf_verdict verdict;
+    int launches_needed; /* a side, to settle an inconclusive check; 0 where no number would */
+} lf_drift_check;
+
+/* A fact or figure that differs between the sides. NULL stands for absent. */
+typedef struct {
+    char *key;
+    char *baseline;
+    char *current;
+} lf_difference;
+
+typedef struct {
+    lf_verdict verdict;
+    int launches_needed; /* a side, to settle an inconclusive verdict; 0 where no number would */
+    lf_drift_settings settings;
+    GArray *checks;       /* lf_drift_check, by tier from the outermost */
+    GPtrArray *obstacles; /* sentences: what is missing or unlike, and so forbids a pass */
+    GPtrArray *notes;
+    GArray *changed_facts;      /* lf_difference: software, settings, hosts */
+    GArray *changed_parameters; /* lf_difference: the tiers' three numbers, as explanation */
+} lf_drift;
+
+lf_drift *lf_drift_compare(const lf_profile *baseline, const lf_profile *current,
+                           const lf_drift_settings *settings);
+void lf_drift_free(lf_drift *drift);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_drift, lf_drift_free)
+
+/* 0 for a profile that was not measured. */
+int lf_drift_launches(const lf_profile *profile);
+
+typedef struct {
+    int run; /* index into the profiles, from 1: the first is the baseline */
+    int tier;
+    lf_op op;
+    lf_estimate change; /* the mean over that tier's and operation's checks */
+    lf_verdict verdict; /* the worst of them */
+} lf_drift_point;
+
+/* Drift over several runs: lf_drift_point for each later profile against the first. */
+GArray *lf_drift_history(const lf_profile *const *profiles, size_t count,
+                         const lf_drift_settings *settings);
+
+#endif

@@ -1,0 +1,18 @@
+/* Whether two profiles describe the same thing, measured the same way, and what else differs. */
+#ifndef LINKFIT_HEALTH_DRIFT_LIKENESS_H
+#define LINKFIT_HEALTH_DRIFT_LIKENESS_H
+
+#include "health/drift/drift.h"
+
+/* Adds to the obstacles and notes. False where a difference in time would say nothing about the
+ * fabric, because the two were measured through different things. */
+bool lf_check_likeness(const lf_profile *baseline, const lf_profile *current, lf_drift *drift);
+/* Whether both would give the very same times at every launch. */
+bool lf_both_repeat_exactly(const lf_profile *baseline, const lf_profile *current);
+
+/* Both give lf_difference. */
+GArray *lf_changed_facts(const lf_profile *baseline, const lf_profile *current);
+GArray *lf_changed_parameters(const lf_profile *baseline, const lf_profile *current,
+                              double threshold);
+
+#endif

@@ -1,0 +1,175 @@
+#include "health/drift/shift.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+#define INTERVAL_TAIL 0.05 /* two one-sided tests at 5%: a 90% interval */
+#define PLANNED_POWER 0.9
+/* Keeps the t statistic finite where every launch gave the same time. */
+#define LEAST_ERROR 1e-12
+/* Beyond this Student's t is the normal distribution. */
+#define MOST_FREEDOM 1e4
+/* Two launches that agree by luck hide their common noise, so pooling is trusted only so far. */
+#define MOST_POOLING_GAIN 3.0
+
+enum { ENOUGH_LAUNCHES = 3, ADVISED_LAUNCHES = 5, MOST_ADVISED_LAUNCHES = 200 };
+
+/* A two-way analysis of variance of one side: launches by sizes. */
+typedef struct {
+    double mean;
+    double launch_squares;   /* of the launches' means about the side's */
+    double residual_squares; /* of what neither launch nor size explains */
+} spread;
+
+static double mean_of(const double *values, int count, int stride)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++) {
+        sum += values[(ptrdiff_t)i * stride];
+    }
+    return sum / count;
+}
+
+static double square(double value)
+{
+    return value * value;
+}
+
+static spread spread_of(const lf_readings *side)
+{
+    spread result = {.mean = mean_of(side->log_s, side->launches * side->sizes, 1)};
+    g_autofree double *size_means = g_new(double, (gsize)side->sizes);
+    for (int size = 0; size < side->sizes; size++) {
+        size_means[size] = mean_of(side->log_s + size, side->launches, side->sizes);
+    }
+    for (int launch = 0; launch < side->launches; launch++) {
+        const double *row = side->log_s + (ptrdiff_t)launch * side->sizes;
+        double offset = mean_of(row, side->sizes, 1) - result.mean;
+        result.launch_squares += square(offset);
+        for (int size = 0; size < side->sizes; size++) {
+            result.residual_squares += square(row[size] - size_means[size] - offset);
+        }
+    }
+    return result;
+}
+
+/* Satterthwaite's degrees of freedom of a sum of two variance estimates. */
+static double joint_freedom(double a, double a_freedom, double b, double b_freedom)
+{
+    double doubt = (a > 0 ? square(a) / a_freedom : 0) + (b > 0 ? square(b) / b_freedom : 0);
+    return doubt > 0 ? square(a + b) / doubt : a_freedom + b_freedom;
+}
+
+static double variance_of_mean(const lf_readings *side, const spread *seen)
+{
+    return side->exact ? 0 : seen->launch_squares / (side->launches - 1) / side->launches;
+}
+
+/* Noise that is separate for each size is seen once at every size, but noise common to a launch
+ * only once in all. So only the separate part earns further degrees of freedom. */
+static void pool(lf_shift *shift, const spread *before, const spread *after, int freedom, int sizes)
+{
+    double total = (before->launch_squares + after->launch_squares) / freedom;
+    double separate_freedom = (double)freedom * (sizes - 1);
+    double separate =
+        sizes > 1 ? (before->residual_squares + after->residual_squares) / separate_freedom / sizes
+                  : 0;
+    double common = fmax(total - separate, 0);
+    shift->variance = common + separate;
+    shift->freedom = fmin(joint_freedom(common, freedom, separate, separate_freedom),
+                          MOST_POOLING_GAIN * freedom);
+}
+
+static double scatter_of(const lf_readings *baseline, const lf_readings *current,
+                         const lf_shift *shift)
+{
+    int sizes = baseline->sizes;
+    double squares = 0;
+    for (int size = 0; size < sizes; size++) {
+        squares +=
+            square(mean_of(current->log_s + size, current->launches, sizes) -
+                   mean_of(baseline->log_s + size, baseline->launches, sizes) - shift->log_ratio);
+    }
+    return squares / MAX(sizes - 1, 1) / sizes / shift->weight;
+}
+
+lf_shift lf_estimate_shift(const lf_readings *baseline, const lf_readings *current)
+{
+    spread before = spread_of(baseline);
+    spread after = spread_of(current);
+    lf_shift shift = {
+        .baseline_log_s = before.mean,
+        .log_ratio = after.mean - before.mean,
+        .weight = (baseline->exact ? 0 : 1.0 / baseline->launches) +
+                  (current->exact ? 0 : 1.0 / current->launches),
+        .freedom = MOST_FREEDOM,
+        .launches = MIN(baseline->exact ? G_MAXINT : baseline->launches,
+                        current->exact ? G_MAXINT : current->launches),
+    };
+    int freedom = baseline->launches + current->launches - 2;
+    if (shift.weight == 0) {
+        return shift;
+    }
+    if (!lf_shift_has_few_launches(&shift)) {
+        double a = variance_of_mean(baseline, &before);
+        double b = variance_of_mean(current, &after);
+        shift.variance = (a + b) / shift.weight;
+        shift.freedom = joint_freedom(a, baseline->launches - 1, b, current->launches - 1);
+    } else if (freedom > 0) {
+        pool(&shift, &before, &after, freedom, baseline->sizes);
+        shift.scatter = scatter_of(baseline, current, &shift);
+    } else {
+        shift.variance = NAN;
+    }
+    return shift;
+}
+
+bool lf_shift_has_few_launches(const lf_shift *shift)
+{
+    return shift->launches < ENOUGH_LAUNCHES;
+}
+
+static double standard_error(const lf_shift *shift)
+{
+    return fmax(sqrt(shift->variance * shift->weight), LEAST_ERROR);
+}
+
+lf_estimate lf_shift_change(const lf_shift *shift)
+{
+    double half = isnan(shift->variance)
+                      ? (double)NAN
+                      : standard_error(shift) *
+                            gsl_cdf_tdist_Qinv(INTERVAL_TAIL, fmin(shift->freedom, MOST_FREEDOM));
+    return (lf_estimate){shift->log_ratio, shift->log_ratio - half, shift->log_ratio + half};
+}
+
+double lf_shift_p_value(const lf_shift *shift, double margin)
+{
+    if (isnan(shift->variance)) {
+        return 1;
+    }
+    double size = fabs(shift->log_ratio);
+    double error = standard_error(shift);
+    double freedom = fmin(shift->freedom, MOST_FREEDOM);
+    /* The far tail matters only where the noise dwarfs the margin. */
+    return fmin(1, gsl_cdf_tdist_Q((size - margin) / error, freedom) +
+                       gsl_cdf_tdist_Q((size + margin) / error, freedom));
+}
+
+int lf_shift_launches_needed(const lf_shift *shift, double margin, double alpha)
+{
+    if (isnan(shift->variance)) {
+        return ADVISED_LAUNCHES;
+    }
+    double gap = fabs(shift->log_ratio) - margin;
+    double tail = gap > 0 ? alpha : INTERVAL_TAIL;
+    double power = gsl_cdf_ugaussian_Pinv(PLANNED_POWER);
+    for (int launches = MAX(MIN(shift->launches, MOST_ADVISED_LAUNCHES) + 1, ENOUGH_LAUNCHES);
+         launches <= MOST_ADVISED_LAUNCHES; launches++) {
+        double t = fabs(gap) / sqrt(2 * shift->variance / launches) - power;
+        if (t > 0 && gsl_cdf_tdist_Q(t, 2.0 * (launches - 1)) <= tail) {
+            return launches;
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,29 @@
+/* How far one band moved, and how sure that is. The launch is the unit of replication. */
+#ifndef LINKFIT_HEALTH_DRIFT_SHIFT_H
+#define LINKFIT_HEALTH_DRIFT_SHIFT_H
+
+#include "health/drift/band.h"
+#include "health/drift/drift.h"
+
+typedef struct {
+    double baseline_log_s;
+    double log_ratio;
+    double variance; /* of one launch's log time; NaN where the launches cannot tell */
+    double scatter;  /* the variance that the sizes' disagreement on the shift suggests */
+    double weight;   /* 1/n + 1/m: times the variance, the squared standard error */
+    double freedom;
+    int launches; /* of the measured side that has fewer */
+} lf_shift;
+
+/* Welch's estimate from three launches a side; below that the sides and the sizes are pooled. */
+lf_shift lf_estimate_shift(const lf_readings *baseline, const lf_readings *current);
+bool lf_shift_has_few_launches(const lf_shift *shift);
+
+lf_estimate lf_shift_change(const lf_shift *shift);
+/* The chance of a shift this large where the true one is at most `margin`, a log ratio. */
+double lf_shift_p_value(const lf_shift *shift, double margin);
+/* The launches a side that would probably settle it, were the shift and spread as seen: as drift
+ * at the level `alpha`, or as stable. 0 where the shift is too near the margin. */
+int lf_shift_launches_needed(const lf_shift *shift, double margin, double alpha);
+
+#endif

@@ -1,0 +1,39 @@
+#include "health/drift/drift.h"
+
+/* The ends of the intervals are averaged too, as if the checks moved together: checks of one
+ * launch largely do, and so the interval is never too narrow. */
+static void add_point(GArray *points, const lf_drift *drift, lf_drift_point point)
+{
+    int count = 0;
+    for (guint i = 0; i < drift->checks->len; i++) {
+        const lf_drift_check *check = &g_array_index(drift->checks, lf_drift_check, i);
+        if (check->shape.tier == point.tier && check->op == point.op) {
+            point.change.value += check->change.value;
+            point.change.low += check->change.low;
+            point.change.high += check->change.high;
+            point.verdict = MAX(point.verdict, check->verdict);
+            count++;
+        }
+    }
+    if (count > 0) {
+        point.change.value /= count;
+        point.change.low /= count;
+        point.change.high /= count;
+        g_array_append_val(points, point);
+    }
+}
+
+GArray *lf_drift_history(const lf_profile *const *profiles, size_t count,
+                         const lf_drift_settings *settings)
+{
+    GArray *points = g_array_new(FALSE, FALSE, sizeof(lf_drift_point));
+    for (size_t run = 1; run < count; run++) {
+        g_autoptr(lf_drift) drift = lf_drift_compare(profiles[0], profiles[run], settings);
+        for (int tier = 0; tier < profiles[0]->grid.dimensions; tier++) {
+            for (lf_op op = 0; op < LF_OP_COUNT; op++) {
+                add_point(points, drift, (lf_drift_point){.run = (int)run, .tier = tier, .op = op});
+            }
+        }
+    }
+    return points;
+}

@@ -1,0 +1,65 @@
+#include "health/links/effect.h"
+
+#include "sim/step/step.h"
+
+#include <math.h>
+
+static int ranks_in_use(const lf_links *links)
+{
+    int ranks = 0;
+    for (guint i = 0; i < links->pairs->len; i++) {
+        const lf_pair_time *pair = &g_array_index(links->pairs, lf_pair_time, i);
+        ranks = MAX(ranks, MAX(pair->from, pair->to) + 1);
+    }
+    return ranks;
+}
+
+static bool effect_suspect(const lf_suspect *suspect, const lf_profile *profile,
+                           const lf_model *model, int ranks, lf_suspect_effect *effect,
+                           GError **error)
+{
+    const lf_grid *grid = &profile->grid;
+    double slowdowns[LF_MAX_DIMENSIONS] = {0};
+    int devices = 0;
+    for (guint i = 0; i < suspect->symptoms->len; i++) {
+        const lf_symptom *symptom = &g_array_index(suspect->symptoms, lf_symptom, i);
+        slowdowns[symptom->tier] = fmax(slowdowns[symptom->tier], symptom->slowdown);
+        devices = MAX(devices, grid->extent[symptom->tier] * lf_grid_stride(grid, symptom->tier));
+    }
+    lf_workload workload = lf_spread_workload(model, MIN(devices, ranks));
+    if (!lf_step_seconds(profile, &workload, &effect->healthy_s, error)) {
+        return false;
+    }
+    for (int tier = 0; tier < grid->dimensions; tier++) {
+        double slowed_s = effect->healthy_s;
+        if (slowdowns[tier] > 1 &&
+            !lf_slowed_step_seconds(profile, &workload, tier, slowdowns[tier], &slowed_s, error)) {
+            return false;
+        }
+        effect->lost_s += slowed_s - effect->healthy_s;
+    }
+    effect->workload = lf_workload_describe(&workload);
+    return true;
+}
+
+static void clear_effect(gpointer effect)
+{
+    g_free(((lf_suspect_effect *)effect)->workload);
+}
+
+GArray *lf_suspect_effects(const lf_links *links, const lf_profile *profile, const lf_model *model,
+                           GError **error)
+{
+    g_autoptr(GArray) effects = g_array_new(FALSE, FALSE, sizeof(lf_suspect_effect));
+    g_array_set_clear_func(effects, clear_effect);
+    int ranks = ranks_in_use(links);
+    for (guint i = 0; i < links->suspects->len; i++) {
+        lf_suspect_effect effect = {0};
+        if (!effect_suspect(&g_array_index(links->suspects, lf_suspect, i), profile, model, ranks,
+                            &effect, error)) {
+            return NULL;
+        }
+        g_array_append_val(effects, effect);
+    }
+    return g_steal_pointer(&effects);
+}

@@ -1,0 +1,49 @@
+/* The figures of a profile and of a tier as tables, for code that treats them all alike. */
+#ifndef LINKFIT_PROFILES_PARAMETERS_H
+#define LINKFIT_PROFILES_PARAMETERS_H
+
+#include "profiles/profile.h"
+
+typedef struct {
+    const char *key; /* in JSON; NULL ends a table */
+    const char *label;
+    size_t offset;
+    double fallback; /* NaN where a profile must state the figure */
+    double least;
+    double most;
+    lf_label (*format)(double value);
+    bool static_cost; /* stands under "static_cost" */
+} lf_parameter_field;
+
+extern const lf_parameter_field lf_device_parameters[]; /* in an lf_profile */
+extern const lf_parameter_field lf_tier_parameters[];   /* in an lf_tier */
+
+static inline lf_parameter *lf_parameter_in(void *owner, const lf_parameter_field *field)
+{
+    return (lf_parameter *)((char *)owner + field->offset);
+}
+
+static inline lf_parameter lf_parameter_of(const void *owner, const lf_parameter_field *field)
+{
+    return *(const lf_parameter *)((const char *)owner + field->offset);
+}
+
+/* NaN where it is unknown, even for a static cost that counts as 0 beside latencies that hold it.
+ */
+double lf_stated_value(const lf_parameter *parameter);
+
+/* A figure as it is shown to people. */
+typedef struct {
+    const char *owner; /* a tier's name, "all tiers" or "device" */
+    const char *label;
+    lf_label nominal;
+    lf_label value;
+    char interval[2 * sizeof(lf_label) + 8]; /* empty where there is none */
+    lf_source source;
+} lf_parameter_row;
+
+/* lf_parameter_row for the links and, with `device`, for compute and memory too. A figure that is
+ * at its default and was not measured is left out. The rows point into the profile. */
+GArray *lf_parameter_rows(const lf_profile *profile, bool device);
+
+#endif

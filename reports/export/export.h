@@ -1,0 +1,26 @@
+/* A profile in the two forms that msmodeling loads. */
+#ifndef LINKFIT_REPORTS_EXPORT_EXPORT_H
+#define LINKFIT_REPORTS_EXPORT_EXPORT_H
+
+#include "profiles/calibration.h"
+
+/* What msmodeling's device fields can hold of `profile`: no curves and no step overhead, and the
+ * fabric settings folded into each tier's three numbers. `warnings` learn what that costs. */
+lf_profile *lf_three_number_profile(const lf_profile *profile, GPtrArray *warnings);
+/* The three numbers against the curves of the collectives that msmodeling uses, at every knot. */
+lf_error_summary lf_three_number_error(const lf_profile *profile, const lf_profile *three_numbers);
+/* Whether msmodeling has this collective, run as the curve was. */
+bool lf_curve_is_exported(const lf_curve *curve);
+
+/* The name that the Python file registers. */
+char *lf_msmodeling_name(const lf_profile *profile);
+/* A Python device profile of `three_numbers`, under a comment on where `profile` came from. */
+char *lf_msmodeling_source(const lf_profile *profile, const lf_profile *three_numbers,
+                           GPtrArray *warnings, GError **error);
+
+/* Writes op_mapping.yaml and an hcom_*.csv for each measured collective into `folder`, and adds
+ * their paths to `written`. Only with `force` does it replace files that are not an export. */
+bool lf_export_hcom(const lf_profile *profile, const char *folder, bool force, GPtrArray *written,
+                    GError **error);
+
+#endif

@@ -1,0 +1,99 @@
+/* One row for each measured time, with its error beside the line of no error. */
+#include "reports/figures/validate.h"
+
+#include <math.h>
+
+enum { WIDTH = 860, FRAME_HEIGHT = 190, ROW_HEIGHT = 26, MOST_NAME_CHARACTERS = 32 };
+#define BAND_PERCENT 10.0
+#define MARGIN 1.15
+
+typedef struct {
+    const char *title;
+    const char *style;
+    const GArray *seconds;
+    bool queued;
+} series;
+
+static double error_percent(const GArray *cases, const GArray *seconds, guint index)
+{
+    return 100 * (g_array_index(seconds, double, index) / lf_case_at(cases, index)->measured_s - 1);
+}
+
+static void label_rows(lf_plot *plot, const GArray *cases)
+{
+    lf_plot_script(plot, "set yrange [%u.5:0.5]\nset ytics (", cases->len);
+    for (guint i = 0; i < cases->len; i++) {
+        const lf_case *measured = lf_case_at(cases, i);
+        glong length = MIN(g_utf8_strlen(measured->name, -1), MOST_NAME_CHARACTERS);
+        g_autofree char *name = g_utf8_substring(measured->name, 0, length);
+        g_autofree char *label =
+            g_strdup_printf("%s, %s %s", name, lf_metric_names[measured->metric],
+                            lf_format_seconds(measured->measured_s).text);
+        /* gnuplot takes a tick's label as a format. */
+        g_autoptr(GString) literal = g_string_new(label);
+        g_string_replace(literal, "%", "%%", 0);
+        lf_plot_script(plot, "%s%s %u", i ? ", \\\n    " : "", lf_plot_text(plot, literal->str),
+                       i + 1);
+    }
+    lf_plot_script(plot, ")\n");
+}
+
+static void set_error_axis(lf_plot *plot, const GArray *cases, const series *all, size_t count)
+{
+    double least = -2 * BAND_PERCENT;
+    double most = 2 * BAND_PERCENT;
+    for (size_t k = 0; k < count; k++) {
+        for (guint i = 0; all[k].seconds && i < cases->len; i++) {
+            least = fmin(least, error_percent(cases, all[k].seconds, i));
+            most = fmax(most, error_percent(cases, all[k].seconds, i));
+        }
+    }
+    lf_plot_script(plot,
+                   "set xrange [%.4g:%.4g]\nset format x '%%+g%%%%'\n"
+                   "set xlabel 'simulated against measured; the band is %g%% either way'\n"
+                   "set object rectangle from %g, graph 0 to %g, graph 1 back "
+                   "fillcolor rgb '" LF_GREY "' fillstyle transparent solid 0.12 noborder\n"
+                   "set yzeroaxis linetype 1 linewidth 1 linecolor rgb '" LF_GREY "'\n"
+                   "set bmargin 6\nset key horizontal at screen 0.5, 0 center bottom\n",
+                   least * MARGIN, most * MARGIN, BAND_PERCENT, -BAND_PERCENT, BAND_PERCENT);
+}
+
+/* False where the series has no points. */
+static bool add_series(lf_plot *plot, const series *kind, const GArray *cases, const char *lead)
+{
+    int block = -1;
+    for (guint i = 0; kind->seconds && i < cases->len; i++) {
+        if (lf_case_at(cases, i)->queued == kind->queued) {
+            block = block < 0 ? lf_plot_block(plot, kind->title) : block;
+            lf_plot_data(plot, "%.4g %u\n", error_percent(cases, kind->seconds, i), i + 1);
+        }
+    }
+    if (block >= 0) {
+        lf_plot_script(plot, "%sdata index %d with points pointsize 1.2 %s title '%s'", lead, block,
+                       kind->style, kind->title);
+    }
+    return block >= 0;
+}
+
+lf_plot *lf_validation_plot(const char *svg_path, const lf_profile *profile, const GArray *cases,
+                            const GArray *predicted_s, const GArray *left_out_s)
+{
+    const series all[] = {
+        {"the profile as it is", "linetype 1 pointtype 7", predicted_s, false},
+        {"fitted to the other times", "linetype 2 pointtype 6", left_out_s, false},
+        {"with queueing, not counted", "linecolor rgb '" LF_GREY "' pointtype 2", predicted_s,
+         true},
+    };
+    lf_plot *plot = lf_plot_new(svg_path, WIDTH, FRAME_HEIGHT + ROW_HEIGHT * (int)cases->len);
+    g_autofree char *origin = lf_profile_origin(profile);
+    lf_plot_script(plot, "set title %s . \"\\n\" . %s\n", lf_plot_text(plot, profile->name),
+                   lf_plot_text(plot, origin));
+    label_rows(plot, cases);
+    set_error_axis(plot, cases, all, G_N_ELEMENTS(all));
+    const char *lead = "plot ";
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
+        lead = add_series(plot, &all[i], cases, lead) ? ", \\\n     " : lead;
+    }
+    lf_plot_script(plot, "\n");
+    return plot;
+}

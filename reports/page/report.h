@@ -1,0 +1,22 @@
+/* The HTML report: one page that opens offline, with its gnuplot scripts and data beside it. */
+#ifndef LINKFIT_REPORTS_PAGE_REPORT_H
+#define LINKFIT_REPORTS_PAGE_REPORT_H
+
+#include "reports/page/step_effect.h"
+#include "runs/run.h"
+
+typedef struct {
+    const lf_profile *profile;
+    const lf_run *run;            /* placed on the profile's grid */
+    const lf_step_effect *effect; /* NULL for a profile of links alone */
+    const GPtrArray *history;     /* lf_profile: each run's own fit, oldest first; may be NULL */
+    const GPtrArray *history_names;
+    const GPtrArray *warnings; /* beside those of the run and the calibration; may be NULL */
+} lf_report;
+
+/* Writes FOLDER/index.html and gives its path. Without gnuplot the page has no figures, and a
+ * line in `warnings` says so. */
+char *lf_report_write(const lf_report *report, const char *folder, GPtrArray *warnings,
+                      GError **error);
+
+#endif

@@ -1,0 +1,141 @@
+/* Huawei's hccl_test. The size is the whole buffer. The time is that of calls queued back to back,
+ * on the root rank. The bandwidth is in GB or GiB by version, so it is not used. */
+#include "runs/import/importer.h"
+#include "runs/import/text.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char banner[] = "the minbytes is \\d+.*?[ ,]iters is (\\d+)";
+static const char header[] = "data_size\\b.*\\bave?g_time";
+static const char rank_failure[] = "check result failed, *(\\d+) *\\|";
+
+enum { MOST_FAILED_SIZES = 64 };
+
+typedef struct {
+    int time_column;
+    int check_column; /* -1 where there is none */
+    int columns;
+    bool has_bars;
+    double failed_sizes[MOST_FAILED_SIZES]; /* the latest that other ranks have reported */
+    int failures;
+} hccl_state;
+
+static bool claims(lf_log *log, const char *line)
+{
+    return lf_matches(log, banner, line) || lf_matches(log, header, line);
+}
+
+static char **split_cells(const lf_log *log, const char *line)
+{
+    const hccl_state *state = log->state;
+    if (!state->has_bars) {
+        return lf_row_words(log, line);
+    }
+    g_autofree char *row = lf_strip_prefix(log, line);
+    char **cells = g_strsplit(row, "|", -1);
+    for (char **cell = cells; *cell; cell++) {
+        g_strstrip(*cell);
+    }
+    return cells;
+}
+
+static bool read_header(lf_log *log, const char *text, GError **error)
+{
+    if (log->sweep.header_line > 0) {
+        lf_log_start_sweep(log);
+    }
+    hccl_state *state = log->state;
+    *state = (hccl_state){.has_bars = strchr(text, '|') != NULL};
+    g_auto(GStrv) names = lf_find_all(log, "[a-z_]+(?:\\([^)]*\\))?", text);
+    state->time_column = lf_find_word(log, names, "^ave?g_time(?:\\(us\\))?$");
+    state->check_column = lf_find_word(log, names, "^check_result");
+    state->columns = MAX(state->time_column + 1, state->check_column) + 1;
+    if (state->time_column < 0) {
+        return lf_log_refuse(log, error, "the time is not in microseconds");
+    }
+    log->sweep.header_line = log->line;
+    log->sweep.sizes = LF_SIZE_GATHER_OUTPUT;
+    log->sweep.holds = LF_HOLDS_COLLECTIVES;
+    log->sweep.method = LF_METHOD_BACK_TO_BACK;
+    lf_log_name_program(log, NULL);
+    lf_log_set_origin(log,
+                      (lf_origin){.transport = "hccl", .measured_on = "Ascend NPUs (hccl_test)"});
+    return true;
+}
+
+/* Only the root's verdict reaches the table. Another rank's may come before or after the row. */
+static void note_rank_failure(lf_log *log, double size)
+{
+    hccl_state *state = log->state;
+    GArray *samples = log->run->samples;
+    state->failed_sizes[state->failures++ % MOST_FAILED_SIZES] = size;
+    double ranks = log->sweep.setting.op == LF_OP_ALL_GATHER ? log->sweep.setting.ranks : 1;
+    for (guint i = samples->len; i > log->sweep.first_sample; i--) {
+        if ((double)lf_run_sample(log->run, i - 1)->bytes == ceil(size / ranks)) {
+            g_array_remove_index(samples, i - 1);
+            lf_log_drop_row(log, LF_DROP_FAILED_CHECK);
+            return;
+        }
+    }
+}
+
+static bool has_failed(const hccl_state *state, double size)
+{
+    for (int i = 0; i < MIN(state->failures, MOST_FAILED_SIZES); i++) {
+        if (state->failed_sizes[i] == size) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_row(lf_log *log, const char *line, GError **error)
+{
+    const hccl_state *state = log->state;
+    g_auto(GStrv) cells = split_cells(log, line);
+    if (!lf_is_digits(cells[0]) || (!state->has_bars && isnan(lf_word_number(cells[1])))) {
+        return true;
+    }
+    if ((int)g_strv_length(cells) < state->columns ||
+        isnan(lf_word_number(cells[state->time_column]))) {
+        return lf_log_drop_row(log, LF_DROP_DAMAGED);
+    }
+    double size = lf_word_number(cells[0]);
+    const char *check = state->check_column < 0 ? "NULL" : cells[state->check_column];
+    if (has_failed(state, size) || lf_matches(log, "^fail", check)) {
+        return lf_log_drop_row(log, LF_DROP_FAILED_CHECK);
+    }
+    if (!lf_matches(log, "^(?:success|NULL)", check) && (*check || log->line_is_open)) {
+        return lf_log_drop_row(log, LF_DROP_DAMAGED);
+    }
+    return lf_log_add_row(log, size, lf_word_number(cells[state->time_column]) * LF_MICROSECOND_S,
+                          error);
+}
+
+static bool read_line(lf_log *log, const char *line, GError **error)
+{
+    g_auto(GStrv) started = lf_capture(log, banner, line);
+    if (started) {
+        lf_log_start_sweep(log);
+        log->sweep.iterations = lf_word_count(started[1]);
+        return true;
+    }
+    const char *names = lf_read_header(log, header, line);
+    if (names) {
+        return read_header(log, names, error);
+    }
+    g_auto(GStrv) failure = lf_capture(log, rank_failure, line);
+    if (failure) {
+        note_rank_failure(log, lf_word_number(failure[1]));
+        return true;
+    }
+    return log->sweep.header_line == 0 || read_row(log, line, error);
+}
+
+const lf_importer lf_hccl_test_importer = {
+    .name = "hccl_test",
+    .claims = claims,
+    .read_line = read_line,
+    .state_bytes = sizeof(hccl_state),
+};

@@ -1,0 +1,159 @@
+/* The Intel MPI Benchmarks. PingPong gives half a round trip. A collective is done when its
+ * slowest rank is, so t_max is taken. Alltoall and Scatter count what goes to one peer. */
+#include "runs/import/importer.h"
+#include "runs/import/text.h"
+
+#include <string.h>
+
+static const char product[] = "Intel ?\\(R\\) MPI Benchmarks?(?: Suite)? V?((\\d+)[^,]{0,32})";
+static const char title[] = "#\\s*Benchmarking\\s+(?:Multi-)?(\\S+)";
+static const char header[] = "#bytes\\s+#repetitions";
+
+/* Reduce_scatter counted the whole input until this release, and one rank's share since. */
+enum { RELEASE_OF_SHARES = 2019 };
+
+static const struct {
+    const char *name;
+    lf_op op;
+} benchmarks[] = {
+    {"PingPong", LF_OP_PINGPONG},
+    {"PingPongSpecificSource", LF_OP_PINGPONG},
+    {"PingPongAnySource", LF_OP_PINGPONG},
+    {"Sendrecv", LF_OP_SENDRECV},
+    {"Allreduce", LF_OP_ALL_REDUCE},
+    {"Allgather", LF_OP_ALL_GATHER},
+    {"Reduce_scatter", LF_OP_REDUCE_SCATTER},
+    {"Alltoall", LF_OP_ALL_TO_ALL},
+    {"Bcast", LF_OP_BROADCAST},
+    {"Scatter", LF_OP_SCATTER},
+};
+
+typedef struct {
+    int release; /* 0 where the log's head is missing */
+    int columns;
+    int time_column;
+    int defects_column;
+} imb_state;
+
+static bool claims(lf_log *log, const char *line)
+{
+    return lf_matches(log, product, line) || lf_matches(log, header, line) ||
+           lf_matches(log, "#\\s*Benchmarking\\s+\\S+\\s*$", line);
+}
+
+static void read_title(lf_log *log, const char *name)
+{
+    const imb_state *state = log->state;
+    lf_log_start_sweep(log);
+    for (size_t i = 0; i < G_N_ELEMENTS(benchmarks); i++) {
+        if (g_ascii_strcasecmp(benchmarks[i].name, name) == 0) {
+            lf_log_set_op(log, benchmarks[i].op);
+        }
+    }
+    if (!log->sweep.setting.has_op) {
+        lf_log_skip_sweep(log, name);
+    }
+    log->sweep.sizes = state->release >= RELEASE_OF_SHARES ? LF_SIZE_REDUCE_SCATTER_OUTPUT : 0;
+}
+
+static bool read_ranks(lf_log *log, const char *line)
+{
+    lf_setting *setting = &log->sweep.setting;
+    g_auto(GStrv) alone = lf_capture(log, "#processes = (\\d+)", line);
+    g_auto(GStrv) groups = lf_capture(log, "(\\d+) groups of (\\d+) processes each", line);
+    g_auto(GStrv) idle = lf_capture(log, "(\\d+) additional process(?:es)? waiting", line);
+    if (alone) {
+        setting->job_ranks = setting->ranks = lf_word_count(alone[1]);
+    } else if (groups) {
+        log->sweep.concurrent = MIN(lf_word_count(groups[1]), LF_MAX_RANKS);
+        setting->ranks = lf_word_count(groups[2]);
+        setting->job_ranks =
+            (int)MIN((int64_t)setting->ranks * log->sweep.concurrent, LF_MAX_RANKS);
+    } else if (idle) {
+        setting->job_ranks = MIN(setting->job_ranks + lf_word_count(idle[1]), LF_MAX_RANKS);
+    }
+    return alone || groups || idle;
+}
+
+static bool read_header(lf_log *log, const char *text, GError **error)
+{
+    imb_state *state = log->state;
+    if (log->sweep.header_line > 0 && !log->sweep.skipped) {
+        lf_log_start_sweep(log);
+    }
+    log->sweep.header_line = log->line;
+    if (log->sweep.skipped) {
+        return true;
+    }
+    g_auto(GStrv) names = lf_find_all(log, "\\S+", text);
+    state->time_column = lf_find_word(log, names, "^t(?:_max)?\\[usec\\]");
+    state->defects_column = lf_find_word(log, names, "^defects");
+    state->columns = MAX(lf_find_word(log, names, "^t_avg"), state->time_column + 1) + 1;
+    state->columns = MIN(MAX(state->columns, state->defects_column + 1), (int)g_strv_length(names));
+    if (state->time_column < 0) {
+        return lf_log_refuse(log, error, "no column of time in microseconds");
+    }
+    const lf_setting *setting = &log->sweep.setting;
+    lf_op op = setting->has_op ? setting->op : log->hints->given.op;
+    if (op == LF_OP_REDUCE_SCATTER && state->release == 0) {
+        return lf_log_refuse(log, error,
+                             "the size of Reduce_scatter changed its meaning in release %d; keep "
+                             "the first lines of the log, which name the release",
+                             RELEASE_OF_SHARES);
+    }
+    log->sweep.sizes |= LF_SIZE_PER_PEER;
+    log->sweep.method = op == LF_OP_SENDRECV ? LF_METHOD_BACK_TO_BACK : LF_METHOD_ISOLATED;
+    lf_log_set_origin(log, (lf_origin){.transport = "mpi",
+                                       .measured_on = "host memory (Intel MPI Benchmarks)",
+                                       .stand_in = true});
+    return true;
+}
+
+static bool read_row(lf_log *log, const char *line, GError **error)
+{
+    const imb_state *state = log->state;
+    g_auto(GStrv) words = lf_numeric_row(log, line, state->columns);
+    if (!words) {
+        return true;
+    }
+    if (!lf_is_digits(words[1])) {
+        return lf_log_drop_row(log, LF_DROP_DAMAGED);
+    }
+    if (state->defects_column >= 0 && lf_word_number(words[state->defects_column]) > 0) {
+        return lf_log_drop_row(log, LF_DROP_FAILED_CHECK);
+    }
+    log->sweep.iterations = lf_word_count(words[1]);
+    return lf_log_add_row(log, lf_word_number(words[0]),
+                          lf_word_number(words[state->time_column]) * LF_MICROSECOND_S, error);
+}
+
+static bool read_line(lf_log *log, const char *line, GError **error)
+{
+    imb_state *state = log->state;
+    g_auto(GStrv) release = lf_capture(log, product, line);
+    if (release) {
+        state->release = lf_word_count(release[2]);
+        lf_log_set_version(log, "imb", g_strstrip(release[1]));
+    }
+    if (release || strstr(line, "All processes entering MPI_Finalize")) {
+        lf_log_start_sweep(log);
+        return true;
+    }
+    g_auto(GStrv) name = lf_capture(log, title, line);
+    if (name) {
+        read_title(log, name[1]);
+        return true;
+    }
+    if (log->sweep.header_line == 0 && read_ranks(log, line)) {
+        return true;
+    }
+    const char *names = lf_read_header(log, header, line);
+    return names ? read_header(log, names, error) : read_row(log, line, error);
+}
+
+const lf_importer lf_imb_importer = {
+    .name = "Intel IMB",
+    .claims = claims,
+    .read_line = read_line,
+    .state_bytes = sizeof(imb_state),
+};

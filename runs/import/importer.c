@@ -1,0 +1,141 @@
+#include "runs/import/importer.h"
+
+#include "core/file.h"
+#include "runs/import/text.h"
+#include "runs/run_file.h"
+#include "runs/run_read.h"
+
+#include <string.h>
+
+static const lf_importer *const importers[] = {
+    &lf_hccl_test_importer,
+    &lf_nccl_tests_importer,
+    &lf_osu_importer,
+    &lf_imb_importer,
+    &lf_perftest_importer,
+    &lf_netpipe_importer,
+    &lf_aiconfigurator_importer,
+    &lf_hcom_importer,
+    NULL,
+};
+
+/* The header of a table comes before this many lines that are not comments. */
+enum { MOST_LINES_ABOVE_HEADER = 200 };
+
+/* Stands for the run file among the tables. */
+static const lf_importer run_file = {.name = "linkfit", .columns = lf_run_columns};
+
+static const lf_importer *table_with_header(const char *line)
+{
+    for (const lf_importer *const *importer = importers; *importer; importer++) {
+        if ((*importer)->columns && lf_table_is_header(line, (*importer)->columns)) {
+            return *importer;
+        }
+    }
+    return lf_table_is_header(line, run_file.columns) ? &run_file : NULL;
+}
+
+static bool read_text_line(lf_log *log, const char *raw, GError **error)
+{
+    g_autofree char *line = lf_clean_line(log, raw);
+    lf_log_note_command(log, line);
+    for (const lf_importer *const *importer = importers; *importer; importer++) {
+        if (*importer != log->importer && (*importer)->claims && (*importer)->claims(log, line)) {
+            lf_log_switch(log, *importer);
+            break;
+        }
+    }
+    return !log->importer || log->importer->read_line(log, line, error);
+}
+
+/* Reads the file as text, unless it turns out to be a table, which is left in `table`. */
+static bool read_text(lf_log *log, const lf_importer **table, GError **error)
+{
+    g_autoptr(lf_lines) lines = lf_lines_open(log->path, LF_MAX_RUN_FILE_BYTES, error);
+    if (!lines) {
+        return false;
+    }
+    GError *failure = NULL;
+    uint64_t bytes = 0;
+    int titles = 0;
+    for (const char *line; !failure && (line = lf_lines_next(lines, &failure));) {
+        log->line = lf_lines_number(lines);
+        log->line_is_open = !lf_lines_was_terminated(lines);
+        if (!log->importer && titles < MOST_LINES_ABOVE_HEADER) {
+            *table = table_with_header(line);
+            if (*table) {
+                return true;
+            }
+            if (*line == '#' && titles == 0 && strstr(line, LF_RUN_FORMAT_KEY)) {
+                *table = &run_file;
+                return true;
+            }
+            titles += *line != '#';
+        }
+        bytes += strlen(line) + 1;
+        if (bytes > LF_MAX_LOG_FILE_BYTES) {
+            return lf_log_refuse(log, error, "a log may hold at most %s",
+                                 lf_format_bytes((double)LF_MAX_LOG_FILE_BYTES).text);
+        }
+        read_text_line(log, line, &failure);
+    }
+    if (failure) {
+        g_propagate_error(error, failure);
+    }
+    return !failure;
+}
+
+static bool read_table(lf_log *log, const lf_importer *importer, GError **error)
+{
+    g_autoptr(lf_table) table =
+        lf_table_open(log->path, LF_MAX_LOG_FILE_BYTES, importer->columns, error);
+    if (!table) {
+        return false;
+    }
+    lf_log_switch(log, importer);
+    GError *failure = NULL;
+    while (!failure && lf_table_next_row(table, &failure)) {
+        log->line = lf_table_line(table);
+        importer->read_row(log, table, &failure);
+    }
+    if (failure) {
+        g_propagate_error(error, failure);
+    }
+    return !failure;
+}
+
+/* The likeliest cause is a typed run file with a column missing, so that reader's word is kept. */
+static lf_run *refuse_unknown(const char *path, GError **error)
+{
+    g_autoptr(GError) as_run = NULL;
+    lf_run *run = lf_run_read(path, &as_run);
+    if (run) {
+        return run;
+    }
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const lf_importer *const *importer = importers; *importer; importer++) {
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*importer)->name);
+    }
+    lf_refuse(error, "%s; nor is it the output of a known tool (%s)", as_run->message, names->str);
+    return NULL;
+}
+
+lf_run *lf_import_file(const char *path, lf_hint_use *hints, GError **error)
+{
+    g_autoptr(lf_log) log = lf_log_new(path, hints);
+    const lf_importer *table = NULL;
+    if (!read_text(log, &table, error)) {
+        return NULL;
+    }
+    if (!log->importer && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        lf_refuse_at(error, path, 0, "only a log can be read from a pipe; save a table to a file");
+        return NULL;
+    }
+    if (table == &run_file) {
+        return lf_run_read(path, error);
+    }
+    if (table && !read_table(log, table, error)) {
+        return NULL;
+    }
+    return log->importer ? lf_log_finish(log, error) : refuse_unknown(path, error);
+}

@@ -1,0 +1,35 @@
+/* The readers of other tools' output. To add one, write its file and list it in importer.c. */
+#ifndef LINKFIT_RUNS_IMPORT_IMPORTER_H
+#define LINKFIT_RUNS_IMPORT_IMPORTER_H
+
+#include "core/table/table.h"
+#include "runs/import/log.h"
+
+struct lf_importer {
+    const char *name;
+
+    /* A tool that prints text. It is given every line from the first that it claims until another
+     * importer claims one, since a job's output may hold several tools. */
+    bool (*claims)(lf_log *log, const char *line);
+    bool (*read_line)(lf_log *log, const char *line, GError **error);
+    size_t state_bytes;       /* of log->state, which starts as zeros */
+    void (*end)(lf_log *log); /* after its last line, to release the state; may be NULL */
+
+    /* A tool that writes CSV. */
+    const lf_column *columns;
+    bool (*read_row)(lf_log *log, lf_table *table, GError **error);
+};
+
+extern const lf_importer lf_hccl_test_importer;
+extern const lf_importer lf_nccl_tests_importer;
+extern const lf_importer lf_osu_importer;
+extern const lf_importer lf_imb_importer;
+extern const lf_importer lf_perftest_importer;
+extern const lf_importer lf_netpipe_importer;
+extern const lf_importer lf_aiconfigurator_importer;
+extern const lf_importer lf_hcom_importer;
+
+/* A run file or any importer's log, whichever `path` is. */
+lf_run *lf_import_file(const char *path, lf_hint_use *hints, GError **error);
+
+#endif

@@ -1,0 +1,129 @@
+/* The OSU Micro-Benchmarks. Latency is half a round trip, or for a collective the mean over the
+ * ranks. A MB is 10^6 bytes. All-to-all and scatter count what goes to one peer. */
+#include "runs/import/importer.h"
+#include "runs/import/text.h"
+
+#include <string.h>
+
+static const char title[] = "\\bOSU ([a-z]+(?:-[a-z]+)?)[ _](.*?)\\s*Test\\b(?: v(\\S+))?";
+static const char header[] = "#\\s*Size\\s+.*(?:Latency ?\\(|MB/s|\\(us\\))";
+static const char column[] = "Size|Iterations|Validation|Messages/s|MB/s|[^\\s(#][^(]*\\([^)]*\\)";
+
+#define MEGABYTE 1e6
+
+static const struct {
+    const char *name;
+    lf_op op;
+    const char *variant;
+} tests[] = {
+    {"Latency", LF_OP_PINGPONG, NULL},
+    {"Bandwidth", LF_OP_STREAM, NULL},
+    {"Bi-Directional Bandwidth", LF_OP_STREAM, LF_VARIANT_BOTH_DIRECTIONS},
+    {"Allreduce Latency", LF_OP_ALL_REDUCE, NULL},
+    {"Allgather Latency", LF_OP_ALL_GATHER, NULL},
+    {"Reduce_scatter Latency", LF_OP_REDUCE_SCATTER, NULL},
+    {"All-to-All Personalized Exchange Latency", LF_OP_ALL_TO_ALL, NULL},
+    {"Broadcast Latency", LF_OP_BROADCAST, NULL},
+    {"Scatter Latency", LF_OP_SCATTER, NULL},
+};
+
+typedef struct {
+    lf_log_sweep titled; /* what the title said: each data type has its own header under it */
+    bool on_devices;
+    int value_column;
+    bool is_bandwidth;
+    double last_size;
+} osu_state;
+
+static bool claims(lf_log *log, const char *line)
+{
+    return lf_matches(log, title, line) || lf_matches(log, header, line);
+}
+
+static void read_title(lf_log *log, char *const *found)
+{
+    osu_state *state = log->state;
+    lf_log_start_sweep(log);
+    size_t test = 0;
+    while (test < G_N_ELEMENTS(tests) && g_ascii_strcasecmp(tests[test].name, found[2]) != 0) {
+        test++;
+    }
+    if (test < G_N_ELEMENTS(tests) && lf_matches(log, "^(?:MPI|[NRX]CCL)", found[1])) {
+        lf_log_set_op(log, tests[test].op);
+        log->sweep.variant = tests[test].variant;
+    } else {
+        lf_log_skip_sweep(log, found[0]);
+    }
+    if (*found[3]) {
+        lf_log_set_version(log, "osu", found[3]);
+    }
+    *state = (osu_state){.titled = log->sweep, .on_devices = strcmp(found[1], "MPI") != 0};
+}
+
+static bool read_header(lf_log *log, const char *text, GError **error)
+{
+    osu_state *state = log->state;
+    if (log->sweep.header_line > 0) {
+        lf_log_repeat_sweep(log, &state->titled);
+    }
+    log->sweep.header_line = log->line;
+    if (log->sweep.skipped) {
+        return true;
+    }
+    g_auto(GStrv) names = lf_find_all(log, column, text);
+    state->value_column = lf_find_word(log, names, "^(?:Avg )?Latency ?\\(us\\)|MB/s");
+    if (state->value_column < 1) {
+        return lf_log_refuse(log, error, "no column of latency in us or of bandwidth in MB/s");
+    }
+    state->is_bandwidth = strstr(names[state->value_column], "B/s") != NULL;
+    state->last_size = -1;
+    log->sweep.sizes = LF_SIZE_PER_PEER;
+    log->sweep.holds = state->is_bandwidth ? LF_HOLDS_RATES : LF_HOLDS_ANYTHING;
+    log->sweep.method = state->is_bandwidth ? LF_METHOD_BACK_TO_BACK : LF_METHOD_ISOLATED;
+    lf_log_set_origin(log, (lf_origin){.transport = "mpi",
+                                       .measured_on = state->on_devices
+                                                          ? "GPU or host buffers (OSU benchmarks)"
+                                                          : "host memory (OSU benchmarks)",
+                                       .stand_in = true});
+    return true;
+}
+
+static bool read_row(lf_log *log, const char *line, GError **error)
+{
+    osu_state *state = log->state;
+    g_auto(GStrv) words = lf_numeric_row(log, line, state->value_column + 1);
+    if (!words) {
+        return true;
+    }
+    /* Nothing marks the table's end, so two numbers in the text below must not pass for a row. */
+    double size = lf_word_number(words[0]);
+    if (size <= state->last_size || !strchr(words[state->value_column], '.')) {
+        return lf_log_drop_row(log, LF_DROP_DAMAGED);
+    }
+    state->last_size = size;
+    if (lf_find_word(log, words, "^Fail") >= 0) {
+        return lf_log_drop_row(log, LF_DROP_FAILED_CHECK);
+    }
+    double value = lf_word_number(words[state->value_column]);
+    return lf_log_add_row(
+        log, size, state->is_bandwidth ? size / (value * MEGABYTE) : value * LF_MICROSECOND_S,
+        error);
+}
+
+static bool read_line(lf_log *log, const char *line, GError **error)
+{
+    g_auto(GStrv) found = lf_capture(log, title, line);
+    if (found) {
+        read_title(log, found);
+        return true;
+    }
+    const char *names = lf_read_header(log, header, line);
+    return names ? read_header(log, names, error) : read_row(log, line, error);
+}
+
+const lf_importer lf_osu_importer = {
+    .name = "OSU",
+    .claims = claims,
+    .read_line = read_line,
+    .state_bytes = sizeof(osu_state),
+};

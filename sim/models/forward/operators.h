@@ -1,0 +1,51 @@
+/* The operators that every transformer is built from, eager and as `--compile` fuses them. */
+#ifndef LINKFIT_SIM_MODELS_FORWARD_OPERATORS_H
+#define LINKFIT_SIM_MODELS_FORWARD_OPERATORS_H
+
+#include "sim/models/forward/pass.h"
+
+/* A linear layer applied to `rows` vectors. */
+typedef struct {
+    const char *name;
+    double rows;
+    double inputs;
+    double outputs;
+    bool bias;
+} lf_linear;
+
+/* To int8, with one scale. */
+void lf_quantize(const lf_pass *pass, const char *name, double values);
+/* That, where linear layers are quantised. */
+void lf_quantize_input(const lf_pass *pass, double values);
+
+/* In fp16, whatever the quantisation. */
+void lf_matmul(const lf_pass *pass, lf_linear linear);
+/* For an input that is quantised already. */
+void lf_multiply(const lf_pass *pass, lf_linear linear);
+/* Quantises the input and multiplies. */
+void lf_project(const lf_pass *pass, lf_linear linear);
+/* A row-parallel layer: each of `ranks` holds a part of the inputs, and their results are summed.
+ */
+void lf_project_and_reduce(const lf_pass *pass, lf_linear linear, lf_ranks ranks);
+
+void lf_rms_norm(const lf_pass *pass, double rows, double width);
+/* The kind that applies its gain before it returns to fp16. */
+void lf_rms_norm_fp32_gain(const lf_pass *pass, double rows, double width);
+void lf_add(const lf_pass *pass, const char *name, double values);
+void lf_embed(const lf_pass *pass, double rows);
+void lf_select_rows(const lf_pass *pass, const char *name, double rows, double of, double width);
+
+typedef struct {
+    const char *gate_up_name;
+    const char *down_name;
+    double rows;
+    double width;
+    lf_ranks ranks; /* over which it is split */
+    bool bias;
+    bool input_quantized; /* by the norm before it; only when compiled */
+} lf_mlp;
+
+void lf_swiglu_mlp(const lf_pass *pass, lf_mlp mlp);
+void lf_lm_head(const lf_pass *pass, double rows);
+
+#endif

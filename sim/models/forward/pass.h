@@ -1,0 +1,87 @@
+/* One rank's share of a forward pass, and the calls with which model code states its operators.
+ * Counts are doubles, since their products exceed 2^63. */
+#ifndef LINKFIT_SIM_MODELS_FORWARD_PASS_H
+#define LINKFIT_SIM_MODELS_FORWARD_PASS_H
+
+#include "sim/models/forward/forward.h"
+
+enum { LF_CACHE_PAGE_TOKENS = 128 };
+
+/* The bytes of so many values. Activations are fp16, whatever a model's config names. */
+static inline double lf_int8(double values)
+{
+    return values;
+}
+
+static inline double lf_fp16(double values)
+{
+    return 2 * values;
+}
+
+static inline double lf_fp32(double values)
+{
+    return 4 * values;
+}
+
+static inline double lf_int64(double values)
+{
+    return 8 * values;
+}
+
+typedef struct {
+    const lf_workload *workload;
+    const lf_model *model;
+    bool compiled;
+
+    double sequences;
+    double query_length;    /* the new tokens of each sequence */
+    double sequence_length; /* those and the cached ones */
+    double tokens;
+    double attended_pairs; /* of a query and a key, for each head */
+
+    double hidden;
+    double heads;
+    double kv_heads;
+    double mlp_width;
+    double vocabulary_share;
+    double local_experts;
+    double expert_width;
+
+    bool quantized;        /* linear layers take int8 inputs */
+    bool quantized_head;   /* and so does lm_head */
+    double weight_bytes;   /* of one weight of a linear layer */
+    double unpacking_ops;  /* fp32 operations on each weight before it is used */
+    lf_dtype linear_dtype; /* the rate at which linear layers multiply */
+    bool quantized_cache;
+    double cache_bytes; /* of one value in the KV cache */
+
+    lf_ranks tensor_parallel;
+    lf_ranks data_parallel;
+    lf_ranks expert_parallel;
+    lf_ranks expert_tensor_parallel; /* the ranks over which one expert is split */
+
+    const lf_observer *observer;
+    lf_block block;
+    int calls; /* how often each operator stated from now on runs in its block */
+} lf_pass;
+
+/* `observer` may be NULL where only the shapes are wanted. */
+lf_pass lf_pass_start(const lf_workload *workload, const lf_observer *observer);
+void lf_begin_block(lf_pass *pass, const char *name, int repeats);
+bool lf_corrects(const lf_pass *pass, lf_correction correction);
+
+void lf_compute(const lf_pass *pass, const char *name, lf_work work);
+/* An operator whose arithmetic is not charged. */
+void lf_move(const lf_pass *pass, const char *name, double read_bytes, double written_bytes);
+
+/* Among a single rank these are no operator at all. `bytes` are what each rank passes in. */
+void lf_all_reduce(const lf_pass *pass, lf_ranks ranks, double bytes);
+void lf_all_gather(const lf_pass *pass, lf_ranks ranks, double bytes);
+/* `op` is all_to_all, dispatch or combine. */
+void lf_all_to_all(const lf_pass *pass, lf_op op, lf_ranks ranks, double sent_bytes,
+                   double received_bytes);
+/* One operator, which takes as long as the slower of the two. */
+void lf_compute_and_all_reduce(const lf_pass *pass, lf_work work, lf_ranks ranks, double bytes);
+void lf_send(const lf_pass *pass, const char *name, int from, int to, double bytes);
+
+#endif

@@ -1,0 +1,141 @@
+#include "sim/step/step.h"
+
+typedef struct {
+    lf_operator_time time;
+    double bound_s[LF_BOUND_COUNT];
+} operator_tally;
+
+typedef struct {
+    lf_step *step;
+    GArray *operators; /* operator_tally */
+    double nominal_s;
+} step_tally;
+
+static operator_tally *tally_named(GArray *operators, const char *name)
+{
+    for (guint i = 0; i < operators->len; i++) {
+        operator_tally *tally = &g_array_index(operators, operator_tally, i);
+        if (g_str_equal(tally->time.name, name)) {
+            return tally;
+        }
+    }
+    operator_tally fresh = {.time.name = name};
+    g_array_append_val(operators, fresh);
+    return &g_array_index(operators, operator_tally, operators->len - 1);
+}
+
+static void add_time(GArray *operators, const char *name, int64_t calls, const lf_timing *timing)
+{
+    operator_tally *tally = tally_named(operators, name);
+    double seconds = timing->seconds * (double)calls;
+    tally->time.calls += calls;
+    tally->time.seconds += seconds;
+    tally->bound_s[timing->bound] += seconds;
+    if (tally->bound_s[timing->bound] > tally->bound_s[tally->time.bound]) {
+        tally->time.bound = timing->bound;
+    }
+}
+
+static void add_operator(void *context, const lf_operator *call, const lf_timing *timing)
+{
+    step_tally *tally = context;
+    lf_step *step = tally->step;
+    int64_t calls = (int64_t)call->calls * call->block->repeats;
+    double seconds = timing->seconds * (double)calls;
+    add_time(tally->operators, call->name, calls, timing);
+    tally->nominal_s += timing->nominal_s * (double)calls;
+    if (timing->bound == LF_BOUND_COMMUNICATION) {
+        *(call->work ? &step->fused_comm_s : &step->comm_s) += seconds;
+        step->comm_by_tier_s[timing->tier] += seconds;
+        step->comm_by_source_s[timing->source] += seconds;
+        step->comm_by_tier_and_source_s[timing->tier][timing->source] += seconds;
+    }
+}
+
+static void add_overhead(step_tally *tally, const lf_parameter *overhead_s)
+{
+    if (overhead_s->estimate.value > 0) {
+        add_time(tally->operators, "step_overhead", 1,
+                 &(lf_timing){.seconds = overhead_s->estimate.value, .bound = LF_BOUND_LAUNCH});
+        tally->nominal_s +=
+            lf_rests_on_measurement(overhead_s->source) ? 0 : overhead_s->estimate.value;
+    }
+}
+
+static int longest_first(gconstpointer a, gconstpointer b)
+{
+    double a_s = ((const lf_operator_time *)a)->seconds;
+    double b_s = ((const lf_operator_time *)b)->seconds;
+    return (a_s < b_s) - (a_s > b_s);
+}
+
+static void break_down(lf_timer *timer, const lf_workload *workload, lf_step *step)
+{
+    g_autoptr(GArray) operators = g_array_new(FALSE, FALSE, sizeof(operator_tally));
+    step_tally tally = {.step = step, .operators = operators};
+    step->total_s.value = lf_time_pass(timer, workload, add_operator, &tally).total_s;
+    add_overhead(&tally, &lf_timer_profile(timer)->step_overhead_s);
+    step->nominal_share = MIN(tally.nominal_s / step->total_s.value, 1);
+    for (guint i = 0; i < operators->len; i++) {
+        g_array_append_val(step->operators, g_array_index(operators, operator_tally, i).time);
+    }
+    g_array_sort(step->operators, longest_first);
+}
+
+static lf_timer *timer_for(const lf_profile *profile, const lf_workload *workload, GError **error)
+{
+    g_autoptr(lf_timer) timer = lf_timer_new(profile, error);
+    bool ok = timer && lf_workload_check(workload, error) &&
+              lf_profile_check_job(profile, workload->layout.devices, error);
+    return ok ? g_steal_pointer(&timer) : NULL;
+}
+
+static double total_seconds(lf_timer *timer, const void *workload)
+{
+    return lf_time_pass(timer, workload, NULL, NULL).total_s;
+}
+
+lf_step *lf_simulate(const lf_profile *profile, const lf_workload *workload, GError **error)
+{
+    g_autoptr(lf_timer) timer = timer_for(profile, workload, error);
+    if (!timer) {
+        return NULL;
+    }
+    g_autoptr(lf_step) step = g_new0(lf_step, 1);
+    step->totals_by_launch_s = g_array_new(FALSE, FALSE, sizeof(double));
+    step->operators = g_array_new(FALSE, FALSE, sizeof(lf_operator_time));
+    break_down(timer, workload, step);
+    lf_estimate total = lf_timer_estimate(timer, total_seconds, workload, step->totals_by_launch_s);
+    step->total_s.low = total.low;
+    step->total_s.high = total.high;
+    step->tokens_ps = (double)workload->queries * workload->query_length / step->total_s.value;
+    step->memory = lf_workload_memory(workload, profile);
+    return lf_timer_check(timer, error) ? g_steal_pointer(&step) : NULL;
+}
+
+void lf_step_free(lf_step *step)
+{
+    if (step) {
+        g_array_unref(step->totals_by_launch_s);
+        g_array_unref(step->operators);
+        g_free(step);
+    }
+}
+
+bool lf_slowed_step_seconds(const lf_profile *profile, const lf_workload *workload, int tier,
+                            double factor, double *seconds, GError **error)
+{
+    g_autoptr(lf_timer) timer = timer_for(profile, workload, error);
+    if (!timer) {
+        return false;
+    }
+    lf_timer_slow_tier(timer, tier, factor);
+    *seconds = total_seconds(timer, workload);
+    return lf_timer_check(timer, error);
+}
+
+bool lf_step_seconds(const lf_profile *profile, const lf_workload *workload, double *seconds,
+                     GError **error)
+{
+    return lf_slowed_step_seconds(profile, workload, 0, 1, seconds, error);
+}

@@ -1,0 +1,373 @@
+#include "sim/step/timer.h"
+
+#include "core/stats.h"
+#include "sim/network/predict/predict.h"
+
+#include <math.h>
+
+const char *const lf_bound_names[] = {"memory", "compute", "communication", "launch", NULL};
+
+typedef enum { LEAN_FAST = -1, LEAN_NONE, LEAN_SLOW } lean;
+
+/* A pass asks for the same exchange in each of its blocks, and to and from the experts. */
+typedef struct {
+    lf_transfer transfer;
+    int launch;
+    lf_prediction prediction;
+} answer;
+
+typedef struct {
+    lf_ranks ranks; /* first, so that a pointer to them is a key */
+    lf_group *group;
+    lf_shape shape;
+    lf_group_memo memo;
+    answer latest; /* its transfer has no group until there is one */
+} placed_group;
+
+struct lf_timer {
+    const lf_profile *profile;
+    lf_roofline roofline;
+    double step_overhead_s;
+    bool has_curve[LF_OP_COUNT][LF_MAX_DIMENSIONS];
+    bool has_any_curve;
+    GHashTable *groups; /* placed_group */
+    GError *fault;
+
+    int launch;
+    lean leaning;           /* to one end of the figures' intervals */
+    bool leans_on_measured; /* otherwise the launches stand for the spread of measured links */
+    int slowed_tier;
+    double slowdown;
+};
+
+static guint hash_ranks(gconstpointer key)
+{
+    const lf_ranks *ranks = key;
+    return ((guint)ranks->first * 31 + (guint)ranks->size) * 8191 + (guint)ranks->stride;
+}
+
+static gboolean equal_ranks(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(lf_ranks)) == 0;
+}
+
+static void free_placed_group(gpointer data)
+{
+    placed_group *placed = data;
+    lf_group_memo_clear(&placed->memo);
+    g_free(placed->group);
+    g_free(placed);
+}
+
+static double leaning_value(double value, double fast, double slow, lean leaning)
+{
+    double end = leaning == LEAN_FAST ? fast : slow;
+    return leaning != LEAN_NONE && isfinite(end) && end > 0 ? end : value;
+}
+
+static void lean_towards(lf_timer *timer, lean leaning)
+{
+    lf_profile device = *timer->profile;
+    lf_parameter *efficiencies[] = {&device.compute_efficiency, &device.memory_efficiency};
+    lf_parameter *costs[] = {&device.mma_op_cost_s, &device.gp_op_cost_s, &device.step_overhead_s};
+    for (size_t i = 0; i < G_N_ELEMENTS(efficiencies); i++) {
+        lf_parameter *parameter = efficiencies[i];
+        parameter->estimate.value = leaning_value(
+            parameter->estimate.value, parameter->estimate.high, parameter->estimate.low, leaning);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(costs); i++) {
+        costs[i]->estimate.value = leaning_value(costs[i]->estimate.value, costs[i]->estimate.low,
+                                                 costs[i]->estimate.high, leaning);
+    }
+    timer->leaning = leaning;
+    timer->roofline = lf_profile_roofline(&device);
+    timer->step_overhead_s = device.step_overhead_s.estimate.value;
+}
+
+lf_timer *lf_timer_new(const lf_profile *profile, GError **error)
+{
+    if (!lf_profile_has_compute(profile)) {
+        lf_refuse(error,
+                  "%s is a profile of links alone: a model needs a device's compute and memory "
+                  "figures too. Fit with --device in place of --grid",
+                  profile->name);
+        return NULL;
+    }
+    lf_timer *timer = g_new(lf_timer, 1);
+    *timer = (lf_timer){
+        .profile = profile,
+        .groups = g_hash_table_new_full(hash_ranks, equal_ranks, free_placed_group, NULL),
+        .launch = LF_ALL_LAUNCHES,
+        .slowdown = 1,
+    };
+    for (size_t i = 0; profile->calibration && i < profile->calibration->curves->len; i++) {
+        const lf_curve *curve = lf_calibration_curve(profile->calibration, i);
+        timer->has_curve[curve->op][curve->shape.tier] = true;
+        timer->has_any_curve = true;
+    }
+    lean_towards(timer, LEAN_NONE);
+    return timer;
+}
+
+void lf_timer_free(lf_timer *timer)
+{
+    if (timer) {
+        g_hash_table_unref(timer->groups);
+        g_clear_error(&timer->fault);
+        g_free(timer);
+    }
+}
+
+const lf_profile *lf_timer_profile(const lf_timer *timer)
+{
+    return timer->profile;
+}
+
+void lf_timer_slow_tier(lf_timer *timer, int tier, double factor)
+{
+    timer->slowed_tier = tier;
+    timer->slowdown = factor;
+}
+
+bool lf_timer_check(lf_timer *timer, GError **error)
+{
+    if (timer->fault) {
+        g_propagate_error(error, g_steal_pointer(&timer->fault));
+        return false;
+    }
+    return true;
+}
+
+static GError **first_fault(lf_timer *timer)
+{
+    return timer->fault ? NULL : &timer->fault;
+}
+
+static placed_group *place(lf_timer *timer, lf_ranks ranks)
+{
+    placed_group *placed = g_hash_table_lookup(timer->groups, &ranks);
+    if (placed) {
+        return placed;
+    }
+    placed = g_new0(placed_group, 1);
+    placed->ranks = ranks;
+    placed->group = lf_group_strided(ranks.first, ranks.size, ranks.stride);
+    if (!lf_group_shape(placed->group, &timer->profile->grid, &placed->shape, first_fault(timer))) {
+        free_placed_group(placed);
+        return NULL;
+    }
+    g_hash_table_add(timer->groups, placed);
+    return placed;
+}
+
+bool lf_timer_has_curve(lf_timer *timer, lf_op op, lf_ranks ranks)
+{
+    const placed_group *placed =
+        timer->has_any_curve && ranks.size > 1 ? place(timer, ranks) : NULL;
+    return placed && timer->has_curve[op][placed->shape.tier];
+}
+
+static lf_timing time_work(lf_timer *timer, const lf_operator *call)
+{
+    const lf_profile *profile = timer->profile;
+    lf_work_time time = lf_roofline_time(&timer->roofline, call->work);
+    if (isinf(time.seconds)) {
+        lf_dtype dtype = call->work->matrix_dtype;
+        bool lacks_matrix = call->work->matrix_ops > 0 && !(profile->mma_ops[dtype] > 0);
+        lf_refuse(first_fault(timer), "%s has no %s rate for %s, which %s needs", profile->name,
+                  lacks_matrix ? "mma_ops" : "gp_ops",
+                  lacks_matrix ? lf_dtype_names[dtype] : "fp16 or fp32", call->name);
+        return (lf_timing){0};
+    }
+    bool by_memory = time.memory_s >= time.arithmetic_s;
+    double busy_s = time.seconds - time.fixed_s;
+    const lf_parameter *rate =
+        by_memory ? &profile->memory_efficiency : &profile->compute_efficiency;
+    const lf_parameter *launch =
+        call->work->matrix_ops > 0 ? &profile->mma_op_cost_s : &profile->gp_op_cost_s;
+    lf_bound busy_bound = by_memory ? LF_BOUND_MEMORY : LF_BOUND_COMPUTE;
+    return (lf_timing){
+        .seconds = time.seconds,
+        .bound = time.fixed_s > busy_s ? LF_BOUND_LAUNCH : busy_bound,
+        .nominal_s = (lf_rests_on_measurement(rate->source) ? 0 : busy_s) +
+                     (lf_rests_on_measurement(launch->source) ? 0 : time.fixed_s),
+    };
+}
+
+/* A group that crosses a slowed inner tier is held back only once that is its slowest link. */
+static double slowdown_of(const lf_timer *timer, const lf_shape *shape)
+{
+    if (shape->tier == timer->slowed_tier) {
+        return timer->slowdown;
+    }
+    if (timer->slowdown <= 1 || shape->span[timer->slowed_tier] < 2) {
+        return 1;
+    }
+    const lf_tier *tiers = timer->profile->tiers;
+    return fmax(1, timer->slowdown * tiers[shape->tier].bandwidth_bytes_ps.estimate.value /
+                       tiers[timer->slowed_tier].bandwidth_bytes_ps.estimate.value);
+}
+
+static lf_transfer transfer_of(const lf_timer *timer, const lf_exchange *exchange,
+                               placed_group *placed, lf_algorithm algorithm)
+{
+    lf_transfer transfer = {.op = exchange->op,
+                            .group = placed->group,
+                            .shape = placed->shape,
+                            .bytes = exchange->bytes,
+                            .algorithm = algorithm,
+                            .concurrent = exchange->concurrent,
+                            .memo = &placed->memo};
+    int tier = placed->shape.tier;
+    if (exchange->op == LF_OP_PINGPONG && !timer->has_curve[LF_OP_PINGPONG][tier]) {
+        /* Where none was timed, a transfer gets the collectives' efficiency, as in msmodeling.
+         * But what a collective was measured to gain from several links, one message does not. */
+        const lf_parameter *efficiency = &timer->profile->tiers[tier].comm_efficiency;
+        transfer.bytes /= lf_parameter_is_fitted(efficiency) ? MIN(efficiency->estimate.value, 1)
+                                                             : efficiency->estimate.value;
+    }
+    if (exchange->op == LF_OP_PINGPONG || exchange->op == LF_OP_DISPATCH ||
+        exchange->op == LF_OP_COMBINE) {
+        transfer.algorithm = LF_ALGORITHM_LIBRARY;
+    }
+    return transfer;
+}
+
+static const lf_prediction *predict(lf_timer *timer, answer *latest, const lf_transfer *transfer)
+{
+    const lf_transfer *asked = &latest->transfer;
+    if (asked->group && asked->op == transfer->op && asked->bytes == transfer->bytes &&
+        asked->algorithm == transfer->algorithm && asked->concurrent == transfer->concurrent &&
+        latest->launch == timer->launch) {
+        return &latest->prediction;
+    }
+    lf_prediction prediction;
+    if (!lf_predict(timer->profile, transfer, timer->launch, &prediction, first_fault(timer))) {
+        return NULL;
+    }
+    *latest = (answer){*transfer, timer->launch, prediction};
+    return &latest->prediction;
+}
+
+/* A prediction calls all that is unmeasured nominal; a step tells what was set by hand apart. */
+static lf_source source_of(const lf_profile *profile, const lf_prediction *wire)
+{
+    const lf_tier *tier = &profile->tiers[wire->tier];
+    bool assumed = lf_tier_source(tier) == LF_SOURCE_ASSUMED ||
+                   tier->oversubscription.source == LF_SOURCE_ASSUMED;
+    return wire->source == LF_SOURCE_NOMINAL && assumed ? LF_SOURCE_ASSUMED : wire->source;
+}
+
+lf_timing lf_time_exchange(lf_timer *timer, const lf_exchange *exchange, lf_algorithm algorithm)
+{
+    placed_group *placed = place(timer, exchange->ranks);
+    if (!placed) {
+        return (lf_timing){0};
+    }
+    lf_transfer transfer = transfer_of(timer, exchange, placed, algorithm);
+    const lf_prediction *wire = predict(timer, &placed->latest, &transfer);
+    if (!wire) {
+        return (lf_timing){0};
+    }
+    bool measured = wire->source == LF_SOURCE_MEASURED;
+    double seconds =
+        leaning_value(wire->time_s.value, wire->time_s.low, wire->time_s.high,
+                      measured && !timer->leans_on_measured ? LEAN_NONE : timer->leaning);
+    double static_s = MIN(timer->profile->comm_op_cost_s.estimate.value, seconds);
+    seconds += (slowdown_of(timer, &placed->shape) - 1) * (seconds - static_s);
+    /* A measured curve includes the device's memory traffic; a formula does not. */
+    if (!(measured && timer->has_any_curve)) {
+        seconds = MAX(seconds, static_s + exchange->memory_bytes / timer->roofline.memory_bytes_ps);
+    }
+    return (lf_timing){.seconds = seconds,
+                       .bound = LF_BOUND_COMMUNICATION,
+                       .nominal_s = lf_rests_on_measurement(wire->source) ? 0 : seconds,
+                       .tier = wire->tier,
+                       .source = source_of(timer->profile, wire)};
+}
+
+typedef struct {
+    lf_timer *timer;
+    lf_algorithm algorithm;
+    lf_timing_visitor visit;
+    void *context;
+    lf_pass_time time;
+    int stage;
+    double stage_s;
+} pass_tally;
+
+static void add_operator(void *context, const lf_operator *call)
+{
+    pass_tally *tally = context;
+    lf_timing timing = call->work ? time_work(tally->timer, call) : (lf_timing){0};
+    if (call->exchange) {
+        lf_timing exchange = lf_time_exchange(tally->timer, call->exchange, tally->algorithm);
+        timing = exchange.seconds >= timing.seconds ? exchange : timing;
+    }
+    if (call->block->stage != tally->stage) {
+        tally->stage = call->block->stage;
+        tally->stage_s = 0;
+    }
+    double seconds = timing.seconds * call->calls * call->block->repeats;
+    tally->time.total_s += seconds;
+    tally->stage_s += seconds;
+    tally->time.slowest_stage_s = MAX(tally->time.slowest_stage_s, tally->stage_s);
+    if (tally->visit) {
+        tally->visit(tally->context, call, &timing);
+    }
+}
+
+lf_pass_time lf_time_pass(lf_timer *timer, const lf_workload *workload, lf_timing_visitor visit,
+                          void *context)
+{
+    lf_ranks experts = lf_expert_parallel_ranks(&workload->layout);
+    pass_tally tally = {
+        .timer = timer, .algorithm = workload->algorithm, .visit = visit, .context = context};
+    lf_observer observer = {
+        .see = add_operator,
+        .context = &tally,
+        .fused_dispatch = lf_timer_has_curve(timer, LF_OP_DISPATCH, experts),
+        .fused_combine = lf_timer_has_curve(timer, LF_OP_COMBINE, experts),
+    };
+    lf_forward(workload, &observer);
+    tally.time.total_s += timer->step_overhead_s;
+    tally.time.slowest_stage_s += timer->step_overhead_s;
+    return tally.time;
+}
+
+/* Half the width of the launches' t interval, on a log scale; 0 below two launches. */
+static double launch_spread(lf_timer *timer, double (*seconds)(lf_timer *, const void *),
+                            const void *context, GArray *by_launch_s)
+{
+    const lf_calibration *calibration = timer->profile->calibration;
+    guint launches = calibration ? calibration->launches->len : 0;
+    g_autofree double *logs = g_new(double, launches);
+    for (guint i = 0; i < launches; i++) {
+        timer->launch = (int)i;
+        double launch_seconds = seconds(timer, context);
+        logs[i] = log(launch_seconds);
+        if (by_launch_s) {
+            g_array_append_val(by_launch_s, launch_seconds);
+        }
+    }
+    timer->launch = LF_ALL_LAUNCHES;
+    return fmax(lf_mean_half_width(logs, launches, 0.95), 0);
+}
+
+lf_estimate lf_timer_estimate(lf_timer *timer, double (*seconds)(lf_timer *, const void *),
+                              const void *context, GArray *by_launch_s)
+{
+    const double rounding = 1e-12; /* launches that differ by less do not differ */
+    double spread = launch_spread(timer, seconds, context, by_launch_s);
+    timer->leans_on_measured = spread < rounding;
+    if (timer->leans_on_measured) {
+        spread = 0;
+    }
+    lf_estimate estimate = {.value = seconds(timer, context)};
+    lean_towards(timer, LEAN_FAST);
+    estimate.low = seconds(timer, context) * exp(-spread);
+    lean_towards(timer, LEAN_SLOW);
+    estimate.high = seconds(timer, context) * exp(spread);
+    lean_towards(timer, LEAN_NONE);
+    return estimate;
+}

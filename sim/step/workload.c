@@ -1,0 +1,207 @@
+#include "sim/step/workload.h"
+
+#include "profiles/calibration.h"
+#include "sim/models/families/family.h"
+
+const char *const lf_linear_quantization_names[] = {
+    "DISABLED",     "W8A16_STATIC", "W8A8_STATIC", "W4A8_STATIC", "W8A16_DYNAMIC",
+    "W8A8_DYNAMIC", "W4A8_DYNAMIC", "FP8",         NULL,
+};
+const char *const lf_routing_names[] = {"reference", "balanced", NULL};
+const char *const lf_correction_names[] = {
+    "stage-placement", "lm-head", "padding",        "lookups",
+    "w4-unpacking",    "w8a16",   "latent-context", NULL,
+};
+
+/* What msmodeling's layout search keeps free. */
+#define DEFAULT_RESERVED_BYTES (10.0 * (1 << 30))
+
+enum {
+    /* The batch with which msmodeling introduces its RoCE profile. */
+    DEFAULT_QUERIES = 2,
+    DEFAULT_QUERY_LENGTH = 3500,
+    DEFAULT_NODES = 2, /* the fewest that use the network */
+};
+
+lf_workload lf_workload_for(const lf_model *model)
+{
+    return (lf_workload){
+        .model = *model,
+        .layout = {.devices = 1, .tp = 1, .pp = 1, .ep = 1},
+        .queries = 1,
+        .query_length = 1,
+        .linear_quantization = LF_LINEAR_W8A8_DYNAMIC,
+        .routing_skew = 1,
+        .reserved_bytes = DEFAULT_RESERVED_BYTES,
+    };
+}
+
+bool lf_model_splits(const lf_model *model, int tp)
+{
+    return model->heads % tp == 0 && (model->kv_heads % tp == 0 || tp % model->kv_heads == 0);
+}
+
+lf_workload lf_spread_workload(const lf_model *model, int devices)
+{
+    int tp = CLAMP(devices, 1, model->heads);
+    while (!lf_model_splits(model, tp)) {
+        tp--;
+    }
+    lf_workload workload = lf_workload_for(model);
+    workload.layout = (lf_layout){.devices = tp, .tp = tp, .pp = 1, .ep = 1};
+    if (model->experts.routed) {
+        workload.layout.ep = tp;
+        workload.routing = LF_ROUTING_BALANCED;
+    }
+    workload.queries = DEFAULT_QUERIES;
+    workload.query_length = DEFAULT_QUERY_LENGTH;
+    workload.compile = true;
+    return workload;
+}
+
+/* How far from rank 0 a measured group reaches: a pair between two nodes reaches over both. */
+static int measured_reach(const lf_profile *profile)
+{
+    int reach = 0;
+    for (size_t i = 0; profile->calibration && i < profile->calibration->curves->len; i++) {
+        const lf_shape *shape = &lf_calibration_curve(profile->calibration, i)->shape;
+        int ranks = shape->span[shape->tier] * lf_grid_stride(&profile->grid, shape->tier);
+        reach = MAX(reach, shape->ranks > 1 ? ranks : 0);
+    }
+    return reach;
+}
+
+lf_workload lf_default_workload(const lf_model *model, const lf_profile *profile)
+{
+    const lf_grid *grid = &profile->grid;
+    int devices = lf_grid_ranks(grid);
+    if (!grid->flat) {
+        devices = MIN(devices, DEFAULT_NODES * lf_grid_ranks_per_node(grid));
+    }
+    int reach = measured_reach(profile);
+    return lf_spread_workload(model, reach ? MIN(reach, devices) : devices);
+}
+
+int lf_layout_dp(const lf_layout *layout)
+{
+    return layout->devices / layout->pp / layout->tp;
+}
+
+bool lf_layout_equal(const lf_layout *a, const lf_layout *b)
+{
+    return a->devices == b->devices && a->tp == b->tp && a->pp == b->pp && a->ep == b->ep;
+}
+
+static bool check_layout(const lf_layout *layout, const lf_model *model, GError **error)
+{
+    if (layout->devices < 1 || layout->tp < 1 || layout->pp < 1 || layout->ep < 1) {
+        return lf_refuse(error, "the device count and the parallel sizes must be 1 or more");
+    }
+    if (layout->devices % ((int64_t)layout->tp * layout->pp) != 0) {
+        return lf_refuse(error, "--tp-size %d times --pp-size %d does not divide --num-devices %d",
+                         layout->tp, layout->pp, layout->devices);
+    }
+    if (layout->devices / layout->pp % layout->ep != 0) {
+        return lf_refuse(error, "--ep-size %d does not divide the %d devices of a pipeline stage",
+                         layout->ep, layout->devices / layout->pp);
+    }
+    if (!lf_model_splits(model, layout->tp)) {
+        return lf_refuse(error,
+                         "--tp-size %d must divide the %d attention heads of %s, and divide or be "
+                         "a multiple of its %d KV heads",
+                         layout->tp, model->heads, model->name, model->kv_heads);
+    }
+    if (layout->pp > model->layers) {
+        return lf_refuse(error, "--pp-size %d exceeds the %d layers of %s", layout->pp,
+                         model->layers, model->name);
+    }
+    return true;
+}
+
+bool lf_workload_check(const lf_workload *workload, GError **error)
+{
+    const lf_model *model = &workload->model;
+    if (workload->queries < 1 || workload->query_length < 1 || workload->context_length < 0) {
+        return lf_refuse(error, "a step needs at least one query of one token");
+    }
+    if (!(workload->prefix_cache_hit_rate >= 0 && workload->prefix_cache_hit_rate < 1)) {
+        return lf_refuse(error, "--prefix-cache-hit-rate must be 0 or more, and below 1");
+    }
+    if (workload->mtp_tokens < 0 || workload->mtp_tokens > LF_MAX_MTP_TOKENS) {
+        return lf_refuse(error, "--num-mtp-tokens must be from 0 to %d", LF_MAX_MTP_TOKENS);
+    }
+    if (workload->mtp_tokens > 0 && !model->family->drafts_tokens) {
+        return lf_refuse(error, "--num-mtp-tokens: %s has no multi-token prediction", model->name);
+    }
+    if (!(workload->routing_skew >= 1)) {
+        return lf_refuse(error, "--routing-skew is the busiest rank's load over the mean, so it "
+                                "must be 1 or more");
+    }
+    if (workload->routing_skew > 1 && workload->routing != LF_ROUTING_BALANCED) {
+        return lf_refuse(error, "--routing-skew needs --routing balanced");
+    }
+    return check_layout(&workload->layout, model, error);
+}
+
+lf_label lf_layout_label(const lf_layout *layout)
+{
+    const char *const names[] = {"dp", "pp", "ep"};
+    const int sizes[] = {lf_layout_dp(layout), layout->pp, layout->ep};
+    lf_label label;
+    size_t length = (size_t)g_snprintf(label.text, sizeof label.text, "tp %d", layout->tp);
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        if (sizes[i] > 1) {
+            length += (size_t)g_snprintf(label.text + length, sizeof label.text - length, ", %s %d",
+                                         names[i], sizes[i]);
+        }
+    }
+    return label;
+}
+
+char *lf_workload_describe_settings(const lf_workload *workload)
+{
+    GString *text = g_string_new(workload->linear_quantization == LF_LINEAR_DISABLED
+                                     ? "fp16"
+                                     : lf_linear_quantization_names[workload->linear_quantization]);
+    g_string_append(text, workload->quantize_attention ? ", INT8 attention" : "");
+    g_string_append(text, workload->compile ? ", compiled" : ", eager");
+    g_string_append(text, workload->causal_attention ? ", causal attention" : "");
+    if (workload->model.experts.routed) {
+        g_string_append_printf(text, ", %s routing", lf_routing_names[workload->routing]);
+    }
+    if (workload->model.experts.routed && workload->routing_skew > 1) {
+        g_string_append_printf(text, " with skew %s", lf_format_exact(workload->routing_skew).text);
+    }
+    if (workload->algorithm != LF_ALGORITHM_LIBRARY) {
+        g_string_append_printf(text, ", %s collectives", lf_algorithm_names[workload->algorithm]);
+    }
+    if (!workload->decode && workload->prefix_cache_hit_rate > 0) {
+        g_string_append_printf(text, ", %s of each prompt cached",
+                               lf_format_percent(workload->prefix_cache_hit_rate).text);
+    }
+    return g_string_free(text, FALSE);
+}
+
+char *lf_workload_describe(const lf_workload *workload)
+{
+    const lf_layout *layout = &workload->layout;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s, %s of %d x %d tokens", workload->model.name,
+                    workload->decode ? "decode" : "prefill", workload->queries,
+                    workload->query_length);
+    if (workload->context_length > 0) {
+        g_string_append_printf(text, " after %d", workload->context_length);
+    }
+    if (layout->devices == 1) {
+        g_string_append(text, " on 1 device");
+    } else {
+        g_string_append_printf(text, " on %d devices (%s)", layout->devices,
+                               lf_layout_label(layout).text);
+    }
+    if (workload->mtp_tokens > 0) {
+        g_string_append_printf(text, ", MTP %d", workload->mtp_tokens);
+    }
+    g_autofree char *settings = lf_workload_describe_settings(workload);
+    g_string_append_printf(text, ", %s", settings);
+    return g_string_free(text, FALSE);
+}
