@@ -113,7 +113,7 @@ static void judge_parameters(lf_profile *profile, const lf_profile *nominal)
     calibration->nominal_error = lf_summarise_errors(nominal_errors);
 }
 
-/* Whether the run has rows that give figures without a curve. */
+/* Whether the run has rows that give parameters without a curve. */
 static bool has_probes(const lf_run *run)
 {
     for (size_t i = 0; i < run->samples->len; i++) {
@@ -177,4 +177,20 @@ lf_profile *lf_fit(lf_run *run, const lf_profile *base, const lf_fit_settings *s
     }
     judge_parameters(profile, nominal);
     return g_steal_pointer(&profile);
+}
+
+bool lf_run_has_sweep(const lf_run *run)
+{
+    const lf_sample *first = NULL;
+    for (guint i = 0; i < run->samples->len; i++) {
+        const lf_sample *sample = lf_run_sample(run, i);
+        if (sample->phase != LF_PHASE_SWEEP) {
+            continue;
+        }
+        first = first ? first : sample;
+        if (sample->bytes != first->bytes) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -12,9 +12,12 @@ typedef struct {
     const char *description; /* NULL keeps the base's */
 } lf_fit_settings;
 
-/* Places `run` on the grid of `base` and numbers its launches. Only the nominal figures of `base`
+/* Places `run` on the grid of `base` and numbers its launches. Only the nominal values of `base`
  * count; `settings` may be NULL. The run's warnings and the fit's own are in the calibration. */
 lf_profile *lf_fit(lf_run *run, const lf_profile *base, const lf_fit_settings *settings,
                    GError **error);
+
+/* A scan of pairs has none, and typed by hand it is told from one only by its single size. */
+bool lf_run_has_sweep(const lf_run *run);
 
 #endif

@@ -1,11 +1,12 @@
 #include "cli/calibrate/launches.h"
 #include "cli/columns.h"
 #include "cli/command.h"
-#include "cli/fit_output.h"
+#include "cli/options/fit.h"
 #include "cli/output.h"
+#include "cli/print/fit.h"
 #include "cli/workload.h"
-#include "profiles/calibration.h"
 #include "profiles/registry.h"
+#include "reports/json/calibration.h"
 #include "reports/page/report.h"
 #include "runs/run_file.h"
 
@@ -34,14 +35,6 @@ static const lf_option options[] = {
     {0},
 };
 
-typedef struct {
-    const char *run_path;
-    const char *profile_path;
-    const char *page_path;
-    const lf_profile *profile;
-    const lf_step_effect *effect;
-} outcome;
-
 static bool measure(const lf_arguments *arguments, const lf_profile *base, const char *run_path,
                     GError **error)
 {
@@ -58,12 +51,11 @@ static bool measure(const lf_arguments *arguments, const lf_profile *base, const
     return launcher && lf_measure_launches(launcher, &launches, error);
 }
 
-static char *install_command(const outcome *done)
+static char *install_command(const lf_profile *profile, const char *path)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./";
-    const char *path = done->profile_path;
     g_autofree char *word = path[strspn(path, plain)] ? g_shell_quote(path) : g_strdup(path);
-    return g_strconcat("linkfit profile install ", done->profile->stand_in ? "--force " : "",
+    return g_strconcat("linkfit profile install ", profile->stand_in ? "--force " : "",
                        path[0] == '-' ? "-- " : "", word, NULL);
 }
 
@@ -82,36 +74,15 @@ static void print_effect(const lf_step_effect *effect)
     printf("  %s\n", basis);
 }
 
-static void print_text(const outcome *done)
+static void print_text(const lf_calibration_result *done)
 {
-    g_autofree char *install = install_command(done);
     lf_print_fit(done->profile);
     if (done->effect) {
         print_effect(done->effect);
     }
     printf("\nRun:     %s\nProfile: %s\nReport:  %s\n\nTo make its name mean this %s:\n  %s\n",
            done->run_path, done->profile_path, done->page_path,
-           done->profile->stand_in ? "stand-in" : "calibration", install);
-}
-
-static void print_json(const outcome *done)
-{
-    g_autofree char *install = install_command(done);
-    const lf_step_effect *effect = done->effect;
-    json_t *step = effect
-                       ? json_pack("{so so so}", "workload", lf_json_text(effect->workload),
-                                   "nominal", lf_step_to_json(effect->nominal, done->profile),
-                                   "calibrated", lf_step_to_json(effect->calibrated, done->profile))
-                       : json_null();
-    g_autoptr(json_t) result = lf_profile_to_json(done->profile);
-    json_object_del(result, "calibration");
-    json_object_update_new(
-        result, json_pack("{so so so so so so}", "run", lf_json_text(done->run_path), "profile",
-                          lf_json_text(done->profile_path), "report", lf_json_text(done->page_path),
-                          "step", step, "install", lf_json_text(install), "warnings",
-                          lf_json_texts(done->profile->calibration->warnings)));
-
-    lf_print_json(result);
+           done->profile->stand_in ? "stand-in" : "calibration", done->install_command);
 }
 
 static lf_status run_calibrate(const lf_arguments *arguments, GError **error)
@@ -120,7 +91,7 @@ static lf_status run_calibrate(const lf_arguments *arguments, GError **error)
     g_autofree char *run_path = g_build_filename(folder, "run.csv", NULL);
     lf_model model;
     g_autoptr(lf_profile) base = lf_read_model(arguments, &model, error)
-                                     ? lf_base_from_arguments(arguments, NULL, error)
+                                     ? lf_open_base(lf_read_base_choice(arguments), NULL, error)
                                      : NULL;
     if (!base || !measure(arguments, base, run_path, error)) {
         return LF_RUN_FAILED;
@@ -146,8 +117,14 @@ static lf_status run_calibrate(const lf_arguments *arguments, GError **error)
         return LF_RUN_FAILED;
     }
     lf_warn_all(warnings);
-    outcome done = {run_path, profile_path, page_path, profile, effect};
-    (lf_argument_given(arguments, "json") ? print_json : print_text)(&done);
+    g_autofree char *install = install_command(profile, profile_path);
+    lf_calibration_result done = {run_path, profile_path, page_path, profile, effect, install};
+    if (lf_argument_given(arguments, "json")) {
+        g_autoptr(json_t) json = lf_calibration_result_to_json(&done);
+        lf_print_json(json);
+    } else {
+        print_text(&done);
+    }
     return LF_OK;
 }
 

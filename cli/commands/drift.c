@@ -1,11 +1,12 @@
-#include "reports/drift/drift.h"
+#include "reports/json/drift.h"
 #include "cli/columns.h"
 #include "cli/command.h"
-#include "cli/drift_inputs.h"
-#include "cli/import_options.h"
+#include "cli/options/fit.h"
+#include "cli/options/import.h"
 #include "cli/output.h"
 #include "cli/workload.h"
 #include "core/file.h"
+#include "health/drift/sides.h"
 
 #include <stdio.h>
 
@@ -40,6 +41,22 @@ static const lf_option options[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "FILE",
      .help = "also write the result as JUnit XML"},
+    {.name = "add-baseline",
+     .kind = LF_OPTION_REPEATED,
+     .value_name = "FILE",
+     .help = "a run or log with more launches of the baseline"},
+    {.name = "add-current",
+     .kind = LF_OPTION_REPEATED,
+     .value_name = "FILE",
+     .help = "a run or log with more launches of the current side"},
+    {.name = "device",
+     .kind = LF_OPTION_TEXT,
+     .value_name = "BASE",
+     .help = "the profile that runs are fitted to (default: their own, or the other side's)"},
+    {.name = "grid",
+     .kind = LF_OPTION_TEXT,
+     .value_name = "GRID",
+     .help = "the grid of any other cluster, such as 2x8"},
     {0},
 };
 
@@ -92,7 +109,7 @@ static bool save(const lf_drift_report *report, const char *path,
     return !path || lf_write_file(path, text, error);
 }
 
-static bool check_outputs(const lf_arguments *arguments, const lf_drift_inputs *inputs,
+static bool check_outputs(const lf_arguments *arguments, const lf_drift_sides *sides,
                           GError **error)
 {
     const char *markdown = lf_argument_text(arguments, "markdown");
@@ -102,8 +119,8 @@ static bool check_outputs(const lf_arguments *arguments, const lf_drift_inputs *
     }
     const char *const outputs[] = {markdown, junit};
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
-        for (guint input = 0; outputs[i] && input < inputs->files->len; input++) {
-            if (lf_same_file(outputs[i], inputs->files->pdata[input])) {
+        for (guint input = 0; outputs[i] && input < sides->files->len; input++) {
+            if (lf_same_file(outputs[i], sides->files->pdata[input])) {
                 return lf_refuse(error, "%s is an input, and would be replaced", outputs[i]);
             }
         }
@@ -126,35 +143,49 @@ static bool read_settings(const lf_arguments *arguments, lf_drift_settings *sett
     return true;
 }
 
-/* The verdict does not rest on the price, so a model that cannot be priced is only a note. */
-static GArray *effect(const lf_drift_inputs *inputs, const lf_model *model, lf_drift *drift)
+/* The verdict does not rest on the step time, so a model that cannot be simulated is only a note.
+ */
+static GArray *effect(const lf_drift_sides *sides, const lf_model *model, lf_drift *drift)
 {
     if (drift->obstacles->len > 0 && drift->verdict != LF_VERDICT_DRIFT) {
         return NULL;
     }
     g_autoptr(GError) failure = NULL;
-    GArray *effects = lf_drift_effect_on(inputs->baseline, inputs->current, model, &failure);
+    GArray *effects = lf_drift_effect_on(sides->baseline, sides->current, model, &failure);
     if (!effects) {
         lf_note(drift->notes, "no step time: %s", failure->message);
     }
     return effects;
 }
 
+static bool load_sides(const lf_arguments *arguments, lf_drift_sides *sides, GError **error)
+{
+    const char *const *operands = lf_arguments_operands(arguments);
+    lf_drift_sources sources = {
+        .baseline = {operands[0], lf_argument_list(arguments, "add-baseline"), "add-baseline"},
+        .current = {operands[1], lf_argument_list(arguments, "add-current"), "add-current"},
+        .base = lf_read_base_choice(arguments),
+    };
+    bool loaded = lf_read_import_hints(arguments, &sources.hints, error) &&
+                  lf_load_drift_sides(&sources, sides, error);
+    lf_warn_all(sides->warnings);
+    return loaded;
+}
+
 static lf_status run(const lf_arguments *arguments, GError **error)
 {
     lf_drift_settings settings;
     lf_model model;
-    g_auto(lf_drift_inputs) inputs = {0};
+    g_auto(lf_drift_sides) sides = {0};
     if (!read_settings(arguments, &settings, error) || !lf_read_model(arguments, &model, error) ||
-        !lf_read_drift_inputs(arguments, &inputs, error) ||
-        !check_outputs(arguments, &inputs, error)) {
+        !load_sides(arguments, &sides, error) || !check_outputs(arguments, &sides, error)) {
         return LF_BAD_INPUT;
     }
-    g_autoptr(lf_drift) drift = lf_drift_compare(inputs.baseline, inputs.current, &settings);
-    g_autoptr(GArray) effects = effect(&inputs, &model, drift);
+    g_autoptr(lf_drift) drift = lf_drift_compare(sides.baseline, sides.current, &settings);
+    g_autoptr(GArray) effects = effect(&sides, &model, drift);
     const char *const *operands = lf_arguments_operands(arguments);
-    lf_drift_report report = {.baseline = {operands[0], inputs.baseline},
-                              .current = {operands[1], inputs.current},
+    lf_drift_report report = {.baseline = {operands[0], sides.baseline},
+                              .current = {operands[1], sides.current},
                               .drift = drift,
                               .effects = effects,
                               .every_check = lf_argument_given(arguments, "all")};
@@ -183,8 +214,8 @@ const lf_command lf_command_drift = {
                   "tool's log, or a folder of runs or logs. Exits with 0 for stable, 1 for drift "
                   "and 4 for inconclusive. What is missing or measured another way never passes.",
               .example = "linkfit drift baseline.json tonight/run.csv --junit drift.xml",
-              .tables = (const lf_option *const[]){options, lf_drift_input_options, lf_model_option,
-                                                   lf_import_options, lf_json_option, NULL}},
+              .tables = (const lf_option *const[]){options, lf_model_option, lf_import_options,
+                                                   lf_json_option, NULL}},
     .topic = LF_TOPIC_WATCH,
     .run = run,
 };

@@ -1,7 +1,8 @@
+#include "cli/options/fit.h"
 #include "cli/command.h"
-#include "cli/fit_output.h"
-#include "cli/import_options.h"
+#include "cli/options/import.h"
 #include "cli/output.h"
+#include "cli/print/fit.h"
 #include "core/file.h"
 
 #include <stdio.h>

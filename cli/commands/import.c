@@ -1,6 +1,7 @@
+#include "reports/json/import.h"
 #include "cli/columns.h"
 #include "cli/command.h"
-#include "cli/import_options.h"
+#include "cli/options/import.h"
 #include "cli/output.h"
 #include "core/file.h"
 #include "runs/run_file.h"
@@ -18,82 +19,12 @@ static const lf_option options[] = {
     {0},
 };
 
-/* The rows of one operation on groups of one size. */
-typedef struct {
-    const lf_sample *first;
-    int rows;
-    uint64_t least_bytes;
-    uint64_t most_bytes;
-} sweep_summary;
-
-static guint hash_sweep(gconstpointer key)
-{
-    const lf_sample *sample = key;
-    return (guint)sample->group->size * LF_OP_COUNT + (guint)sample->op;
-}
-
-static gboolean same_sweep(gconstpointer left, gconstpointer right)
-{
-    const lf_sample *a = left;
-    const lf_sample *b = right;
-    return a->op == b->op && a->group->size == b->group->size && a->nodes == b->nodes &&
-           a->method == b->method && a->variant == b->variant;
-}
-
-static GPtrArray *summarise(const lf_run *run)
-{
-    GPtrArray *sweeps = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) known = g_hash_table_new(hash_sweep, same_sweep);
-    for (size_t i = 0; i < run->samples->len; i++) {
-        lf_sample *sample = lf_run_sample(run, i);
-        sweep_summary *sweep = g_hash_table_lookup(known, sample);
-        if (!sweep) {
-            sweep = g_new(sweep_summary, 1);
-            *sweep = (sweep_summary){.first = sample, .least_bytes = sample->bytes};
-            g_hash_table_insert(known, sample, sweep);
-            g_ptr_array_add(sweeps, sweep);
-        }
-        sweep->rows++;
-        sweep->least_bytes = MIN(sweep->least_bytes, sample->bytes);
-        sweep->most_bytes = MAX(sweep->most_bytes, sample->bytes);
-    }
-    return sweeps;
-}
-
-static bool is_stand_in(const lf_run *run)
-{
-    return g_strcmp0(lf_facts_get(run->facts, LF_FACT_STAND_IN), "yes") == 0;
-}
-
-static void print_json(const lf_run *run, const GPtrArray *sweeps, int launches, const char *path)
-{
-    json_t *list = json_array();
-    for (guint i = 0; i < sweeps->len; i++) {
-        const sweep_summary *sweep = g_ptr_array_index(sweeps, i);
-        const lf_sample *first = sweep->first;
-        json_array_append_new(list,
-                              json_pack("{ss si so ss si sI sI}", "op", lf_op_names[first->op],
-                                        "ranks", first->group->size, "nodes",
-                                        first->nodes ? json_integer(first->nodes) : json_null(),
-                                        "method", lf_method_names[first->method], "rows",
-                                        sweep->rows, "min_bytes", (json_int_t)sweep->least_bytes,
-                                        "max_bytes", (json_int_t)sweep->most_bytes));
-    }
-    g_autoptr(json_t) result =
-        json_pack("{so sI si so so sb so so}", "path", lf_json_text(path), "rows",
-                  (json_int_t)run->samples->len, "launches", launches, "tool",
-                  lf_json_text(lf_facts_get(run->facts, LF_FACT_TOOL)), "measured_on",
-                  lf_json_text(lf_facts_get(run->facts, LF_FACT_MEASURED_ON)), "stand_in",
-                  is_stand_in(run), "sweeps", list, "warnings", lf_json_texts(run->warnings));
-    lf_print_json(result);
-}
-
 static void print_text(const lf_run *run, const GPtrArray *sweeps, int launches, const char *path)
 {
     g_autoptr(lf_columns) columns = lf_columns_new("lrrrrrl");
     lf_columns_add(columns, "operation\tranks\tnodes\trows\tfrom\tto\tmethod");
     for (guint i = 0; i < sweeps->len; i++) {
-        const sweep_summary *sweep = g_ptr_array_index(sweeps, i);
+        const lf_sweep_summary *sweep = g_ptr_array_index(sweeps, i);
         const lf_sample *first = sweep->first;
         g_autofree char *nodes = first->nodes ? g_strdup_printf("%d", first->nodes) : g_strdup("-");
         lf_columns_add(
@@ -104,8 +35,9 @@ static void print_text(const lf_run *run, const GPtrArray *sweeps, int launches,
     }
     lf_columns_print(columns);
     const char *measured_on = lf_facts_get(run->facts, LF_FACT_MEASURED_ON);
+    bool stand_in = g_strcmp0(lf_facts_get(run->facts, LF_FACT_STAND_IN), "yes") == 0;
     printf("\nMeasured on: %s%s\n", measured_on ? measured_on : "not stated",
-           is_stand_in(run) ? "; a stand-in for a device's own links" : "");
+           stand_in ? "; a stand-in for a device's own links" : "");
     printf("Wrote %s: %u %s, %d %s\n", path, run->samples->len,
            run->samples->len == 1 ? "row" : "rows", launches,
            launches == 1 ? "launch" : "launches");
@@ -131,9 +63,10 @@ static lf_status run(const lf_arguments *arguments, GError **error)
     }
     lf_warn_all(imported->warnings);
     int launches = lf_run_number_launches(imported);
-    g_autoptr(GPtrArray) sweeps = summarise(imported);
+    g_autoptr(GPtrArray) sweeps = lf_summarise_sweeps(imported);
     if (lf_argument_given(arguments, "json")) {
-        print_json(imported, sweeps, launches, path);
+        g_autoptr(json_t) json = lf_import_to_json(imported, sweeps, launches, path);
+        lf_print_json(json);
     } else {
         print_text(imported, sweeps, launches, path);
     }

@@ -1,9 +1,10 @@
+#include "reports/json/links.h"
 #include "cli/command.h"
-#include "cli/fit_output.h"
-#include "cli/import_options.h"
-#include "cli/links_output.h"
+#include "cli/options/fit.h"
+#include "cli/options/import.h"
+#include "cli/output.h"
+#include "cli/print/links.h"
 #include "cli/workload.h"
-#include "profiles/registry.h"
 
 static const lf_option options[] = {
     {.name = "device",
@@ -22,68 +23,39 @@ static const lf_option options[] = {
     {0},
 };
 
-/* Unlike a fit, which starts from the datasheet, a price is best by the installed calibration. */
-static lf_profile *open_profile(const lf_arguments *arguments, const lf_run *run, GError **error)
-{
-    const char *device = lf_argument_text(arguments, "device");
-    if (device && !lf_argument_given(arguments, "grid")) {
-        return lf_profile_open(device, error);
-    }
-    g_autoptr(lf_profile) base = lf_base_from_arguments(arguments, run, error);
-    return base && lf_profile_has_compute(base) ? lf_profile_open(base->name, error)
-                                                : g_steal_pointer(&base);
-}
-
-static lf_links *judge(const lf_arguments *arguments, lf_run *run, const lf_profile *profile,
-                       GError **error)
+static lf_status run(const lf_arguments *arguments, GError **error)
 {
     double threshold = lf_argument_number(arguments, "threshold");
     if (threshold == 0) {
         lf_refuse(error, "--threshold must be above 0: no two links are exactly alike");
-        return NULL;
+        return LF_BAD_INPUT;
     }
-    if (!lf_run_place(run, &profile->grid, error)) {
-        return NULL;
-    }
-    lf_links *links = lf_links_judge(run, &profile->grid, threshold, error);
-    if (!links) {
-        g_prefix_error(error, "%s: ", lf_arguments_operands(arguments)[0]);
-        return NULL;
-    }
-    lf_links_excuse_oversubscription(links, profile);
-    return links;
-}
-
-static lf_status run(const lf_arguments *arguments, GError **error)
-{
     lf_model model;
     if (!lf_read_model(arguments, &model, error)) {
         return LF_BAD_INPUT;
     }
     g_autoptr(lf_run) scan =
         lf_load_measurements(arguments, lf_arguments_operands(arguments), error);
-    g_autoptr(lf_profile) profile = scan ? open_profile(arguments, scan, error) : NULL;
-    g_autoptr(lf_links) links = profile ? judge(arguments, scan, profile, error) : NULL;
-    if (!links) {
+    g_autoptr(lf_profile) profile =
+        scan ? lf_open_best_known(lf_read_base_choice(arguments), scan, error) : NULL;
+    if (!profile || !lf_run_place(scan, &profile->grid, error)) {
         return LF_BAD_INPUT;
     }
-    g_autoptr(GError) unpriced = NULL;
-    g_autoptr(GArray) effects = lf_suspect_effects(links, profile, &model, &unpriced);
-    if (!effects) {
-        lf_note(links->notes, "no step time: %s",
-                lf_profile_has_compute(profile) ? unpriced->message
-                                                : "name the cluster's profile with --device");
+    g_autoptr(lf_diagnosis) diagnosis = lf_diagnose(scan, profile, &model, threshold, error);
+    if (!diagnosis) {
+        g_prefix_error(error, "%s: ", lf_arguments_operands(arguments)[0]);
+        return LF_BAD_INPUT;
     }
-    const lf_links_report report = {links, profile, scan->facts, effects};
     if (lf_argument_given(arguments, "json")) {
-        lf_print_links_json(&report);
+        g_autoptr(json_t) json = lf_diagnosis_to_json(diagnosis);
+        lf_print_json(json);
     } else {
-        lf_print_links(&report);
+        lf_print_links(diagnosis);
     }
-    if (links->suspects->len > 0) {
+    if (diagnosis->links->suspects->len > 0) {
         return LF_NEGATIVE_VERDICT;
     }
-    return lf_links_conclusive(links) ? LF_OK : LF_INCONCLUSIVE;
+    return lf_links_conclusive(diagnosis->links) ? LF_OK : LF_INCONCLUSIVE;
 }
 
 const lf_command lf_command_links = {

@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "core/embedded.h"
 #include "core/file.h"
+#include "reports/json/receipts.h"
 
 #include <stdio.h>
 
@@ -74,8 +75,8 @@ static lf_status run(const lf_arguments *arguments, GError **error)
         return LF_RUN_FAILED;
     }
     if (lf_argument_given(arguments, "json")) {
-        g_autoptr(json_t) result = json_pack("{so}", "folder", lf_json_text(folder));
-        lf_print_json(result);
+        g_autoptr(json_t) json = lf_manual_to_json(folder);
+        lf_print_json(json);
     } else {
         printf("Man pages and bash completion are in %s\n", folder);
     }

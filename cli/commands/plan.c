@@ -1,12 +1,14 @@
-#include "reports/figures/plan.h"
+#include "reports/json/plan.h"
 #include "cli/command.h"
+#include "cli/options/offers.h"
+#include "cli/options/question.h"
 #include "cli/output.h"
-#include "cli/plan_offers.h"
-#include "cli/plan_output.h"
-#include "cli/plan_question.h"
+#include "cli/print/plan.h"
 #include "cli/workload.h"
 #include "profiles/registry.h"
 #include "reports/figures/gnuplot.h"
+#include "reports/figures/plan.h"
+#include "reports/json/purchase.h"
 
 static const lf_option options[] = {
     {.name = "compare",
@@ -51,27 +53,10 @@ static lf_status show_plans(const lf_arguments *arguments, const lf_plans *plans
     const char *figure = lf_argument_text(arguments, "figure");
     GError *failure = NULL;
     if (figure) {
-        lf_draw_plans(plans->plans, (size_t)plans->count, figure, &failure);
+        lf_draw_plans((const lf_plan *const *)plans->plans, (size_t)plans->count, figure, &failure);
     }
     return status_after_figure(plans->plans[0]->excuse ? LF_NEGATIVE_VERDICT : LF_OK, failure,
                                error);
-}
-
-static lf_status compare_with(const lf_arguments *arguments, const lf_plan *plan, GError **error)
-{
-    g_autoptr(lf_profile) profile = lf_profile_open(lf_argument_text(arguments, "compare"), error);
-    g_autoptr(lf_plan) other = profile ? lf_plan_search(profile, &plan->question, error) : NULL;
-    if (!other) {
-        return LF_BAD_INPUT;
-    }
-    bool both_serve = !plan->excuse && !other->excuse;
-    g_autoptr(lf_plan) here = both_serve ? lf_plan_transplant(other, plan->profile, error) : NULL;
-    g_autoptr(lf_plan) there = here ? lf_plan_transplant(plan, profile, error) : NULL;
-    if (both_serve && !there) {
-        return LF_BAD_INPUT;
-    }
-    lf_plans plans = {.count = 2, .plans = {plan, other}, .transplants = {here, there}};
-    return show_plans(arguments, &plans, error);
 }
 
 static lf_status plan_layouts(const lf_arguments *arguments, const lf_question *question,
@@ -85,14 +70,16 @@ static lf_status plan_layouts(const lf_arguments *arguments, const lf_question *
         return LF_BAD_INPUT;
     }
     g_autoptr(lf_profile) profile = lf_profile_open(lf_argument_text(arguments, "device"), error);
-    g_autoptr(lf_plan) plan = profile ? lf_plan_search(profile, question, error) : NULL;
-    if (!plan) {
+    g_auto(lf_plans) plans = {0};
+    if (!profile || !lf_plans_search(&plans, profile, question, error)) {
         return LF_BAD_INPUT;
     }
-    if (lf_argument_given(arguments, "compare")) {
-        return compare_with(arguments, plan, error);
+    const char *other_name = lf_argument_text(arguments, "compare");
+    g_autoptr(lf_profile) other = other_name ? lf_profile_open(other_name, error) : NULL;
+    if (other_name && (!other || !lf_plans_search(&plans, other, question, error))) {
+        return LF_BAD_INPUT;
     }
-    return show_plans(arguments, &(lf_plans){.count = 1, .plans = {plan}}, error);
+    return show_plans(arguments, &plans, error);
 }
 
 static lf_status show_purchase(const lf_arguments *arguments, const lf_question *question,

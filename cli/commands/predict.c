@@ -1,8 +1,8 @@
-#include "sim/network/predict/predict.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/workload.h"
 #include "profiles/registry.h"
+#include "reports/json/prediction.h"
 
 #include <stdio.h>
 
@@ -62,25 +62,6 @@ static bool read_transfer(const lf_arguments *arguments, const lf_grid *grid, co
     return lf_group_shape(group, grid, &transfer->shape, error);
 }
 
-static void print_json(const lf_profile *profile, const lf_transfer *transfer,
-                       const lf_prediction *prediction)
-{
-    g_autoptr(json_t) json = json_object();
-    json_object_set_new(json, "seconds", lf_json_number(prediction->time_s.value));
-    json_object_set_new(json, "low_s", lf_json_number(prediction->time_s.low));
-    json_object_set_new(json, "high_s", lf_json_number(prediction->time_s.high));
-    json_object_set_new(json, "tier", json_integer(prediction->tier));
-    json_object_set_new(json, "tier_name", lf_json_text(profile->tiers[prediction->tier].name));
-    json_object_set_new(json, "source", json_string(lf_source_names[prediction->source]));
-    json_object_set_new(json, "basis", json_string(prediction->basis));
-    json_object_set_new(json, "op", json_string(lf_op_names[transfer->op]));
-    json_object_set_new(json, "ranks", json_integer(transfer->shape.ranks));
-    json_object_set_new(json, "bytes", json_integer((json_int_t)transfer->bytes));
-    json_object_set_new(json, "algorithm", json_string(lf_algorithm_used(profile, transfer)));
-    lf_add_origin(json, profile);
-    lf_print_json(json);
-}
-
 static void print_text(const lf_profile *profile, const lf_transfer *transfer,
                        const lf_prediction *prediction)
 {
@@ -111,7 +92,8 @@ static lf_status run(const lf_arguments *arguments, GError **error)
         return LF_BAD_INPUT;
     }
     if (lf_argument_given(arguments, "json")) {
-        print_json(profile, &transfer, &prediction);
+        g_autoptr(json_t) json = lf_prediction_to_json(profile, &transfer, &prediction);
+        lf_print_json(json);
     } else {
         print_text(profile, &transfer, &prediction);
     }

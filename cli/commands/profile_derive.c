@@ -2,7 +2,7 @@
 #include "cli/output.h"
 #include "core/file.h"
 #include "profiles/registry.h"
-#include "sim/what_if/derive.h"
+#include "reports/json/derivation.h"
 
 #include <stdio.h>
 
@@ -60,20 +60,6 @@ static void print_text(const lf_derivation *derivation, const char *path)
     printf("Wrote %s\n", path);
 }
 
-static void print_json(const lf_derivation *derivation, const char *path)
-{
-    lf_profile bare = *derivation->profile;
-    bare.calibration = NULL;
-    g_autoptr(json_t) json = lf_profile_to_json(&bare);
-    json_object_set_new(json, "output", lf_json_text(path));
-    json_object_set_new(json, "curves",
-                        json_pack("{si so so}", "kept", derivation->kept, "rescaled",
-                                  lf_json_texts(derivation->rescaled), "dropped",
-                                  lf_json_texts(derivation->dropped)));
-    json_object_set_new(json, "notes", lf_json_texts(derivation->notes));
-    lf_print_json(json);
-}
-
 static lf_derivation *derive(const lf_arguments *arguments, const char *path, GError **error)
 {
     const char *base_name = lf_arguments_operands(arguments)[0];
@@ -111,7 +97,8 @@ static lf_status run(const lf_arguments *arguments, GError **error)
         return LF_BAD_INPUT;
     }
     if (lf_argument_given(arguments, "json")) {
-        print_json(derivation, path);
+        g_autoptr(json_t) json = lf_derivation_to_json(derivation, path);
+        lf_print_json(json);
     } else {
         print_text(derivation, path);
     }

@@ -3,12 +3,9 @@
 #include "cli/workload.h"
 #include "core/file.h"
 #include "profiles/registry.h"
-#include "reports/export/export.h"
-#include "sim/step/step.h"
+#include "reports/json/export.h"
 
 #include <stdio.h>
-
-enum { FORMAT_MSMODELING, FORMAT_HCOM_CSV };
 
 static const lf_option options[] = {
     {.name = "format",
@@ -26,33 +23,10 @@ static const lf_option options[] = {
     {0},
 };
 
-typedef struct {
-    const lf_profile *profile;
-    const lf_profile *three_numbers;
-    int format;
-    GPtrArray *files;
-    GPtrArray *warnings;
-    lf_error_summary error;
-    char *workload; /* NULL where no step was priced */
-    double curves_s;
-    double three_numbers_s;
-} export_result;
-
-static char *python_path(const char *output, const lf_profile *profile)
+static bool export_python(const lf_arguments *arguments, lf_export *result, GError **error)
 {
-    if (!g_str_has_suffix(output, "/") && !g_file_test(output, G_FILE_TEST_IS_DIR)) {
-        return g_strdup(output);
-    }
-    g_autofree char *name = lf_msmodeling_name(profile);
-    g_autofree char *module = g_ascii_strdown(name, -1);
-    g_strcanon(module, G_CSET_a_2_z G_CSET_DIGITS, '_');
-    g_autofree char *file = g_strconcat(module, ".py", NULL);
-    return g_build_filename(output, file, NULL);
-}
-
-static bool export_python(const lf_arguments *arguments, export_result *result, GError **error)
-{
-    g_autofree char *path = python_path(lf_argument_text(arguments, "output"), result->profile);
+    g_autofree char *path =
+        lf_msmodeling_path(lf_argument_text(arguments, "output"), result->profile);
     g_autofree char *config = lf_model_config_path(lf_argument_text(arguments, "model"));
     if (lf_same_file(path, lf_arguments_operands(arguments)[0]) || lf_same_file(path, config)) {
         return lf_refuse_at(error, path, 0, "the output would replace an input");
@@ -71,38 +45,7 @@ static bool export_python(const lf_arguments *arguments, export_result *result, 
     return true;
 }
 
-/* A profile that cannot run the model can still be exported. */
-static void price_step(const lf_model *model, export_result *result)
-{
-    if (!result->profile->calibration || !lf_profile_has_compute(result->profile)) {
-        return;
-    }
-    lf_workload workload = lf_default_workload(model, result->profile);
-    if (lf_step_seconds(result->profile, &workload, &result->curves_s, NULL) &&
-        lf_step_seconds(result->three_numbers, &workload, &result->three_numbers_s, NULL)) {
-        result->workload = lf_workload_describe(&workload);
-    }
-}
-
-static void print_json(const export_result *result)
-{
-    g_autofree char *name = lf_msmodeling_name(result->profile);
-    json_t *step = result->workload
-                       ? json_pack("{so so so}", "workload", lf_json_text(result->workload),
-                                   "curves_s", lf_json_number(result->curves_s), "three_numbers_s",
-                                   lf_json_number(result->three_numbers_s))
-                       : json_null();
-    g_autoptr(json_t) json = json_pack(
-        "{so so s{si so so so} so so}", "files", lf_json_texts(result->files), "name",
-        lf_json_text(result->format == FORMAT_MSMODELING ? name : NULL), "three_number_error",
-        "points", result->error.points, "median", lf_json_number(result->error.median), "p90",
-        lf_json_number(result->error.p90), "worst", lf_json_number(result->error.worst), "step",
-        step, "warnings", lf_json_texts(result->warnings));
-    lf_add_origin(json, result->profile);
-    lf_print_json(json);
-}
-
-static void print_error(const export_result *result)
+static void print_error(const lf_export *result)
 {
     if (result->error.points == 0) {
         printf("\nNo curves of collectives were measured to hold the three numbers against.\n");
@@ -118,13 +61,13 @@ static void print_error(const export_result *result)
                lf_format_seconds(result->three_numbers_s).text,
                100 * (result->three_numbers_s / result->curves_s - 1));
     }
-    printf("%s\n", result->format == FORMAT_MSMODELING
+    printf("%s\n", result->format == LF_EXPORT_MSMODELING
                        ? "--format hcom-csv exports the curves themselves."
                        : "msmodeling falls back on three numbers for groups and sizes that were "
                          "not measured.");
 }
 
-static void print_text(const export_result *result, const char *output)
+static void print_text(const lf_export *result, const char *output)
 {
     lf_print_origin("Profile", result->profile);
     for (guint i = 0; i < result->files->len; i++) {
@@ -132,7 +75,7 @@ static void print_text(const export_result *result, const char *output)
     }
     g_autofree char *name = lf_msmodeling_name(result->profile);
     g_autofree char *folder = g_shell_quote(output);
-    if (result->format == FORMAT_MSMODELING) {
+    if (result->format == LF_EXPORT_MSMODELING) {
         printf("Put it in msmodeling's tensor_cast/device_profiles/, and run with\n  --device %s\n",
                name);
     } else {
@@ -151,29 +94,21 @@ static lf_status run(const lf_arguments *arguments, GError **error)
         return LF_BAD_INPUT;
     }
     const char *output = lf_argument_text(arguments, "output");
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) warnings = lf_notes_new();
-    g_autoptr(lf_profile) three_numbers = lf_three_number_profile(profile, warnings);
-    export_result result = {.profile = profile,
-                            .three_numbers = three_numbers,
-                            .format = lf_argument_int(arguments, "format"),
-                            .files = files,
-                            .warnings = warnings,
-                            .error = lf_three_number_error(profile, three_numbers)};
+    g_auto(lf_export) result =
+        lf_export_prepare(profile, (lf_export_format)lf_argument_int(arguments, "format"), &model);
     bool force = lf_argument_given(arguments, "force");
-    if (result.format == FORMAT_MSMODELING
+    if (result.format == LF_EXPORT_MSMODELING
             ? !export_python(arguments, &result, error)
-            : !lf_export_hcom(profile, output, force, files, error)) {
+            : !lf_export_hcom(profile, output, force, result.files, error)) {
         return LF_BAD_INPUT;
     }
-    price_step(&model, &result);
-    lf_warn_all(warnings);
+    lf_warn_all(result.warnings);
     if (lf_argument_given(arguments, "json")) {
-        print_json(&result);
+        g_autoptr(json_t) json = lf_export_to_json(&result);
+        lf_print_json(json);
     } else {
         print_text(&result, output);
     }
-    g_free(result.workload);
     return LF_OK;
 }
 

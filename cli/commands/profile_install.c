@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "profiles/registry.h"
+#include "reports/json/receipts.h"
 
 #include <stdio.h>
 
@@ -22,10 +23,8 @@ static lf_status run(const lf_arguments *arguments, GError **error)
     }
     g_autofree char *path = lf_installed_profile_path(profile->name);
     if (lf_argument_given(arguments, "json")) {
-        g_autoptr(json_t) result =
-            json_pack("{so so}", "name", lf_json_text(profile->name), "path", lf_json_text(path));
-        lf_add_origin(result, profile);
-        lf_print_json(result);
+        g_autoptr(json_t) json = lf_installation_to_json(profile, path);
+        lf_print_json(json);
     } else {
         lf_print_origin("Installed", profile);
         printf("The name now means %s; %s@nominal has the datasheet figures.\n", path,

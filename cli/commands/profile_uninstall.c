@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "profiles/registry.h"
+#include "reports/json/receipts.h"
 
 #include <stdio.h>
 
@@ -11,8 +12,8 @@ static lf_status run(const lf_arguments *arguments, GError **error)
         return LF_BAD_INPUT;
     }
     if (lf_argument_given(arguments, "json")) {
-        g_autoptr(json_t) result = json_pack("{so}", "name", lf_json_text(name));
-        lf_print_json(result);
+        g_autoptr(json_t) json = lf_removal_to_json(name);
+        lf_print_json(json);
     } else {
         printf("Uninstalled %s\n", name);
     }

@@ -1,10 +1,11 @@
 #include "reports/figures/validate.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "cli/validate_output.h"
+#include "cli/print/validation.h"
 #include "cli/workload.h"
 #include "core/file.h"
 #include "profiles/registry.h"
+#include "reports/json/validation.h"
 
 #include <stdio.h>
 
@@ -140,9 +141,7 @@ static bool deliver(const lf_arguments *arguments, const lf_validation *validati
     }
     lf_warn_all(warnings);
     if (lf_argument_given(arguments, "json")) {
-        g_autoptr(json_t) json = lf_validation_to_json(validation);
-        json_object_set_new(json, "files", lf_json_texts(files));
-        json_object_set_new(json, "warnings", lf_json_texts(warnings));
+        g_autoptr(json_t) json = lf_validation_to_json(validation, files, warnings);
         lf_print_json(json);
         return true;
     }
@@ -151,16 +150,6 @@ static bool deliver(const lf_arguments *arguments, const lf_validation *validati
         printf("%sWrote %s\n", i ? "" : "\n", (const char *)g_ptr_array_index(files, i));
     }
     return true;
-}
-
-static void judge_fit(const lf_validation *validation, GPtrArray *warnings)
-{
-    lf_case_errors before = lf_compare_cases(validation->cases, validation->predicted_s);
-    lf_case_errors after = lf_compare_cases(validation->cases, validation->adjustment->left_out_s);
-    if (after.size.median >= before.size.median) {
-        lf_note(warnings, "the fit predicts a result that it has not seen no better than the "
-                          "profile as it is");
-    }
 }
 
 static lf_status run(const lf_arguments *arguments, GError **error)
@@ -188,7 +177,7 @@ static lf_status run(const lf_arguments *arguments, GError **error)
     lf_validation validation = {
         .profile = profile, .cases = cases, .predicted_s = predicted_s, .adjustment = adjustment};
     if (adjustment) {
-        judge_fit(&validation, warnings);
+        lf_judge_adjustment(&validation, warnings);
     }
     return deliver(arguments, &validation, warnings, error) ? LF_OK : LF_RUN_FAILED;
 }

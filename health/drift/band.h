@@ -23,7 +23,7 @@ typedef struct {
     int launches;
     int sizes;
     double *log_s; /* [launch * sizes + size] */
-    bool exact;    /* stated figures, which have no spread */
+    bool exact;    /* stated parameters, which have no spread */
 } lf_readings;
 
 /* Leaves out the launches that measured none of the sizes. */

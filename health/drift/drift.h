@@ -38,7 +38,7 @@ typedef struct {
     int launches_needed; /* a side, to settle an inconclusive check; 0 where no number would */
 } lf_drift_check;
 
-/* A fact or figure that differs between the sides. NULL stands for absent. */
+/* A fact or parameter that differs between the sides. NULL stands for absent. */
 typedef struct {
     char *key;
     char *baseline;
@@ -53,7 +53,7 @@ typedef struct {
     GPtrArray *obstacles; /* sentences: what is missing or unlike, and so forbids a pass */
     GPtrArray *notes;
     GArray *changed_facts;      /* lf_difference: software, settings, hosts */
-    GArray *changed_parameters; /* lf_difference: the tiers' three numbers, as explanation */
+    GArray *changed_parameters; /* lf_difference: the tiers' parameters, as explanation */
 } lf_drift;
 
 lf_drift *lf_drift_compare(const lf_profile *baseline, const lf_profile *current,
@@ -63,17 +63,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_drift, lf_drift_free)
 
 /* 0 for a profile that was not measured. */
 int lf_drift_launches(const lf_profile *profile);
-
-typedef struct {
-    int run; /* index into the profiles, from 1: the first is the baseline */
-    int tier;
-    lf_op op;
-    lf_estimate change; /* the mean over that tier's and operation's checks */
-    lf_verdict verdict; /* the worst of them */
-} lf_drift_point;
-
-/* Drift over several runs: lf_drift_point for each later profile against the first. */
-GArray *lf_drift_history(const lf_profile *const *profiles, size_t count,
-                         const lf_drift_settings *settings);
 
 #endif

@@ -1,4 +1,6 @@
-#include "health/drift/drift.h"
+#include "health/history/history.h"
+
+#include "fit/fit.h"
 
 /* The ends of the intervals are averaged too, as if the checks moved together: checks of one
  * launch largely do, and so the interval is never too narrow. */
@@ -36,4 +38,19 @@ GArray *lf_drift_history(const lf_profile *const *profiles, size_t count,
         }
     }
     return points;
+}
+
+void lf_fit_each_run(const char *const *paths, const lf_import_hints *hints, const lf_profile *base,
+                     GPtrArray *profiles, GPtrArray *names)
+{
+    const lf_fit_settings settings = {.allow_fast = true}; /* the base has settled that */
+    for (const char *const *path = paths; *path; path++) {
+        g_autoptr(lf_run) run = lf_load_runs((const char *const[]){*path, NULL}, hints, NULL);
+        lf_profile *fitted =
+            run && lf_run_has_sweep(run) ? lf_fit(run, base, &settings, NULL) : NULL;
+        if (fitted) {
+            g_ptr_array_add(profiles, fitted);
+            g_ptr_array_add(names, g_strdup(*path));
+        }
+    }
 }

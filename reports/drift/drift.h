@@ -1,5 +1,5 @@
-/* The result of the drift gate, as JSON, Markdown and JUnit XML, and the words that they share
- * with the terminal. */
+/* The result of the drift gate, as Markdown and JUnit XML, and the words that they share
+ * with the terminal and JSON. */
 #ifndef LINKFIT_REPORTS_DRIFT_DRIFT_H
 #define LINKFIT_REPORTS_DRIFT_DRIFT_H
 
@@ -18,7 +18,6 @@ typedef struct {
     bool every_check;      /* in the table, and not just the worst of each tier and operation */
 } lf_drift_report;
 
-json_t *lf_drift_to_json(const lf_drift_report *report);
 char *lf_drift_to_markdown(const lf_drift_report *report);
 char *lf_drift_to_junit(const lf_drift_report *report);
 

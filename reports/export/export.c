@@ -2,6 +2,7 @@
 
 #include "fit/held_out.h"
 #include "sim/network/fabric/fabric.h"
+#include "sim/step/step.h"
 
 #include <math.h>
 
@@ -75,4 +76,38 @@ lf_error_summary lf_three_number_error(const lf_profile *profile, const lf_profi
         }
     }
     return lf_summarise_errors(errors);
+}
+
+/* A profile that cannot run the model can still be exported. */
+static void time_step(const lf_model *model, lf_export *result)
+{
+    if (!result->profile->calibration || !lf_profile_has_compute(result->profile)) {
+        return;
+    }
+    lf_workload workload = lf_default_workload(model, result->profile);
+    if (lf_step_seconds(result->profile, &workload, &result->curves_s, NULL) &&
+        lf_step_seconds(result->three_numbers, &workload, &result->three_numbers_s, NULL)) {
+        result->workload = lf_workload_describe(&workload);
+    }
+}
+
+lf_export lf_export_prepare(const lf_profile *profile, lf_export_format format,
+                            const lf_model *model)
+{
+    lf_export result = {.profile = profile,
+                        .format = format,
+                        .files = g_ptr_array_new_with_free_func(g_free),
+                        .warnings = lf_notes_new()};
+    result.three_numbers = lf_three_number_profile(profile, result.warnings);
+    result.error = lf_three_number_error(profile, result.three_numbers);
+    time_step(model, &result);
+    return result;
+}
+
+void lf_export_clear(lf_export *result)
+{
+    lf_profile_free(result->three_numbers);
+    g_ptr_array_unref(result->files);
+    g_ptr_array_unref(result->warnings);
+    g_free(result->workload);
 }

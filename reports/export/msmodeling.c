@@ -162,3 +162,15 @@ char *lf_msmodeling_source(const lf_profile *profile, const lf_profile *three_nu
     g_string_append(source, ")\n");
     return g_string_free(source, FALSE);
 }
+
+char *lf_msmodeling_path(const char *output, const lf_profile *profile)
+{
+    if (!g_str_has_suffix(output, "/") && !g_file_test(output, G_FILE_TEST_IS_DIR)) {
+        return g_strdup(output);
+    }
+    g_autofree char *name = lf_msmodeling_name(profile);
+    g_autofree char *module = g_ascii_strdown(name, -1);
+    g_strcanon(module, G_CSET_a_2_z G_CSET_DIGITS, '_');
+    g_autofree char *file = g_strconcat(module, ".py", NULL);
+    return g_build_filename(output, file, NULL);
+}

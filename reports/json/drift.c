@@ -1,13 +1,13 @@
-#include "reports/drift/drift.h"
+#include "reports/json/drift.h"
+
+#include "reports/json/origin.h"
 
 static json_t *side_to_json(const lf_drift_side *side)
 {
-    g_autofree char *origin = lf_profile_origin(side->profile);
-    return json_pack("{so so so sb so si}", "name", lf_json_text(side->name), "device",
-                     lf_json_text(side->profile->name), "origin", lf_json_text(origin), "stand_in",
-                     side->profile->stand_in, "measured_on",
-                     lf_json_text(side->profile->measured_on), "launches",
-                     lf_drift_launches(side->profile));
+    json_t *json = json_pack("{so}", "name", lf_json_text(side->name));
+    lf_add_origin(json, side->profile);
+    json_object_set_new(json, "launches", json_integer(lf_drift_launches(side->profile)));
+    return json;
 }
 
 static json_t *launches_to_json(int launches)

@@ -1,4 +1,6 @@
-#include "sim/plan/plan.h"
+#include "reports/json/plan.h"
+
+#include "reports/json/origin.h"
 
 static json_t *pool_json(const lf_pool *pool)
 {
@@ -63,4 +65,42 @@ json_t *lf_plan_to_json(const lf_plan *plan)
     return json_pack("{s:i, s:I, s:o, s:o, s:o}", "devices", plan->question.devices,
                      "layouts_priced", (json_int_t)plan->layouts_priced, "best", best_json(plan),
                      "reason", lf_json_text(plan->excuse), "front", front);
+}
+
+json_t *lf_question_to_json(const lf_question *question)
+{
+    const lf_traffic *traffic = &question->traffic;
+    g_autofree char *settings = lf_workload_describe_settings(&traffic->settings);
+    return json_pack("{s:o, s:s, s:i, s:i, s:o, s:o, s:o, s:{s:s, s:s}}", "model",
+                     lf_json_text(traffic->settings.model.name), "settings", settings,
+                     "input_length", traffic->input_length, "output_length", traffic->output_length,
+                     "ttft_limit_s", lf_json_number(question->ttft_limit_s), "tpot_limit_s",
+                     lf_json_number(question->tpot_limit_s), "reserved_bytes",
+                     lf_json_number(traffic->settings.reserved_bytes), "definitions", "ttft",
+                     lf_ttft_definition, "tpot", lf_tpot_definition);
+}
+
+static void add_side(json_t *json, const lf_plans *plans, int side)
+{
+    lf_add_origin(json, plans->plans[side]->profile);
+    json_object_update_new(json, lf_plan_to_json(plans->plans[side]));
+    if (plans->count > 1) {
+        json_object_set_new(json, "wrong_choice_loss",
+                            lf_json_number(lf_plans_wrong_choice_loss(plans, side)));
+    }
+}
+
+json_t *lf_plans_to_json(const lf_plans *plans)
+{
+    g_autoptr(GPtrArray) notes = lf_plans_notes(plans);
+    json_t *json = lf_question_to_json(&plans->plans[0]->question);
+    json_object_set_new(json, "notes", lf_json_texts(notes));
+    add_side(json, plans, 0);
+    if (plans->count > 1) {
+        json_t *other = json_object();
+        add_side(other, plans, 1);
+        json_object_set_new(json, "same_best_layout", json_boolean(lf_plans_same_best(plans)));
+        json_object_set_new(json, "compare", other);
+    }
+    return json;
 }

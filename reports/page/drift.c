@@ -1,5 +1,5 @@
 /* Drift over several runs: each later run against the first. */
-#include "health/drift/drift.h"
+#include "health/history/history.h"
 #include "reports/page/page.h"
 
 enum { HEIGHT = 360 };

@@ -2,6 +2,7 @@
 
 #include "core/embedded.h"
 #include "core/file.h"
+#include "profiles/calibration.h"
 #include "reports/page/page.h"
 
 #include <glib/gstdio.h>
@@ -71,4 +72,18 @@ char *lf_report_write(const lf_report *report, const char *folder, GPtrArray *wa
     }
     remove_stale_figures(&page);
     return g_steal_pointer(&path);
+}
+
+void lf_note_mismatch(const lf_profile *profile, const lf_run *run, GPtrArray *warnings)
+{
+    if (profile->calibration && (profile->calibration->samples > run->samples->len ||
+                                 g_strcmp0(lf_facts_get(profile->calibration->facts, LF_FACT_DATE),
+                                           lf_facts_get(run->facts, LF_FACT_DATE)) != 0)) {
+        lf_note(warnings, "the profile was not fitted from exactly these samples, so the "
+                          "residuals show how they differ from it");
+    }
+    if (!profile->stand_in && g_strcmp0(lf_facts_get(run->facts, LF_FACT_STAND_IN), "yes") == 0) {
+        lf_note(warnings, "the samples are a stand-in: they were not measured on the device's "
+                          "own links");
+    }
 }

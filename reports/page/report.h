@@ -14,6 +14,8 @@ typedef struct {
     const GPtrArray *warnings; /* beside those of the run and the calibration; may be NULL */
 } lf_report;
 
+/* Warns where a run is drawn against a profile that does not describe it. */
+void lf_note_mismatch(const lf_profile *profile, const lf_run *run, GPtrArray *warnings);
 /* Writes FOLDER/index.html and gives its path. Without gnuplot the page has no figures, and a
  * line in `warnings` says so. */
 char *lf_report_write(const lf_report *report, const char *folder, GPtrArray *warnings,

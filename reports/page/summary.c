@@ -1,4 +1,4 @@
-/* The first screen: what was measured and on what, the figures, warnings and the step time. */
+/* The first screen: what was measured and on what, the parameters, warnings and the step time. */
 #include "profiles/calibration.h"
 #include "profiles/parameters.h"
 #include "reports/page/page.h"
@@ -69,7 +69,7 @@ static void add_step_time(lf_page *page)
                 lf_format_seconds(step->total_s.high).text, basis);
 }
 
-static void add_figures(lf_page *page)
+static void add_parameters(lf_page *page)
 {
     g_autoptr(GArray) rows = lf_parameter_rows(page->report->profile, false);
     lf_page_add(page, "<h3>Nominal beside fitted</h3>\n<div class=\"scroll\">"
@@ -138,7 +138,7 @@ void lf_page_summary(lf_page *page)
     add_measurement(page);
     add_step_time(page);
     lf_page_add(page, "</div><div class=\"wide\">\n");
-    add_figures(page);
+    add_parameters(page);
     lf_page_add(page, "</div></div>\n");
     add_warnings(page);
 }

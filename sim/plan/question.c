@@ -1,9 +1,17 @@
 #include "sim/plan/question.h"
 
+#include "sim/models/families/family.h"
+
 enum {
     MOST_STAGES = 8,
     FINELY_SEARCHED_NODES = 8, /* larger replicas go by powers of two and by even shares */
 };
+
+const char lf_ttft_definition[] =
+    "one prefill pass, plus the KV cache's transfer where pools are apart; no queueing";
+const char lf_tpot_definition[] =
+    "the mean gap between later tokens: a decode step over the tokens that it yields, plus the "
+    "pauses for other requests' prefills where pools are together";
 
 static bool allows(int pinned, int size)
 {
@@ -79,7 +87,8 @@ GArray *lf_replica_layouts(const lf_question *question, const lf_grid *grid)
         MIN(MAX(MOST_STAGES, question->pinned.pp), question->traffic.settings.model.layers);
     for (int devices = 1; devices <= question->devices; devices++) {
         for (int pp = 1; pp <= most_stages && is_replica_size(question, devices, node); pp++) {
-            /* Only rank 0's stage is priced, so the others must lie on their nodes as it does. */
+            /* Only rank 0's stage is simulated, so the others must lie on their nodes as it does.
+             */
             if (devices % pp == 0 && allows(question->pinned.pp, pp) &&
                 (pp == 1 || devices <= node || aligns(devices / pp, node))) {
                 add_stage_layouts(layouts, question, devices, pp);
@@ -87,4 +96,14 @@ GArray *lf_replica_layouts(const lf_question *question, const lf_grid *grid)
         }
     }
     return layouts;
+}
+
+bool lf_question_set_mtp_depth(lf_question *question, int depth, int rates, GError **error)
+{
+    int deepest = question->traffic.settings.model.family->drafts_tokens ? rates : 0;
+    question->least_mtp_tokens = depth == LF_ANY_MTP_DEPTH ? 0 : depth;
+    question->most_mtp_tokens = depth == LF_ANY_MTP_DEPTH ? deepest : depth;
+    return depth <= rates ||
+           lf_refuse(error, "--num-mtp-tokens %d needs as many rates in --mtp-acceptance-rate",
+                     depth);
 }

@@ -4,6 +4,16 @@
 
 #include "sim/serving/steady.h"
 
+/* What is asked where the user does not say. */
+#define LF_DEFAULT_INPUT_LENGTH 2048
+#define LF_DEFAULT_OUTPUT_LENGTH 1024
+#define LF_DEFAULT_MOST_SEQUENCES 256
+#define LF_DEFAULT_MOST_PREFILL_TOKENS 8192
+
+/* What the two limits are held against, in words. */
+extern const char lf_ttft_definition[];
+extern const char lf_tpot_definition[];
+
 typedef enum { LF_POOLS_ANY, LF_POOLS_TOGETHER, LF_POOLS_APART } lf_pools;
 
 typedef struct {
@@ -21,7 +31,11 @@ typedef struct {
     const lf_deployment *only; /* unless NULL, nothing but this one's batches is searched */
 } lf_question;
 
-/* The layouts of one replica that are worth pricing: an array of lf_layout, small ones first. */
+enum { LF_ANY_MTP_DEPTH = -1 };
+/* Any depth means each that the model can draft and that the `rates` of acceptance cover. */
+bool lf_question_set_mtp_depth(lf_question *question, int depth, int rates, GError **error);
+
+/* The layouts of one replica that are worth timing: an array of lf_layout, small ones first. */
 GArray *lf_replica_layouts(const lf_question *question, const lf_grid *grid);
 
 #endif

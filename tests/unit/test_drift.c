@@ -1,4 +1,5 @@
 #include "health/drift/shift.h"
+#include "health/history/history.h"
 #include "profiles/registry.h"
 #include "tests/support/fitting.h"
 #include "tests/support/noisy_fabric.h"

@@ -1,6 +1,6 @@
 /* The options that say what `plan` searches for. */
-#ifndef LINKFIT_CLI_PLAN_QUESTION_H
-#define LINKFIT_CLI_PLAN_QUESTION_H
+#ifndef LINKFIT_CLI_OPTIONS_QUESTION_H
+#define LINKFIT_CLI_OPTIONS_QUESTION_H
 
 #include "core/options/options.h"
 #include "sim/plan/question.h"

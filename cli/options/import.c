@@ -1,4 +1,4 @@
-#include "cli/import_options.h"
+#include "cli/options/import.h"
 
 #include "cli/output.h"
 

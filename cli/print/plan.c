@@ -1,4 +1,4 @@
-#include "cli/plan_output.h"
+#include "cli/print/plan.h"
 
 #include "cli/columns.h"
 #include "cli/output.h"
@@ -8,11 +8,6 @@
 #include <stdio.h>
 
 enum { LISTED_POINTS = 10 };
-static const char ttft_definition[] =
-    "one prefill pass, plus the KV cache's transfer where pools are apart; no queueing";
-static const char tpot_definition[] =
-    "the mean gap between later tokens: a decode step over the tokens that it yields, plus the "
-    "pauses for other requests' prefills where pools are together";
 
 static const char *side_name(int side)
 {
@@ -41,20 +36,7 @@ void lf_print_definitions(void)
     printf("\nAll times are simulated. A deployment reads as replicas x devices (layout); a batch "
            "is that of one data-parallel rank.\nTTFT, time to first token: %s.\n"
            "TPOT, time per output token: %s.\n",
-           ttft_definition, tpot_definition);
-}
-
-json_t *lf_question_to_json(const lf_question *question)
-{
-    const lf_traffic *traffic = &question->traffic;
-    g_autofree char *settings = lf_workload_describe_settings(&traffic->settings);
-    return json_pack("{s:o, s:s, s:i, s:i, s:o, s:o, s:o, s:{s:s, s:s}}", "model",
-                     lf_json_text(traffic->settings.model.name), "settings", settings,
-                     "input_length", traffic->input_length, "output_length", traffic->output_length,
-                     "ttft_limit_s", lf_json_number(question->ttft_limit_s), "tpot_limit_s",
-                     lf_json_number(question->tpot_limit_s), "reserved_bytes",
-                     lf_json_number(traffic->settings.reserved_bytes), "definitions", "ttft",
-                     ttft_definition, "tpot", tpot_definition);
+           lf_ttft_definition, lf_tpot_definition);
 }
 
 char *lf_candidate_text(const lf_candidate *candidate)
@@ -135,29 +117,12 @@ static void print_best(const lf_plan *plan)
            lf_format_percent(assessment->nominal_share).text);
 }
 
-static bool same_best(const lf_plans *plans)
-{
-    const lf_candidate *a = lf_front_best(plans->plans[0]->front);
-    const lf_candidate *b = lf_front_best(plans->plans[1]->front);
-    return a && b ? lf_same_layouts(&a->deployment, &b->deployment) : a == b;
-}
-
-/* The share of its best throughput that a side loses with the other's layouts; NaN for no choice.
- */
-static double wrong_choice_loss(const lf_plans *plans, int side)
-{
-    double best_ps = lf_plan_requests_ps(plans->plans[side]);
-    return plans->transplants[side] && best_ps > 0
-               ? fmax(1 - lf_plan_requests_ps(plans->transplants[side]) / best_ps, 0)
-               : NAN;
-}
-
 static void print_comparison(const lf_plans *plans)
 {
     if (plans->plans[0]->excuse || plans->plans[1]->excuse) {
         return;
     }
-    if (same_best(plans)) {
+    if (lf_plans_same_best(plans)) {
         printf("\nThe best layout is the same on A and on B. Its throughput on B is %.3f times "
                "that on A.\n",
                lf_plan_requests_ps(plans->plans[1]) / lf_plan_requests_ps(plans->plans[0]));
@@ -172,19 +137,10 @@ static void print_comparison(const lf_plans *plans)
         } else {
             printf("costs %s of the throughput: %.1f tokens a second a device, with its batch "
                    "found anew.\n",
-                   lf_format_percent(wrong_choice_loss(plans, side)).text,
+                   lf_format_percent(lf_plans_wrong_choice_loss(plans, side)).text,
                    lf_plan_tokens_per_device(wrong, lf_plan_requests_ps(wrong)));
         }
     }
-}
-
-static GPtrArray *notes_of(const lf_plans *plans)
-{
-    GPtrArray *notes = lf_notes_new();
-    for (int side = 0; side < plans->count; side++) {
-        lf_plan_note_limits(plans->plans[side], notes);
-    }
-    return notes;
 }
 
 void lf_print_plans(const lf_plans *plans)
@@ -205,31 +161,6 @@ void lf_print_plans(const lf_plans *plans)
         print_comparison(plans);
     }
     lf_print_definitions();
-    g_autoptr(GPtrArray) notes = notes_of(plans);
+    g_autoptr(GPtrArray) notes = lf_plans_notes(plans);
     lf_print_notes(notes);
-}
-
-static void add_side(json_t *json, const lf_plans *plans, int side)
-{
-    lf_add_origin(json, plans->plans[side]->profile);
-    json_object_update_new(json, lf_plan_to_json(plans->plans[side]));
-    if (plans->count > 1) {
-        json_object_set_new(json, "wrong_choice_loss",
-                            lf_json_number(wrong_choice_loss(plans, side)));
-    }
-}
-
-json_t *lf_plans_to_json(const lf_plans *plans)
-{
-    g_autoptr(GPtrArray) notes = notes_of(plans);
-    json_t *json = lf_question_to_json(&plans->plans[0]->question);
-    json_object_set_new(json, "notes", lf_json_texts(notes));
-    add_side(json, plans, 0);
-    if (plans->count > 1) {
-        json_t *other = json_object();
-        add_side(other, plans, 1);
-        json_object_set_new(json, "same_best_layout", json_boolean(same_best(plans)));
-        json_object_set_new(json, "compare", other);
-    }
-    return json;
 }

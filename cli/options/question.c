@@ -1,4 +1,4 @@
-#include "cli/plan_question.h"
+#include "cli/options/question.h"
 
 #include "cli/output.h"
 #include "cli/workload.h"
@@ -15,12 +15,12 @@ const lf_option lf_question_options[] = {
     {.name = "input-length",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
-     .fallback = "2048",
+     .fallback = G_STRINGIFY(LF_DEFAULT_INPUT_LENGTH),
      .help = "the tokens of a prompt"},
     {.name = "output-length",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
-     .fallback = "1024",
+     .fallback = G_STRINGIFY(LF_DEFAULT_OUTPUT_LENGTH),
      .help = "the tokens of an answer"},
     {.name = "ttft-limit",
      .alias = "--ttft-limits",
@@ -41,12 +41,12 @@ const lf_option lf_question_options[] = {
     {.name = "max-num-seqs",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
-     .fallback = "256",
+     .fallback = G_STRINGIFY(LF_DEFAULT_MOST_SEQUENCES),
      .help = "the largest decode batch of one data-parallel rank"},
     {.name = "max-batched-tokens",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
-     .fallback = "8192",
+     .fallback = G_STRINGIFY(LF_DEFAULT_MOST_PREFILL_TOKENS),
      .help = "the tokens up to which such a rank prefills several prompts at once"},
     {.name = "pools",
      .kind = LF_OPTION_CHOICE,
@@ -125,16 +125,10 @@ static bool read_mtp_depths(const lf_arguments *arguments, lf_question *question
         lf_warn("--mtp-acceptance-rate has no effect: %s has no draft layers",
                 question->traffic.settings.model.name);
     }
-    if (!lf_argument_given(arguments, "num-mtp-tokens")) {
-        question->most_mtp_tokens = drafts ? rates : 0;
-        return true;
-    }
-    int depth = lf_argument_int(arguments, "num-mtp-tokens");
-    question->least_mtp_tokens = depth;
-    question->most_mtp_tokens = depth;
-    return depth <= rates ||
-           lf_refuse(error, "--num-mtp-tokens %d needs as many rates in --mtp-acceptance-rate",
-                     depth);
+    int depth = lf_argument_given(arguments, "num-mtp-tokens")
+                    ? lf_argument_int(arguments, "num-mtp-tokens")
+                    : LF_ANY_MTP_DEPTH;
+    return lf_question_set_mtp_depth(question, depth, rates, error);
 }
 
 bool lf_read_question(const lf_arguments *arguments, lf_question *question, GError **error)

@@ -1,6 +1,6 @@
 /* The options of every command that reads runs or logs. */
-#ifndef LINKFIT_CLI_IMPORT_OPTIONS_H
-#define LINKFIT_CLI_IMPORT_OPTIONS_H
+#ifndef LINKFIT_CLI_OPTIONS_IMPORT_H
+#define LINKFIT_CLI_OPTIONS_IMPORT_H
 
 #include "core/options/options.h"
 #include "runs/import/load.h"

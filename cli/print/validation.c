@@ -1,14 +1,9 @@
-#include "cli/validate_output.h"
+#include "cli/print/validation.h"
 
 #include "cli/columns.h"
 #include "cli/output.h"
 
 #include <stdio.h>
-
-static double error_at(const GArray *cases, const GArray *seconds, guint index)
-{
-    return g_array_index(seconds, double, index) / lf_case_at(cases, index)->measured_s - 1;
-}
 
 static void print_cases(const lf_validation *validation)
 {
@@ -23,15 +18,15 @@ static void print_cases(const lf_validation *validation)
         lf_workload workload = lf_case_workload(measured);
         g_autofree char *fitted =
             adjustment ? g_strdup_printf("\t%+.1f%%\t%+.1f%%",
-                                         100 * error_at(cases, adjustment->fitted_s, i),
-                                         100 * error_at(cases, adjustment->left_out_s, i))
+                                         100 * lf_case_error(cases, adjustment->fitted_s, i),
+                                         100 * lf_case_error(cases, adjustment->left_out_s, i))
                        : g_strdup("");
         lf_columns_add(columns, "%s\t%s%s\t%s\t%d\t%s\t%s\t%+.1f%%%s", measured->name,
                        lf_metric_names[measured->metric], measured->queued ? "*" : "",
                        lf_layout_label(&workload.layout).text, workload.queries,
                        lf_format_seconds(measured->measured_s).text,
                        lf_format_seconds(g_array_index(validation->predicted_s, double, i)).text,
-                       100 * error_at(cases, validation->predicted_s, i), fitted);
+                       100 * lf_case_error(cases, validation->predicted_s, i), fitted);
         any_queued |= measured->queued;
     }
     lf_columns_print(columns);
@@ -104,72 +99,4 @@ void lf_print_validation(const lf_validation *validation)
     if (validation->adjustment) {
         print_parameters(validation->profile, validation->adjustment);
     }
-}
-
-static json_t *errors_to_json(const GArray *cases, const GArray *seconds)
-{
-    lf_case_errors errors = lf_compare_cases(cases, seconds);
-    return json_pack("{si so so so so}", "points", errors.size.points, "median",
-                     lf_json_number(errors.size.median), "p90", lf_json_number(errors.size.p90),
-                     "worst", lf_json_number(errors.size.worst), "bias",
-                     lf_json_number(errors.bias));
-}
-
-static json_t *case_to_json(const lf_validation *validation, guint index)
-{
-    const lf_case *measured = lf_case_at(validation->cases, index);
-    lf_workload workload = lf_case_workload(measured);
-    g_autofree char *description = lf_workload_describe(&workload);
-    json_t *json =
-        json_pack("{so ss so so so so sb}", "name", lf_json_text(measured->name), "metric",
-                  lf_metric_names[measured->metric], "workload", lf_json_text(description),
-                  "measured_s", lf_json_number(measured->measured_s), "predicted_s",
-                  lf_json_number(g_array_index(validation->predicted_s, double, index)), "error",
-                  lf_json_number(error_at(validation->cases, validation->predicted_s, index)),
-                  "queued", measured->queued);
-    const lf_adjustment *adjustment = validation->adjustment;
-    if (adjustment) {
-        json_object_set_new(json, "fitted_s",
-                            lf_json_number(g_array_index(adjustment->fitted_s, double, index)));
-        json_object_set_new(json, "left_out_s",
-                            lf_json_number(g_array_index(adjustment->left_out_s, double, index)));
-    }
-    return json;
-}
-
-static json_t *fit_to_json(const GArray *cases, const lf_adjustment *adjustment)
-{
-    json_t *fit = json_object();
-    json_t *undetermined = json_array();
-    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        lf_parameter parameter = lf_knob_of(adjustment->profile, knob);
-        json_object_set_new(fit, lf_knob_fields[knob].key,
-                            json_pack("{so so so sb}", "value",
-                                      lf_json_number(parameter.estimate.value), "low",
-                                      lf_json_number(parameter.estimate.low), "high",
-                                      lf_json_number(parameter.estimate.high), "determined",
-                                      adjustment->determined[knob]));
-        if (!adjustment->determined[knob]) {
-            json_array_append_new(undetermined, json_string(lf_knob_fields[knob].key));
-        }
-    }
-    json_object_set_new(fit, "undetermined", undetermined);
-    json_object_set_new(fit, "error", errors_to_json(cases, adjustment->fitted_s));
-    json_object_set_new(fit, "leave_one_out_error", errors_to_json(cases, adjustment->left_out_s));
-    return fit;
-}
-
-json_t *lf_validation_to_json(const lf_validation *validation)
-{
-    json_t *cases = json_array();
-    for (guint i = 0; i < validation->cases->len; i++) {
-        json_array_append_new(cases, case_to_json(validation, i));
-    }
-    json_t *json = json_pack("{so so}", "cases", cases, "error",
-                             errors_to_json(validation->cases, validation->predicted_s));
-    if (validation->adjustment) {
-        json_object_set_new(json, "fit", fit_to_json(validation->cases, validation->adjustment));
-    }
-    lf_add_origin(json, validation->profile);
-    return json;
 }

@@ -1,0 +1,66 @@
+#include "cli/print/fit.h"
+
+#include "cli/columns.h"
+#include "cli/output.h"
+#include "profiles/calibration.h"
+
+#include <stdio.h>
+
+static void add_errors(lf_columns *columns, const char *label, const lf_error_summary *errors)
+{
+    if (errors->points > 0) {
+        lf_columns_add(columns, "%s\t%d\t%s\t%s\t%s", label, errors->points,
+                       lf_format_percent(errors->median).text, lf_format_percent(errors->p90).text,
+                       lf_format_percent(errors->worst).text);
+    }
+}
+
+static void print_errors(const lf_calibration *calibration)
+{
+    printf("\nCurves: %u, from %" G_GINT64_FORMAT " samples in %u %s\n\n", calibration->curves->len,
+           calibration->samples, calibration->launches->len,
+           calibration->launches->len == 1 ? "launch" : "launches");
+    g_autoptr(lf_columns) columns = lf_columns_new("lrrrr");
+    lf_columns_add(columns, "error of\tpoints\tmedian\t90%%\tworst");
+    add_errors(columns, "the curves, at held-out sizes", &calibration->held_out_sizes);
+    add_errors(columns, "the curves, on held-out launches", &calibration->held_out_launches);
+    add_errors(columns, "the curves, on held-out groups", &calibration->held_out_groups);
+    add_errors(columns, "the three numbers alone", &calibration->three_number_error);
+    add_errors(columns, "the nominal profile", &calibration->nominal_error);
+    lf_columns_print(columns);
+}
+
+/* A ping-pong shows this sum, however it is split. */
+static void print_one_way_times(const lf_profile *profile)
+{
+    g_autoptr(GString) times = g_string_new("");
+    for (int tier = 0; tier < profile->grid.dimensions; tier++) {
+        const lf_tier *links = &profile->tiers[tier];
+        if (lf_parameter_is_fitted(&links->latency_s) &&
+            lf_calibration_has_op_on_tier(profile->calibration, LF_OP_PINGPONG, tier)) {
+            double seconds =
+                profile->comm_op_cost_s.estimate.value + links->latency_s.estimate.value;
+            g_string_append_printf(times, "%s %s %s", times->len ? "," : "", links->name,
+                                   lf_format_seconds(seconds).text);
+        }
+    }
+    if (times->len > 0) {
+        printf("\nMeasured one-way time (static cost + latency):%s\n", times->str);
+    }
+}
+
+void lf_print_fit(const lf_profile *profile)
+{
+    const lf_calibration *calibration = profile->calibration;
+    lf_print_profile(profile);
+    print_one_way_times(profile);
+    if (calibration->curves->len > 0) {
+        print_errors(calibration);
+    }
+    if (calibration->advice->len > 0) {
+        puts("\nWhat the data leaves open:");
+    }
+    for (guint i = 0; i < calibration->advice->len; i++) {
+        printf("- %s\n", (const char *)calibration->advice->pdata[i]);
+    }
+}

@@ -1,0 +1,29 @@
+/* The suspects of a run, with their hosts and what they cost a model. */
+#ifndef LINKFIT_HEALTH_LINKS_DIAGNOSIS_H
+#define LINKFIT_HEALTH_LINKS_DIAGNOSIS_H
+
+#include "health/links/effect.h"
+
+typedef struct {
+    lf_links *links;
+    const lf_profile *profile;
+    const GArray *facts; /* of the run */
+    bool stand_in;
+    GArray *effects; /* lf_suspect_effect for each suspect; NULL, with a note, for none */
+} lf_diagnosis;
+
+/* `run` is placed on the grid of `profile`, and both must outlive the result. */
+lf_diagnosis *lf_diagnose(const lf_run *run, const lf_profile *profile, const lf_model *model,
+                          double threshold, GError **error);
+void lf_diagnosis_free(lf_diagnosis *diagnosis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_diagnosis, lf_diagnosis_free)
+
+/* The hosts that hold the suspect, where the run lists one for each node. */
+GPtrArray *lf_suspect_hosts(const lf_diagnosis *diagnosis, const lf_suspect *suspect);
+
+static inline const lf_suspect *lf_suspect_at(const GArray *suspects, guint index)
+{
+    return &g_array_index(suspects, lf_suspect, index);
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* The time of one transfer or collective. */
+#ifndef LINKFIT_REPORTS_JSON_PREDICTION_H
+#define LINKFIT_REPORTS_JSON_PREDICTION_H
+
+#include "sim/network/predict/predict.h"
+
+json_t *lf_prediction_to_json(const lf_profile *profile, const lf_transfer *transfer,
+                              const lf_prediction *prediction);
+
+#endif
