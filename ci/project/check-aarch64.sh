@@ -42,9 +42,10 @@ make BUILD=$build WERROR=1 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar MPIC
 
 emulate=(qemu-aarch64 -L /usr/aarch64-linux-gnu -E "LD_LIBRARY_PATH=$search"
     -E XDG_DATA_HOME=/nonexistent)
-for source in tests/unit/test_*.c; do
-    "${emulate[@]}" "$build/${source%.c}" >"$build/log" 2>&1 || { cat "$build/log"; exit 1; }
-    echo "aarch64: ${source%.c} passes"
-done
+# shellcheck disable=SC2016  # for the inner shell, whose last word is the test
+find tests/unit -maxdepth 1 -name 'test_*.c' | sed "s|^|$build/|; s|[.]c$||" | sort |
+    xargs -n 1 -P "$(nproc)" bash -c '
+        results=$("$@" 2>&1) || { echo "$results"; exit 1; }
+        echo "aarch64: ${!#} passes"' bash "${emulate[@]}"
 "${emulate[@]}" "$build/linkfit" --version
 "${emulate[@]}" "$build/linkfit-bench" --version

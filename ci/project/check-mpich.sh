@@ -3,9 +3,13 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
-ci/project/install-packages.sh mpich test
+ci/project/install-packages.sh core bench mpich test
 build=build/mpich
-make BUILD=$build WERROR=1 MPICC=mpicc.mpich all
+# Only the bench knows MPI, so the rest is the main build's. linkfit starts the bench beside it.
+make build/linkfit
+make BUILD=$build WERROR=1 MPICC=mpicc.mpich LIBRARY=build/liblinkfit.a -o build/liblinkfit.a \
+    $build/linkfit-bench
+cp build/linkfit $build/
 # Two ranks, since MPICH spins while it waits.
 UCX_TLS=self,sm "$build/linkfit" calibrate --mpirun mpirun.mpich -np 2 --launches 2 --budget 6s \
     --max-bytes 4M --force -o "$build/run" --json >"$build/result.json"

@@ -4,13 +4,14 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
-ci/project/install-packages.sh test deb
+ci/project/install-packages.sh core bench test deb
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 make dist BUILD="$work"
 tar -xzf "$work"/linkfit-*.tar.gz -C "$work"
-make -C "$work"/linkfit-*/ install PREFIX=/opt/linkfit DESTDIR="$work/from tarball"
+# The clone below builds the same sources with the optimiser.
+make -C "$work"/linkfit-*/ install CFLAGS=-O0 PREFIX=/opt/linkfit DESTDIR="$work/from tarball"
 
 git clone --quiet "file://$PWD" "$work/linkfit-clone"
 make -C "$work/linkfit-clone" install deb PREFIX="$work/from-git"

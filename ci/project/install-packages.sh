@@ -1,9 +1,15 @@
 #!/bin/bash
-# usage: install-packages.sh GROUP...
-# Installs what the groups lack: on Debian, as root or with sudo. Elsewhere, or with
+# usage: install-packages.sh [--check] GROUP...
+# Installs what the groups lack: on Debian, as root or with sudo. Elsewhere, with --check or with
 # INSTALL_PACKAGES=no, it names the packages and fails.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
+
+only_check=false
+if [[ ${1-} == --check ]]; then
+    only_check=true
+    shift
+fi
 
 # group, how to tell that it is there, Debian packages, RPM packages (- for none)
 needs() {
@@ -29,10 +35,11 @@ test      command:git                        git                         git
 test      command:xmllint                    libxml2-utils               libxml2
 test      command:groff                      groff-base                  groff-base
 test      command:pgrep                      procps                      procps-ng
+test      command:script                     bsdutils                    util-linux
 test      command:tc                         iproute2                    iproute
-test      command:qemu-system-x86_64         qemu-system-x86             qemu-system-x86_64
-test      command:ibv_devinfo                ibverbs-utils               libibverbs-utils
-test      debian:ibverbs-providers           ibverbs-providers           -
+guest     command:qemu-system-x86_64         qemu-system-x86             qemu-system-x86_64
+guest     command:ibv_devinfo                ibverbs-utils               libibverbs-utils
+guest     debian:ibverbs-providers           ibverbs-providers           -
 lint      command:clang-format               clang-format                clang-tools-extra
 lint      command:clang-tidy                 clang-tidy                  clang-tools-extra
 lint      command:shellcheck                 shellcheck                  ShellCheck
@@ -71,15 +78,22 @@ while read -r group probe deb rpm; do
 done < <(needs)
 ((${#debs[@]})) || exit 0
 
+# usage: give_up [LAST-LINE]
 give_up() {
     cat >&2 <<END
 linkfit needs packages that are missing here. Install them and try again:
   Debian, Ubuntu:           apt-get install ${debs[*]}
   openEuler, Fedora, RHEL:  dnf install ${rpms[*]}
 END
+    (($# == 0)) || echo "$1" >&2
     exit 1
 }
 
+if $only_check; then
+    goal='make deps'
+    [[ $* =~ ^(core|bench|run)$ ]] || goal+=" FOR='$*'"
+    give_up "On Debian and Ubuntu, \`$goal\` installs them."
+fi
 if [[ ${INSTALL_PACKAGES:-} == no ]] || ! command -v apt-get >/dev/null; then give_up; fi
 as_root=()
 if ((EUID != 0)); then

@@ -29,10 +29,12 @@ for word in $("${MPICC:-mpicc}" -show); do
 done
 
 status=0
-((${#scripts[@]} == 0)) || shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}" || status=1
+((${#scripts[@]} == 0)) || printf '%s\0' "${scripts[@]}" |
+    xargs -0 -n 8 -P "$(nproc)" shellcheck --external-sources --source-path=SCRIPTDIR || status=1
 ((${#c_files[@]} == 0)) || clang-format --dry-run --Werror "${c_files[@]}" || status=1
 if ((${#units[@]})); then
-    "${CC:-cc}" "${flags[@]}" -Werror -fsyntax-only "${units[@]}" || status=1
+    printf '%s\0' "${units[@]}" |
+        xargs -0 -n 16 -P "$(nproc)" "${CC:-cc}" "${flags[@]}" -Werror -fsyntax-only || status=1
     printf '%s\0' "${units[@]}" |
         xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" -fno-caret-diagnostics ||
         status=1

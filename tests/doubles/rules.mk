@@ -27,12 +27,12 @@ $(BUILD)/obj/tests/doubles/%.o: private COMPILE_FLAGS += -fPIC
 
 $(DOUBLE_CORE): $(call objects,$(wildcard tests/doubles/*.c))
 	@mkdir -p $(@D)
-	$(CC) -shared $(LINK_FLAGS) -Wl,-soname,$(@F) $^ $(LIBS) -pthread -o $@
+	$(call show,LD)$(CC) -shared $(LINK_FLAGS) -Wl,-soname,$(@F) $^ $(LIBS) -pthread -o $@
 
 $(DOUBLE_LIBRARIES): $(DOUBLE_CORE)
 	@mkdir -p $(@D)
 	@echo '{ global: *; $(HIDDEN:%=local: %;) };' >$@.map
-	$(CC) -shared $(LINK_FLAGS) -Wl,-rpath,$(abspath $(DOUBLES)),--version-script,$@.map \
+	$(call show,LD)$(CC) -shared $(LINK_FLAGS) -Wl,-rpath,$(abspath $(DOUBLES)),--version-script,$@.map \
 	    $(filter %.o,$^) $(DOUBLE_CORE) $(LIBS) -o $@
 
 .PHONY: doubles

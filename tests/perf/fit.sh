@@ -2,7 +2,7 @@
 # `linkfit fit` on a million samples beside `sort` on the same file, and on a tenth of them.
 # Exits 1 above 3 times sort's time, 256 MiB, or 12 times the time of the tenth.
 set -euo pipefail
-linkfit=${BUILD:-$(dirname "$0")/../build}/linkfit
+linkfit=${BUILD:-$(dirname "$0")/../../build}/linkfit
 rounds=${ROUNDS:-5}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

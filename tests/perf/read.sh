@@ -2,7 +2,7 @@
 # The time and memory to read a run of a million rows, beside awk adding up one column of it.
 set -euo pipefail
 
-linkfit=${BUILD:-$(dirname "$0")/../build}/linkfit
+linkfit=${BUILD:-$(dirname "$0")/../../build}/linkfit
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

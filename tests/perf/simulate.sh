@@ -5,7 +5,7 @@
 set -euo pipefail
 export LC_ALL=C
 
-root=$(realpath "$(dirname "$0")/..")
+root=$(realpath "$(dirname "$0")/../..")
 linkfit=${BUILD:-$root/build}/linkfit
 read -ra peer <<<"${LINKFIT_PEER:-}"
 rounds=${ROUNDS:-3}

@@ -3,7 +3,7 @@
 # TRIALS sets the number of seeded trials.
 set -euo pipefail
 
-linkfit=${BUILD:-$(dirname "$0")/../build}/linkfit
+linkfit=${BUILD:-$(dirname "$0")/../../build}/linkfit
 trials=${TRIALS:-200}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

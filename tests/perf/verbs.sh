@@ -4,7 +4,7 @@
 set -euo pipefail
 
 self=$(realpath "${BASH_SOURCE[0]}")
-root=${self%/*/*}
+root=${self%/*/*/*}
 build=${BUILD:-$root/build}
 rounds=${ROUNDS:-5}
 small=8 large=65536

@@ -3,7 +3,7 @@
 # tables in docs/drift.md and docs/links.md come from here. TRIALS sets the trials of each figure.
 set -euo pipefail
 
-study=${BUILD:-$(dirname "$0")/../build}/verdict-study
+study=${BUILD:-$(dirname "$0")/../../build}/verdict-study
 trials=${TRIALS:-300}
 
 status=0

@@ -278,7 +278,7 @@ planted_figures_come_back() {
 }
 
 @test "with both networks, the hosts must fill the grid pod by pod" {
-    unshare --uts --map-root-user true || skip "namespaces are not allowed here"
+    need_namespaces --uts true
     "$LINKFIT" profile derive "$ROOT/examples/fabrics/two-superpods.json" --name PODS \
         --grid 2x2x8x2 -o pods.json
     # usage: hosts_in_pods POD...      One host of one rank for each.
@@ -313,6 +313,7 @@ planted_figures_come_back() {
     diff <(grep '^# port_errors' run.csv) <(printf '# port_errors.%d.roce_new_pkt_rty_num: 7\n' 1 17)
 }
 
+# bats test_tags=slow,alone
 @test "links that the library sets up at their first use do not eat the budget" {
     DOUBLE_CONNECT_S=8 bench 2 --ops pingpong --max-bytes 4K --budget 6s --rounds 1 -o run.csv
     ended 0
@@ -328,6 +329,7 @@ planted_figures_come_back() {
     run ! grep -q '^pingpong,\(0 17\|1 16\),' run.csv
 }
 
+# bats test_tags=alone
 @test "calibrate runs on the doubles, calls the result a stand-in and reports a busy device" {
     DOUBLE_FAULT=busy run "$LINKFIT" calibrate -np 2 --launches 2 --budget 4s -o out
     ended 0 'a test double'

@@ -1,5 +1,9 @@
 # Nothing lost, nothing hung: real processes are interrupted, killed, stalled and starved.
+# bats file_tags=alone
 load common
+
+# The ranks get the time between SIGTERM and SIGKILL that a user's would.
+unset OMPI_MCA_odls_base_sigkill_timeout
 
 # Only its budget ends it.
 SWEEP=(--transport mpi --ops 'pingpong,all_reduce' --max-bytes 64K --rounds 100000 --precision 0
@@ -67,6 +71,7 @@ assert_kept_and_resumable() {
     cmp run.csv done.csv
 }
 
+# bats test_tags=slow
 @test "a scheduler's SIGTERM to every rank says how to go on" {
     start_sweep 2
     kill -TERM "$(process_of_rank 0)" "$(process_of_rank 1)"
@@ -85,6 +90,7 @@ assert_kept_and_resumable() {
     run -1 grep -E '^pingpong,0 1,4096,1\.2($|#)' run.csv
 }
 
+# bats test_tags=slow
 @test "a killed peer ends the job; resuming with other settings is refused and changes nothing" {
     start_sweep 3
     kill -KILL "$(process_of_rank 2)"
@@ -96,6 +102,7 @@ assert_kept_and_resumable() {
     assert_kept_and_resumable 3
 }
 
+# bats test_tags=slow
 @test "a stalled peer ends the job at the deadline, with rank, peer, operation and size" {
     start_sweep 2 --deadline 5s
     kill -STOP "$(process_of_rank 1)"
@@ -107,6 +114,7 @@ assert_kept_and_resumable() {
     assert_kept_and_resumable 2
 }
 
+# bats test_tags=slow
 @test "a stalled rank 0 ends the job too" {
     start_sweep 2 --deadline 5s
     kill -STOP "$(process_of_rank 0)"
@@ -137,12 +145,13 @@ assert_kept_and_resumable() {
     (($(rows) > 300))
 }
 
+# bats test_tags=slow
 @test "a full disk ends the job with whole rows" {
     mkdir small
-    local own_mounts=(unshare --mount --map-root-user)
-    "${own_mounts[@]}" mount -t tmpfs small small || skip "namespaces are not allowed here"
+    need_namespaces --mount mount -t tmpfs small small
     # shellcheck disable=SC2016  # for the inner shell
-    run -3 "${own_mounts[@]}" bash -c 'mount -t tmpfs -o size=48k small small && cd small || exit
+    run -3 unshare --mount --map-root-user bash -c '
+        mount -t tmpfs -o size=48k small small && cd small || exit
         "$@"; status=$?; cp run.csv ..; exit $status' - \
         mpirun -np 2 "$BENCH" "${SWEEP[@]}" --budget 1h
     [[ $output == *"run.csv: cannot write: No space left on device"* ]]
@@ -158,7 +167,7 @@ assert_kept_and_resumable() {
 }
 
 @test "under a limit on memory the sweep is trimmed to fit, and runs" {
-    [[ ! ${SANITIZE-} ]] || skip "AddressSanitizer needs terabytes of address space"
+    [[ ! ${SANITIZE-} ]] || skip "the address sanitizer needs terabytes of address space"
     run -0 mpirun -np 2 prlimit --as=$((1 << 30)) "$BENCH" --transport mpi --ops pingpong \
         --budget 1s -o run.csv
     [[ $output == *"trimmed from 512 MiB to"* && $(tail -n 1 run.csv) == '# finished: yes' ]]

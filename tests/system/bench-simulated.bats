@@ -17,6 +17,7 @@ planned_cells() {
     sed -n 's/^Plan: \([0-9]*\) cells.*/\1/p' <<<"$output"
 }
 
+# bats test_tags=slow,simgrid
 @test "the rehearsal brings back the planted values of all three tiers" {
     run "$ROOT/tests/beds/rehearse.sh" rehearsal
     need_bed
@@ -25,6 +26,7 @@ planned_cells() {
     jq -e '.stand_in and (.measured_on | test("SimGrid"))' rehearsal/profile.json
 }
 
+# bats test_tags=slow,simgrid
 @test "and other planted values" {
     run "$ROOT/tests/beds/rehearse.sh" -r 3.1:21 -i 450:2.5 -s 61:0.9 -m 2M \
         -o pingpong,stream,all_reduce rehearsal
@@ -80,6 +82,7 @@ planned_cells() {
     near "$(time_of all_gather 524288 16)" 91.1e-6 0.01
 }
 
+# bats test_tags=slow,simgrid
 @test "the plan for 768 ranks has at most three times the cells of 32" {
     simulate -- --dry-run --max-bytes 1M --max-group 768
     local few

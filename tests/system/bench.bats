@@ -21,6 +21,7 @@ column() {
     [[ $output == *.TH* ]]
 }
 
+# bats test_tags=alone
 @test "four ranks on one host sweep two tiers, as a stand-in that can be fitted" {
     run -0 bench 4 --transport mpi --budget 3s --max-bytes 1M -o out/run.csv
     [[ $output == *"roce: not reachable"* && $output == *"sio: reachable"* ]]
@@ -92,7 +93,7 @@ column() {
 }
 
 @test "options that can have no effect draw a warning, which is no part of the run" {
-    (($(nproc) >= 2)) || skip "two ranks on one core draw a warning of their own"
+    (($(nproc) >= 2)) || skip "this machine has one core, which draws a warning of its own"
     run -0 bench 2 --transport mpi --roce-address eth0 --all-pairs --rounds 9 --max-bytes 4K -o run.csv
     [[ $output == *'--rounds has no effect beside --all-pairs'* ]]
     [[ $output == *'--roce-address has no effect without --transport verbs'* ]]
@@ -110,6 +111,12 @@ column() {
     [[ $output == *"skipped: no rank has hccl"* && ! -e run.csv ]]
 }
 
+@test "a machine without RDMA is skipped, with no file" {
+    ! compgen -G '/sys/class/infiniband/*' || skip "this machine has an RDMA device"
+    run -77 bench 2 --transport verbs -o run.csv
+    [[ $output == *'no RDMA device'* && ! -e run.csv ]]
+}
+
 @test "a rank table places the ranks, and must match the job" {
     cat >table.json <<'TABLE'
 {"status": "completed", "version": "1.0", "server_count": "1", "server_list": [{"server_id": "a",
@@ -124,12 +131,13 @@ TABLE
 }
 
 @test "a terminal behind mpirun gets a progress bar" {
-    command -v script >/dev/null || skip "script is not installed"
+    need_tool script
     run -0 env TERM=xterm script -qec \
         "mpirun -np 2 ${BENCH@Q} --transport mpi --ops pingpong --sizes 8 -o run.csv" /dev/null
     [[ $output == *"%  round 1, "* ]]
 }
 
+# bats test_tags=slow,alone
 @test "two shaped hosts: placement follows the hosts, and the rate comes back within 5%" {
     # The shaper counts whole frames. It is a real clock on a shared machine, so one retry is fair.
     local payload_rate=$((1000000000 * (9000 - 52) / (9000 + 14) / 8)) attempt

@@ -23,6 +23,7 @@ END
     chmod +x mpirun
 }
 
+# bats test_tags=alone
 @test "four ranks under Open MPI give a run, a stand-in profile, a step time and a report" {
     run -0 --separate-stderr "$LINKFIT" calibrate -np 4 --launches 2 --budget 6s --max-bytes 4M -o out
     [[ $output == *"stand-in measured on host memory"*"not measured: roce"* ]]

@@ -1,6 +1,6 @@
 # Loaded by every system test. Each test starts in a scratch folder of its own.
 # shellcheck disable=SC2034  # the tests use these variables
-bats_require_minimum_version 1.5.0
+bats_require_minimum_version 1.8.0
 
 ROOT=$(realpath "${BASH_SOURCE[0]%/*}/../..")
 export BUILD=${BUILD:-$ROOT/build}
@@ -13,6 +13,9 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
 export OMPI_MCA_hwloc_base_binding_policy=none
 export OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
+# Open MPI would spend a second between SIGTERM and SIGKILL, twice, on every job that fails, and
+# a part of every start on looking for fabrics.
+export OMPI_MCA_odls_base_sigkill_timeout=0 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader,tcp
 
 # A test file with a setup of its own calls this first.
 enter_scratch() {
@@ -28,10 +31,20 @@ need_shared() {
     [[ -d $SHARED/reference ]] || skip "the outside data in ../shared is absent"
 }
 
-# After `run` of a test bed, which exits 77 where it cannot work.
+need_tool() {
+    command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+# usage: need_namespaces UNSHARE-ARGUMENT...      A trial of what the test is about to do.
+need_namespaces() {
+    need_tool unshare
+    unshare --map-root-user "$@" || skip "namespaces are not allowed here"
+}
+
+# After `run` of a test bed, which exits 77 where it cannot work, with the reason on its last line.
 need_bed() {
     # shellcheck disable=SC2154  # set by run
-    ((status != 77)) || skip "this machine cannot run the test bed"
+    ((status != 77)) || skip "${output##*$'\n'}"
 }
 
 # usage: near GOT WANT RELATIVE-TOLERANCE

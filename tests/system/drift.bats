@@ -123,10 +123,11 @@ gate() {
         --ops pingpong,all_reduce --sizes 128,4K,64K,256K,1M --no-contention -o \"\$RUN\""
 }
 
+# bats test_tags=slow,simgrid
 @test "the gate on the simulated fabric: stable as planted, drift when RoCE is slowed" {
     run -2 gate check
     [[ $output == *"no baseline"* ]]
-    command -v smpirun || skip "SimGrid is absent"
+    need_tool smpirun
     gate measure
     gate accept
     cp linkfit-baseline.json committed.json
@@ -155,6 +156,7 @@ gate() {
     run -2 "$ROOT/ci/drift-gate.sh" measure -b drift-results/current.json -c true
 }
 
+# bats test_tags=alone
 @test "the gate measures with linkfit calibrate" {
     export LINKFIT
     "$ROOT/ci/drift-gate.sh" measure -n 2 -- -np 2 --budget 4s --ops pingpong --max-bytes 64K

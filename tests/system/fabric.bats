@@ -38,16 +38,19 @@ bench() {
     compare -e 5 -u 4 3x8x2 "${OTHERS[@]}"
 }
 
+# bats test_tags=slow,simgrid
 @test "rails and pods are within 5%" {
     compare -e 5 -R spine:4:2 3x8x2 "${ALL_REDUCE[@]}" "${OTHERS[@]}"
     compare -e 5 -R forward 2x8x2 "${ALL_REDUCE[@]}" "${OTHERS[@]}"
     compare -e 5 -u 2 2x2x4x2 "${ALL_REDUCE[@]}" "${OTHERS[@]}"
 }
 
+# bats test_tags=slow,simgrid
 @test "strided groups that share an uplink are within 5%" {
     compare -e 5 -u 4 -G 0-47:4/1-47:4/2-47:4/3-47:4 3x8x2 "${ALL_REDUCE[@]}" "${OTHERS[@]}"
 }
 
+# bats test_tags=slow,simgrid
 @test "so are groups that do not line up with their servers" {
     compare -e 5 -u 4 -G 5-50 4x8x2 "${ALL_REDUCE[@]}" "${OTHERS[@]}"
     compare -e 5 -u 4 3x3x2 "${ALL_REDUCE[@]}" "${OTHERS[@]}"
@@ -60,6 +63,7 @@ bench() {
     run -1 "$ROOT/tests/beds/smpi-compare.sh" -p open.json -u 4 2x8x2 all_reduce:doubling:1M
 }
 
+# bats test_tags=slow,simgrid
 @test "a calibration on 2 nodes finds a 4:1 uplink, and predicts each algorithm on 8" {
     bench -u 98 --
     "$LINKFIT" fit run.csv -o two.json
@@ -74,6 +78,7 @@ bench() {
     compare -e 5 -p open.json 4x8x2 "${ALL_REDUCE[@]}"
 }
 
+# bats test_tags=slow,simgrid
 @test "so does one that ran the algorithms, and it says that it saw no uplink" {
     bench -- --ops pingpong,stream,all_reduce --algorithm ring,doubling,hierarchical
     "$LINKFIT" fit run.csv -o two.json >fit.txt
@@ -84,6 +89,7 @@ bench() {
         --algorithm ring --json | jq -e '.source == "extrapolated"'
 }
 
+# bats test_tags=slow,simgrid
 @test "a planted spine comes back as rails" {
     bench -R spine:4:2 -- --ops pingpong,stream
     "$LINKFIT" fit run.csv -o rails.json

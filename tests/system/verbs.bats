@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The verbs transport on a real verbs stack. One boot of the Soft-RoCE guest plays every case of
 # tests/verbs/guest.sh; the tests read what it left.
+# bats file_tags=slow,alone
 load common
 
 setup_file() {
@@ -16,7 +17,7 @@ setup_file() {
 
 # usage: played CASE STATUS      Sets $output, and $csv to the case's run file.
 played() {
-    status=$BED_STATUS
+    status=$BED_STATUS output=$(<"$CASES/bed.log")
     need_bed
     [[ ! ${SANITIZE-} || -e $CASES/$1.status || $BED_STATUS != 0 ]] || skip "not played under the sanitizers"
     cat "$CASES/bed.log"
@@ -141,11 +142,4 @@ distinct() {
     says 'rank 2.*port rxe-bare:1 has no RoCE v2 GID: give its interface an IP address'
     says 'rank 3.*no provider for .*rxe0, rxe1.*IBV_EXTEND_DRIVERS'
     says 'rank 4.*/dev/infiniband has no device file for .*rxe0'
-}
-
-@test "verbs: a machine without RDMA is skipped, with no file" {
-    ! compgen -G '/sys/class/infiniband/*' || skip "this machine has an RDMA device"
-    run -77 mpirun -np 2 "$BENCH" --transport verbs -o run.csv
-    says 'no RDMA device'
-    [[ ! -e run.csv ]]
 }
