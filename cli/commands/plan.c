@@ -53,7 +53,7 @@ static lf_status show_plans(const lf_arguments *arguments, const lf_plans *plans
     const char *figure = lf_argument_text(arguments, "figure");
     GError *failure = NULL;
     if (figure) {
-        lf_draw_plans((const lf_plan *const *)plans->plans, (size_t)plans->count, figure, &failure);
+        lf_draw_plans(plans, figure, &failure);
     }
     return status_after_figure(plans->plans[0]->excuse ? LF_NEGATIVE_VERDICT : LF_OK, failure,
                                error);

@@ -108,10 +108,7 @@ static bool check_outputs(const lf_arguments *arguments, GError **error)
 static bool draw(const lf_validation *validation, const char *path, GPtrArray *files,
                  GPtrArray *warnings, GError **error)
 {
-    const lf_adjustment *adjustment = validation->adjustment;
-    g_autoptr(lf_plot) plot =
-        lf_validation_plot(path, validation->profile, validation->cases, validation->predicted_s,
-                           adjustment ? adjustment->left_out_s : NULL);
+    g_autoptr(lf_plot) plot = lf_validation_plot(path, validation);
     g_autoptr(GError) failure = NULL;
     if (lf_plot_draw(plot, &failure)) {
         g_ptr_array_add(files, g_strdup(lf_plot_path(plot)));

@@ -204,7 +204,7 @@ static int launches_to_settle(const lf_drift *drift)
     int for_drift = G_MAXINT;
     int for_stable = 0;
     for (guint i = 0; i < drift->checks->len; i++) {
-        const lf_drift_check *check = &g_array_index(drift->checks, lf_drift_check, i);
+        const lf_drift_check *check = lf_check_at(drift->checks, i);
         if (check->verdict != LF_VERDICT_INCONCLUSIVE) {
             continue;
         }
@@ -222,7 +222,7 @@ static void conclude(lf_drift *drift, bool alike)
 {
     drift->verdict = drift->obstacles->len > 0 ? LF_VERDICT_INCONCLUSIVE : LF_VERDICT_STABLE;
     for (guint i = 0; i < drift->checks->len; i++) {
-        lf_drift_check *check = &g_array_index(drift->checks, lf_drift_check, i);
+        lf_drift_check *check = lf_check_at(drift->checks, i);
         if (!alike) {
             check->verdict = LF_VERDICT_INCONCLUSIVE;
             check->launches_needed = 0;

@@ -38,6 +38,11 @@ typedef struct {
     int launches_needed; /* a side, to settle an inconclusive check; 0 where no number would */
 } lf_drift_check;
 
+static inline lf_drift_check *lf_check_at(const GArray *checks, guint index)
+{
+    return &g_array_index(checks, lf_drift_check, index);
+}
+
 /* A fact or parameter that differs between the sides. NULL stands for absent. */
 typedef struct {
     char *key;

@@ -9,11 +9,6 @@
  * within a tenth of the threshold less than 5% of the time. */
 #define COINCIDENCE_SHARE 0.1
 
-static lf_drift_check *check_at(const GArray *checks, guint index)
-{
-    return &g_array_index(checks, lf_drift_check, index);
-}
-
 static lf_shift *shift_at(const GArray *evidence, guint index)
 {
     return &g_array_index(evidence, lf_check_evidence, index).shift;
@@ -25,7 +20,7 @@ static double typical_variance(const GArray *checks, const GArray *evidence, int
     g_autofree double *variances = g_new(double, evidence->len + 1);
     size_t count = 0;
     for (guint i = 0; i < evidence->len; i++) {
-        if (check_at(checks, i)->shape.tier == tier && !isnan(shift_at(evidence, i)->variance)) {
+        if (lf_check_at(checks, i)->shape.tier == tier && !isnan(shift_at(evidence, i)->variance)) {
             variances[count++] = shift_at(evidence, i)->variance;
         }
     }
@@ -76,8 +71,8 @@ static lf_shift against_other_tiers(const GArray *checks, const GArray *evidence
     lf_shift shift = *shift_at(evidence, index);
     shift.freedom = 0;
     for (guint i = 0; i < checks->len; i++) {
-        int tier = check_at(checks, i)->shape.tier;
-        if (tier != check_at(checks, index)->shape.tier) {
+        int tier = lf_check_at(checks, i)->shape.tier;
+        if (tier != lf_check_at(checks, index)->shape.tier) {
             squares += pow(shift_at(evidence, i)->log_ratio, 2);
             count++;
             shift.freedom += !seen[tier];
@@ -90,7 +85,7 @@ static lf_shift against_other_tiers(const GArray *checks, const GArray *evidence
 
 static void judge_alone(GArray *checks, const GArray *evidence, guint index, double margin)
 {
-    lf_drift_check *check = check_at(checks, index);
+    lf_drift_check *check = lf_check_at(checks, index);
     const lf_shift *shift = shift_at(evidence, index);
     bool blind = isnan(shift->variance);
     lf_shift tested = blind ? against_other_tiers(checks, evidence, index) : *shift;
@@ -117,7 +112,7 @@ static void mark_drift(GArray *checks, double false_alarm)
 {
     g_autoptr(GPtrArray) ranked = g_ptr_array_sized_new(checks->len);
     for (guint i = 0; i < checks->len; i++) {
-        g_ptr_array_add(ranked, check_at(checks, i));
+        g_ptr_array_add(ranked, lf_check_at(checks, i));
     }
     g_ptr_array_sort(ranked, by_p_value);
     for (guint i = 0; i < ranked->len; i++) {
@@ -141,9 +136,9 @@ void lf_judge_checks(GArray *checks, GArray *evidence, const lf_drift_settings *
     }
     mark_drift(checks, settings->false_alarm);
     for (guint i = 0; i < checks->len; i++) {
-        if (check_at(checks, i)->verdict == LF_VERDICT_INCONCLUSIVE) {
+        if (lf_check_at(checks, i)->verdict == LF_VERDICT_INCONCLUSIVE) {
             const lf_check_evidence *behind = &g_array_index(evidence, lf_check_evidence, i);
-            check_at(checks, i)->launches_needed = lf_shift_launches_needed(
+            lf_check_at(checks, i)->launches_needed = lf_shift_launches_needed(
                 &behind->shift, margin, settings->false_alarm / checks->len / behind->looks);
         }
     }

@@ -8,7 +8,7 @@ static void add_point(GArray *points, const lf_drift *drift, lf_drift_point poin
 {
     int count = 0;
     for (guint i = 0; i < drift->checks->len; i++) {
-        const lf_drift_check *check = &g_array_index(drift->checks, lf_drift_check, i);
+        const lf_drift_check *check = lf_check_at(drift->checks, i);
         if (check->shape.tier == point.tier && check->op == point.op) {
             point.change.value += check->change.value;
             point.change.low += check->change.low;

@@ -20,7 +20,7 @@ static bool is_crowded(const lf_pair *pair, double margin)
            margin;
 }
 
-static crowding crowding_of(const lf_blamed_part *candidate, double margin)
+static crowding crowding_of(const lf_candidate_part *candidate, double margin)
 {
     g_autofree double *excesses = g_new(double, candidate->count);
     size_t crowded = 0;
@@ -40,7 +40,7 @@ static crowding crowding_of(const lf_blamed_part *candidate, double margin)
                       exp(lf_quantile(excesses, crowded, FULL_LOAD_QUANTILE))};
 }
 
-static void forget_scan(const lf_blamed_part *candidate)
+static void forget_scan(const lf_candidate_part *candidate)
 {
     for (guint i = 0; i < candidate->count; i++) {
         lf_pair *pair = candidate->members[i];
@@ -52,7 +52,7 @@ static void forget_scan(const lf_blamed_part *candidate)
 /* One weak uplink also slows its peers' pairs to it, so the worst node is taken out first. */
 static bool find_worst_node(const lf_search *search, const lf_candidates *nodes)
 {
-    const lf_blamed_part *worst = NULL;
+    const lf_candidate_part *worst = NULL;
     crowding most = {0, 1};
     for (guint i = 0; i < nodes->all->len; i++) {
         crowding seen = crowding_of(lf_candidate_at(nodes, i), search->margin);
@@ -71,7 +71,7 @@ static bool find_worst_node(const lf_search *search, const lf_candidates *nodes)
 
 /* Whether many of the pairs that are left took longer in the scan than pairs do alone. Few of them
  * were retested, so the retests may have missed that they are crowded too. */
-static bool rest_is_slow(const lf_blamed_part *tier, double margin)
+static bool rest_is_slow(const lf_candidate_part *tier, double margin)
 {
     g_autofree double *alone = g_new(double, tier->count);
     size_t retested = 0;
@@ -96,7 +96,7 @@ void lf_find_crowding(const lf_search *search)
         return;
     }
     g_auto(lf_candidates) tiers = lf_list_candidates(search, LF_SCOPE_TIER, LF_BOTH_WAYS);
-    const lf_blamed_part *tier = lf_candidate_at(&tiers, 0);
+    const lf_candidate_part *tier = lf_candidate_at(&tiers, 0);
     crowding overall = crowding_of(tier, search->margin);
     lf_link_finding everywhere = lf_finding_of(search, tier, LF_SYMPTOM_CROWDED, overall.slowdown);
 

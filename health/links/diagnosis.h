@@ -21,9 +21,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_diagnosis, lf_diagnosis_free)
 /* The hosts that hold the suspect, where the run lists one for each node. */
 GPtrArray *lf_suspect_hosts(const lf_diagnosis *diagnosis, const lf_suspect *suspect);
 
-static inline const lf_suspect *lf_suspect_at(const GArray *suspects, guint index)
-{
-    return &g_array_index(suspects, lf_suspect, index);
-}
-
 #endif

@@ -37,7 +37,7 @@ static int add_timings(tail *sum, const lf_timings *timings, const lf_search *se
     return late;
 }
 
-static tail tail_of(const lf_search *search, const lf_blamed_part *candidate)
+static tail tail_of(const lf_search *search, const lf_candidate_part *candidate)
 {
     tail sum = {0};
     for (guint i = 0; i < candidate->count; i++) {
@@ -75,7 +75,7 @@ static bool stands_out(const lf_search *search, const tail *own, const tail *all
                search->false_alarm / SCOPES / tries;
 }
 
-static void report(const lf_search *search, const lf_blamed_part *candidate)
+static void report(const lf_search *search, const lf_candidate_part *candidate)
 {
     tail own = tail_of(search, candidate);
     lf_link_finding finding = lf_finding_of(search, candidate, LF_SYMPTOM_INTERMITTENT,
@@ -94,14 +94,14 @@ static void report(const lf_search *search, const lf_blamed_part *candidate)
 
 /* A late link also raises the rate of its ranks and nodes. The part that explains the late timings
  * best is the one to blame, and of equals the narrowest. */
-static const lf_blamed_part *likeliest(const lf_search *search, const lf_candidates scopes[SCOPES],
-                                       const tail *all)
+static const lf_candidate_part *likeliest(const lf_search *search,
+                                          const lf_candidates scopes[SCOPES], const tail *all)
 {
-    const lf_blamed_part *best = NULL;
+    const lf_candidate_part *best = NULL;
     double most = -INFINITY;
     for (int scope = 0; scope < SCOPES; scope++) {
         for (guint i = 0; i < scopes[scope].all->len; i++) {
-            const lf_blamed_part *candidate = lf_candidate_at(&scopes[scope], i);
+            const lf_candidate_part *candidate = lf_candidate_at(&scopes[scope], i);
             tail own = tail_of(search, candidate);
             double fit = log_likelihood(own.late, own.timings) +
                          log_likelihood(all->late - own.late, all->timings - own.timings);
@@ -123,7 +123,7 @@ void lf_find_intermittent(const lf_search *search)
     }
     while (tier.all->len > 0) {
         tail all = tail_of(search, lf_candidate_at(&tier, 0));
-        const lf_blamed_part *blamed = likeliest(search, scopes, &all);
+        const lf_candidate_part *blamed = likeliest(search, scopes, &all);
         if (!blamed) {
             break;
         }

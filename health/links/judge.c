@@ -191,7 +191,7 @@ lf_links *lf_links_judge(const lf_run *run, const lf_grid *grid, double threshol
 void lf_links_excuse_oversubscription(lf_links *links, const lf_profile *profile)
 {
     for (guint i = links->suspects->len; i-- > 0;) {
-        const lf_suspect *suspect = &g_array_index(links->suspects, lf_suspect, i);
+        const lf_suspect *suspect = lf_suspect_at(links->suspects, i);
         const lf_symptom *symptom = &g_array_index(suspect->symptoms, lf_symptom, 0);
         double stated = profile->tiers[symptom->tier].oversubscription.estimate.value;
         if (suspect->symptoms->len == 1 && symptom->kind == LF_SYMPTOM_CROWDED &&
@@ -205,13 +205,18 @@ void lf_links_excuse_oversubscription(lf_links *links, const lf_profile *profile
     }
 }
 
-bool lf_links_conclusive(const lf_links *links)
+bool lf_links_any_judged(const lf_links *links)
 {
     bool any = false;
     for (int tier = 0; tier < links->grid.dimensions; tier++) {
         any = any || links->tiers[tier].judged;
     }
-    return any && !links->uneven && !links->has_dead_link;
+    return any;
+}
+
+bool lf_links_conclusive(const lf_links *links)
+{
+    return lf_links_any_judged(links) && !links->uneven && !links->has_dead_link;
 }
 
 void lf_links_free(lf_links *links)

@@ -95,8 +95,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_links, lf_links_free)
 
 /* Turns crowded uplinks into notes as far as `profile`, of the same grid, states that they are. */
 void lf_links_excuse_oversubscription(lf_links *links, const lf_profile *profile);
+bool lf_links_any_judged(const lf_links *links);
 /* Whether an empty list of suspects means a healthy fabric. */
 bool lf_links_conclusive(const lf_links *links);
+
+static inline const lf_suspect *lf_suspect_at(const GArray *suspects, guint index)
+{
+    return &g_array_index(suspects, lf_suspect, index);
+}
 
 bool lf_suspect_has_rank(const lf_suspect *suspect, int rank);
 double lf_suspect_slowdown(const lf_suspect *suspect);

@@ -71,13 +71,13 @@ lf_candidates lf_list_candidates(const lf_search *search, lf_scope scope, lf_dir
     }
     g_array_sort(members, by_part);
 
-    lf_candidates candidates = {g_array_new(FALSE, FALSE, sizeof(lf_blamed_part)),
+    lf_candidates candidates = {g_array_new(FALSE, FALSE, sizeof(lf_candidate_part)),
                                 g_new(lf_pair *, members->len)};
     for (guint i = 0; i < members->len; i++) {
         const membership *member = &g_array_index(members, membership, i);
         candidates.storage[i] = member->pair;
         if (i == 0 || by_part(member - 1, member) != 0) {
-            lf_blamed_part next = {member->part, direction, candidates.storage + i, 0};
+            lf_candidate_part next = {member->part, direction, candidates.storage + i, 0};
             g_array_append_val(candidates.all, next);
         }
         lf_candidate_at(&candidates, candidates.all->len - 1)->count++;
@@ -91,7 +91,7 @@ void lf_candidates_clear(lf_candidates *candidates)
     g_clear_pointer(&candidates->storage, g_free);
 }
 
-lf_link_finding lf_finding_of(const lf_search *search, const lf_blamed_part *candidate,
+lf_link_finding lf_finding_of(const lf_search *search, const lf_candidate_part *candidate,
                               lf_symptom_kind kind, double slowdown)
 {
     const lf_probe *probe = search->probe;
@@ -113,7 +113,7 @@ lf_link_finding lf_finding_of(const lf_search *search, const lf_blamed_part *can
     return (lf_link_finding){candidate->part, symptom, true};
 }
 
-void lf_set_aside(const lf_blamed_part *candidate)
+void lf_set_aside(const lf_candidate_part *candidate)
 {
     for (guint i = 0; i < candidate->count; i++) {
         candidate->members[i]->set_aside = true;

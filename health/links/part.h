@@ -27,10 +27,10 @@ typedef struct {
     lf_direction direction; /* as the first end sees it */
     lf_pair *const *members;
     guint count;
-} lf_blamed_part;
+} lf_candidate_part;
 
 typedef struct {
-    GArray *all; /* lf_blamed_part */
+    GArray *all; /* lf_candidate_part */
     lf_pair **storage;
 } lf_candidates;
 
@@ -57,9 +57,9 @@ lf_candidates lf_list_candidates(const lf_search *search, lf_scope scope, lf_dir
 void lf_candidates_clear(lf_candidates *candidates);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lf_candidates, lf_candidates_clear)
 
-static inline lf_blamed_part *lf_candidate_at(const lf_candidates *candidates, guint index)
+static inline lf_candidate_part *lf_candidate_at(const lf_candidates *candidates, guint index)
 {
-    return &g_array_index(candidates->all, lf_blamed_part, index);
+    return &g_array_index(candidates->all, lf_candidate_part, index);
 }
 
 /* Whether the pair starts at the part's first end. */
@@ -67,9 +67,9 @@ bool lf_part_sends(const lf_part *part, const lf_grid *grid, const lf_pair *pair
 bool lf_tier_joins_nodes(const lf_grid *grid, int tier);
 
 /* A confirmed finding with the counts of the candidate's members that are not set aside. */
-lf_link_finding lf_finding_of(const lf_search *search, const lf_blamed_part *candidate,
+lf_link_finding lf_finding_of(const lf_search *search, const lf_candidate_part *candidate,
                               lf_symptom_kind kind, double slowdown);
-void lf_set_aside(const lf_blamed_part *candidate);
+void lf_set_aside(const lf_candidate_part *candidate);
 
 /* The chance of `late` or more among `count` timings, were they like the others (Fisher). */
 double lf_chance_of_so_many(int64_t late, int64_t count, int64_t other_late, int64_t other_count);

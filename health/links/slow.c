@@ -20,13 +20,13 @@
 enum { LEAST_PARTS_FOR_SCATTER = 8, ALWAYS_FEW_LINKS = 2 };
 
 typedef struct {
-    const lf_blamed_part *candidate;
+    const lf_candidate_part *candidate;
     double median;
     double quartile; /* SLOW_SHARE of its pairs are at least this slow */
     guint pairs;
 } level;
 
-static level level_of(const lf_blamed_part *candidate)
+static level level_of(const lf_candidate_part *candidate)
 {
     g_autofree double *values = g_new(double, candidate->count);
     guint pairs = 0;
@@ -79,7 +79,7 @@ static bool has_narrower_cause(const level *seen, const lf_grid *grid)
 }
 
 /* Of the pairs that are neither set aside nor in `without`, which may be NULL. */
-static bool find_healthy(const lf_search *search, const lf_blamed_part *without,
+static bool find_healthy(const lf_search *search, const lf_candidate_part *without,
                          lf_healthy *healthy)
 {
     const lf_probe *probe = search->probe;
@@ -178,7 +178,7 @@ typedef struct {
     int64_t all;
 } timing_count;
 
-static timing_count count_timings(const lf_blamed_part *link, double bar)
+static timing_count count_timings(const lf_candidate_part *link, double bar)
 {
     timing_count count = {0, 0};
     for (guint i = 0; i < link->count; i++) {
@@ -194,9 +194,9 @@ static timing_count count_strays(const lf_candidates *links, double bar)
 {
     timing_count strays = {0, 0};
     for (guint i = 0; i < links->all->len; i++) {
-        const lf_blamed_part *link = lf_candidate_at(links, i);
+        const lf_candidate_part *link = lf_candidate_at(links, i);
         for (guint member = 0; member < link->count; member++) {
-            lf_blamed_part one_way = {.members = link->members + member, .count = 1};
+            lf_candidate_part one_way = {.members = link->members + member, .count = 1};
             timing_count own = count_timings(&one_way, bar);
             timing_count whole = own.all > 1 ? own : count_timings(link, bar);
             if (whole.all == 1 || whole.above < whole.all) {
@@ -209,10 +209,10 @@ static timing_count count_strays(const lf_candidates *links, double bar)
 }
 
 /* The link, or its one slow direction. */
-static lf_blamed_part slow_directions(const lf_search *search, const lf_blamed_part *link,
-                                      double centre)
+static lf_candidate_part slow_directions(const lf_search *search, const lf_candidate_part *link,
+                                         double centre)
 {
-    lf_blamed_part slow = *link;
+    lf_candidate_part slow = *link;
     guint worse = link->count > 1 && link->members[1]->excess > link->members[0]->excess;
     const lf_pair *worst = link->members[worse];
     bool both =
@@ -225,7 +225,7 @@ static lf_blamed_part slow_directions(const lf_search *search, const lf_blamed_p
     return slow;
 }
 
-static void judge_link(const lf_search *search, const lf_blamed_part *slow, timing_count strays)
+static void judge_link(const lf_search *search, const lf_candidate_part *slow, timing_count strays)
 {
     lf_link_finding finding =
         lf_finding_of(search, slow, LF_SYMPTOM_SLOW, exp(level_of(slow).median - search->healthy));
@@ -251,9 +251,10 @@ static bool find_slow_links(lf_search *search)
     double chance = chance_excess(search, &healthy, pow(healthy.deviation, 2), links.all->len);
     search->healthy = healthy.centre;
     search->bar = healthy.centre + fmax(search->margin, chance + TAIL_ALLOWANCE * search->margin);
-    g_autoptr(GArray) slow_links = g_array_new(FALSE, FALSE, sizeof(lf_blamed_part));
+    g_autoptr(GArray) slow_links = g_array_new(FALSE, FALSE, sizeof(lf_candidate_part));
     for (guint i = 0; i < links.all->len; i++) {
-        lf_blamed_part slow = slow_directions(search, lf_candidate_at(&links, i), healthy.centre);
+        lf_candidate_part slow =
+            slow_directions(search, lf_candidate_at(&links, i), healthy.centre);
         if (fmax(slow.members[0]->excess, slow.members[slow.count - 1]->excess) > search->bar) {
             g_array_append_val(slow_links, slow);
         }
@@ -267,7 +268,7 @@ static bool find_slow_links(lf_search *search)
     }
     timing_count strays = count_strays(&links, search->bar);
     for (guint i = 0; i < slow_links->len; i++) {
-        judge_link(search, &g_array_index(slow_links, lf_blamed_part, i), strays);
+        judge_link(search, &g_array_index(slow_links, lf_candidate_part, i), strays);
     }
     return true;
 }

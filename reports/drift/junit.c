@@ -85,7 +85,7 @@ char *lf_drift_to_junit(const lf_drift_report *report)
         add_case(&cases, "likeness", obstacle, LF_VERDICT_INCONCLUSIVE, obstacle);
     }
     for (guint i = 0; i < drift->checks->len; i++) {
-        add_check(&cases, report, &g_array_index(drift->checks, lf_drift_check, i));
+        add_check(&cases, report, lf_check_at(drift->checks, i));
     }
     g_autofree char *summary = escaped_summary(report);
     g_autofree char *counts = g_strdup_printf(

@@ -1,10 +1,5 @@
 #include "reports/drift/drift.h"
 
-static const lf_drift_check *check_at(const lf_drift *drift, guint index)
-{
-    return &g_array_index(drift->checks, lf_drift_check, index);
-}
-
 static const char *tier_of(const lf_drift_report *report, const lf_drift_check *check)
 {
     return report->baseline.profile->tiers[check->shape.tier].name;
@@ -82,7 +77,7 @@ char *lf_drift_headline(const lf_drift_report *report)
     const lf_drift_check *worst = NULL;
     guint deciding = 0;
     for (guint i = 0; i < drift->checks->len; i++) {
-        const lf_drift_check *check = check_at(drift, i);
+        const lf_drift_check *check = lf_check_at(drift->checks, i);
         deciding += check->verdict == drift->verdict;
         worst = !worst || is_worse(check, worst) ? check : worst;
     }
@@ -104,9 +99,9 @@ char *lf_drift_headline(const lf_drift_report *report)
 
 static bool is_worst_of_its_kind(const lf_drift *drift, guint index)
 {
-    const lf_drift_check *check = check_at(drift, index);
+    const lf_drift_check *check = lf_check_at(drift->checks, index);
     for (guint i = 0; i < drift->checks->len; i++) {
-        const lf_drift_check *other = check_at(drift, i);
+        const lf_drift_check *other = lf_check_at(drift->checks, i);
         if (other->op == check->op && other->shape.tier == check->shape.tier &&
             (i < index ? !is_worse(check, other) : is_worse(other, check))) {
             return false;
@@ -151,7 +146,7 @@ GPtrArray *lf_drift_table(const lf_drift_report *report)
     g_ptr_array_add(rows, g_strdupv((char **)heading));
     for (guint i = 0; i < report->drift->checks->len; i++) {
         if (report->every_check || is_worst_of_its_kind(report->drift, i)) {
-            g_ptr_array_add(rows, row_of(report, check_at(report->drift, i)));
+            g_ptr_array_add(rows, row_of(report, lf_check_at(report->drift->checks, i)));
         }
     }
     return rows;

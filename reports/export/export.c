@@ -36,7 +36,9 @@ static void fold_fabric_settings(const lf_profile *profile, int index, lf_tier *
     *tier = plain;
 }
 
-lf_profile *lf_three_number_profile(const lf_profile *profile, GPtrArray *warnings)
+/* What msmodeling's device fields can hold of `profile`: no curves and no step overhead, and the
+ * fabric settings folded into each tier's three numbers. `warnings` learn what that costs. */
+static lf_profile *three_number_profile(const lf_profile *profile, GPtrArray *warnings)
 {
     lf_profile *plain = lf_profile_copy(profile);
     g_clear_pointer(&plain->calibration, lf_calibration_free);
@@ -59,7 +61,9 @@ bool lf_curve_is_exported(const lf_curve *curve)
            curve->shape.ranks > 1;
 }
 
-lf_error_summary lf_three_number_error(const lf_profile *profile, const lf_profile *three_numbers)
+/* The three numbers against the curves of the collectives that msmodeling uses, at every knot. */
+static lf_error_summary three_number_error(const lf_profile *profile,
+                                           const lf_profile *three_numbers)
 {
     g_autoptr(GArray) errors = lf_errors_new();
     const lf_calibration *calibration = profile->calibration;
@@ -98,8 +102,8 @@ lf_export lf_export_prepare(const lf_profile *profile, lf_export_format format,
                         .format = format,
                         .files = g_ptr_array_new_with_free_func(g_free),
                         .warnings = lf_notes_new()};
-    result.three_numbers = lf_three_number_profile(profile, result.warnings);
-    result.error = lf_three_number_error(profile, result.three_numbers);
+    result.three_numbers = three_number_profile(profile, result.warnings);
+    result.error = three_number_error(profile, result.three_numbers);
     time_step(model, &result);
     return result;
 }

@@ -25,11 +25,6 @@ lf_export lf_export_prepare(const lf_profile *profile, lf_export_format format,
 void lf_export_clear(lf_export *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lf_export, lf_export_clear)
 
-/* What msmodeling's device fields can hold of `profile`: no curves and no step overhead, and the
- * fabric settings folded into each tier's three numbers. `warnings` learn what that costs. */
-lf_profile *lf_three_number_profile(const lf_profile *profile, GPtrArray *warnings);
-/* The three numbers against the curves of the collectives that msmodeling uses, at every knot. */
-lf_error_summary lf_three_number_error(const lf_profile *profile, const lf_profile *three_numbers);
 /* Whether msmodeling has this collective, run as the curve was. */
 bool lf_curve_is_exported(const lf_curve *curve);
 

@@ -8,10 +8,8 @@
 /* Line types 1 to 8 are the colour-blind-safe palette of Okabe and Ito. */
 #define LF_BLUE "#0072B2"
 #define LF_VERMILION "#D55E00"
-#define LF_GREEN "#009E73"
 #define LF_ORANGE "#E69F00"
 #define LF_PURPLE "#CC79A7"
-#define LF_SKY "#56B4E9"
 #define LF_GREY "#666666"
 
 typedef struct lf_plot lf_plot;

@@ -98,12 +98,13 @@ static bool has_series(const GArray *all, GError **error)
     return all->len > 0 || lf_fail(error, LF_SKIPPED, "no figure: there is no deployment to draw");
 }
 
-bool lf_draw_plans(const lf_plan *const *plans, size_t count, const char *svg_path, GError **error)
+bool lf_draw_plans(const lf_plans *plans, const char *svg_path, GError **error)
 {
     g_autoptr(lf_plot) plot = lf_plot_new(svg_path, SINGLE_WIDTH, HEIGHT);
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(series));
-    for (size_t i = 0; i < count; i++) {
-        add_series(plot, all, (series){.name = plans[i]->profile->name, .plan = plans[i]});
+    for (int side = 0; side < plans->count; side++) {
+        const lf_plan *plan = plans->plans[side];
+        add_series(plot, all, (series){.name = plan->profile->name, .plan = plan});
     }
     if (!has_series(all, error)) {
         return false;

@@ -14,11 +14,6 @@ typedef struct {
     bool queued;
 } series;
 
-static double error_percent(const GArray *cases, const GArray *seconds, guint index)
-{
-    return 100 * (g_array_index(seconds, double, index) / lf_case_at(cases, index)->measured_s - 1);
-}
-
 static void label_rows(lf_plot *plot, const GArray *cases)
 {
     lf_plot_script(plot, "set yrange [%u.5:0.5]\nset ytics (", cases->len);
@@ -44,8 +39,8 @@ static void set_error_axis(lf_plot *plot, const GArray *cases, const series *all
     double most = 2 * BAND_PERCENT;
     for (size_t k = 0; k < count; k++) {
         for (guint i = 0; all[k].seconds && i < cases->len; i++) {
-            least = fmin(least, error_percent(cases, all[k].seconds, i));
-            most = fmax(most, error_percent(cases, all[k].seconds, i));
+            least = fmin(least, 100 * lf_case_error(cases, all[k].seconds, i));
+            most = fmax(most, 100 * lf_case_error(cases, all[k].seconds, i));
         }
     }
     lf_plot_script(plot,
@@ -65,7 +60,7 @@ static bool add_series(lf_plot *plot, const series *kind, const GArray *cases, c
     for (guint i = 0; kind->seconds && i < cases->len; i++) {
         if (lf_case_at(cases, i)->queued == kind->queued) {
             block = block < 0 ? lf_plot_block(plot, kind->title) : block;
-            lf_plot_data(plot, "%.4g %u\n", error_percent(cases, kind->seconds, i), i + 1);
+            lf_plot_data(plot, "%.4g %u\n", 100 * lf_case_error(cases, kind->seconds, i), i + 1);
         }
     }
     if (block >= 0) {
@@ -75,19 +70,20 @@ static bool add_series(lf_plot *plot, const series *kind, const GArray *cases, c
     return block >= 0;
 }
 
-lf_plot *lf_validation_plot(const char *svg_path, const lf_profile *profile, const GArray *cases,
-                            const GArray *predicted_s, const GArray *left_out_s)
+lf_plot *lf_validation_plot(const char *svg_path, const lf_validation *validation)
 {
+    const GArray *cases = validation->cases;
+    const GArray *left_out_s = validation->adjustment ? validation->adjustment->left_out_s : NULL;
     const series all[] = {
-        {"the profile as it is", "linetype 1 pointtype 7", predicted_s, false},
+        {"the profile as it is", "linetype 1 pointtype 7", validation->predicted_s, false},
         {"fitted to the other times", "linetype 2 pointtype 6", left_out_s, false},
-        {"with queueing, not counted", "linecolor rgb '" LF_GREY "' pointtype 2", predicted_s,
-         true},
+        {"with queueing, not counted", "linecolor rgb '" LF_GREY "' pointtype 2",
+         validation->predicted_s, true},
     };
     lf_plot *plot = lf_plot_new(svg_path, WIDTH, FRAME_HEIGHT + ROW_HEIGHT * (int)cases->len);
-    g_autofree char *origin = lf_profile_origin(profile);
-    lf_plot_script(plot, "set title %s . \"\\n\" . %s\n", lf_plot_text(plot, profile->name),
-                   lf_plot_text(plot, origin));
+    g_autofree char *origin = lf_profile_origin(validation->profile);
+    lf_plot_script(plot, "set title %s . \"\\n\" . %s\n",
+                   lf_plot_text(plot, validation->profile->name), lf_plot_text(plot, origin));
     label_rows(plot, cases);
     set_error_axis(plot, cases, all, G_N_ELEMENTS(all));
     const char *lead = "plot ";

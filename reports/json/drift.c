@@ -29,7 +29,7 @@ static json_t *checks_to_json(const lf_drift_report *report)
 {
     json_t *list = json_array();
     for (guint i = 0; i < report->drift->checks->len; i++) {
-        const lf_drift_check *check = &g_array_index(report->drift->checks, lf_drift_check, i);
+        const lf_drift_check *check = lf_check_at(report->drift->checks, i);
         g_autofree char *name = lf_drift_name_check(report, check);
         json_t *object = json_pack(
             "{so ss si so ss si ss sI sI so so}", "name", lf_json_text(name), "verdict",

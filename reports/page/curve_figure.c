@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define SAMPLE_STYLE "with points pointtype 7 pointsize dot linecolor rgb '#E69F00'"
+#define SAMPLE_STYLE "with points pointtype 7 pointsize dot linecolor rgb '" LF_ORANGE "'"
 #define BAND_STYLE "with filledcurves linecolor rgb '#bfdff2'"
 
 #define LEAST_RESIDUAL_RANGE 0.02

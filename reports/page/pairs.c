@@ -69,15 +69,6 @@ static void add_heat_map(lf_page *page)
     lf_page_figure(page, plot, caption);
 }
 
-static bool any_tier_judged(const lf_links *links)
-{
-    bool judged = false;
-    for (int t = 0; t < links->grid.dimensions; t++) {
-        judged |= links->tiers[t].judged;
-    }
-    return judged;
-}
-
 static void add_suspects(lf_page *page)
 {
     const GArray *suspects = page->links->suspects;
@@ -91,7 +82,7 @@ static void add_suspects(lf_page *page)
     }
     lf_page_add(page, "<ul>\n");
     for (guint s = 0; s < suspects->len; s++) {
-        const lf_suspect *suspect = &g_array_index(suspects, lf_suspect, s);
+        const lf_suspect *suspect = lf_suspect_at(suspects, s);
         lf_page_add(page, "<li><strong>%s</strong>", suspect->name);
         for (guint i = 0; i < suspect->symptoms->len; i++) {
             const lf_symptom *symptom = &g_array_index(suspect->symptoms, lf_symptom, i);
@@ -118,7 +109,7 @@ void lf_page_pairs(lf_page *page)
                     "measures them all.</p>\n",
                     page->links->pairs->len);
     }
-    if (any_tier_judged(page->links)) {
+    if (lf_links_any_judged(page->links)) {
         add_heat_map(page);
     }
 }
