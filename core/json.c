@@ -8,49 +8,40 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* From an opening quote to the closing one, or to the last character of the text. */
-static const char *string_end(const char *at)
+static const char BLANKS[] = " \t\r\n";
+
+/* The value that starts at `*at`, which moves past it and the separator after it. */
+static json_t *take_value(const char **at)
 {
-    while (at[1] && *++at != '"') {
-        at += at[0] == '\\' && at[1];
-    }
-    return at;
+    json_error_t end;
+    json_t *value = json_loads(*at, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &end);
+    *at += end.position;
+    *at += strspn(*at, " \t\r\n:,");
+    return value;
 }
 
-static size_t line_at(const char *text, const char *at)
+/* A copy with blanks for its // comments. jansson steps over the strings, which may hold URLs. */
+static char *without_comments(const char *text)
 {
-    size_t line = 1;
-    for (; text < at; text++) {
-        line += *text == '\n';
-    }
-    return line;
-}
-
-/* Blanks out comments, and refuses deep nesting before jansson recurses into it. */
-static bool prepare(char *text, const char *file, GError **error)
-{
-    int depth = 0;
-    for (char *at = text; *at; at++) {
-        if (*at == '"') {
-            at += string_end(at) - at;
-        } else if (at[0] == '/' && at[1] == '/') {
-            memset(at, ' ', strcspn(at, "\n"));
-        } else if ((*at == '{' || *at == '[') && ++depth > LF_MAX_NESTING) {
-            return lf_refuse_at(error, file, line_at(text, at),
-                                "nested above the limit of %d levels", LF_MAX_NESTING);
-        } else if (*at == '}' || *at == ']') {
-            depth--;
+    char *plain = g_strdup(text);
+    const char *at = plain;
+    for (const char *slashes = strstr(at, "//"); slashes;) {
+        const char *quote = memchr(at, '"', (size_t)(slashes - at));
+        if (quote) {
+            at = quote;
+            json_decref(take_value(&at));
+        } else {
+            at = slashes + strcspn(slashes, "\n");
+            memset(plain + (slashes - plain), ' ', (size_t)(at - slashes));
         }
+        slashes = at > slashes ? strstr(at, "//") : slashes;
     }
-    return true;
+    return plain;
 }
 
 json_t *lf_json_parse(const char *text, const char *file, GError **error)
 {
-    g_autofree char *plain = g_strdup(text);
-    if (!prepare(plain, file, error)) {
-        return NULL;
-    }
+    g_autofree char *plain = without_comments(text);
     if (!*g_strchomp(plain)) {
         lf_refuse_at(error, file, 0, "the file is empty");
         return NULL;
@@ -69,86 +60,100 @@ json_t *lf_json_load(const char *path, GError **error)
     return text ? lf_json_parse(text, path, error) : NULL;
 }
 
-static const char *skip_space(const char *at)
-{
-    while (*at == ':' || g_ascii_isspace(*at)) {
-        at++;
-    }
-    return at;
-}
-
-/* Where the member or element `step` of the object or array at `container` starts. */
+/* jansson keeps no positions, but it tells where a value ends. So the child `step` of an object or
+ * a list is found by reading the children before it. NULL where there is none. */
 static const char *find_child(const char *container, const char *step)
 {
-    g_autofree char *key = g_strconcat("\"", step, "\"", NULL);
-    guint64 wanted = g_ascii_isdigit(*step) ? g_ascii_strtoull(step, NULL, 10) : G_MAXUINT64;
-    guint64 index = 0;
-    int depth = 0;
-    for (const char *at = container; *at && (at == container || depth > 0); at++) {
-        depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
-        if (*at == '"') {
-            at = string_end(at);
-        } else if (depth == 1 && (at == container || *at == ',')) {
-            const char *child = skip_space(at + 1);
-            if (*container == '[' && index++ == wanted) {
-                return child;
-            }
-            if (*container == '{' && g_ascii_strncasecmp(child, key, strlen(key)) == 0) {
-                return skip_space(child + strlen(key));
-            }
+    if (*container != '{' && *container != '[') {
+        return NULL;
+    }
+    const char *at = container + 1 + strspn(container + 1, BLANKS);
+    for (int index = 0;; index++) {
+        g_autoptr(json_t) key = *container == '{' ? take_value(&at) : json_sprintf("%d", index);
+        const char *child = at;
+        g_autoptr(json_t) value = key ? take_value(&at) : NULL;
+        if (!value || g_strcmp0(json_string_value(key), step) == 0) {
+            return value ? child : NULL;
         }
     }
-    return NULL;
 }
 
 size_t lf_json_line(const char *text, const char *path)
 {
-    g_autofree char *plain = g_strdup(text);
+    g_autofree char *plain = without_comments(text);
     g_auto(GStrv) steps = g_strsplit(path, ".", -1);
-    prepare(plain, "", NULL);
-    const char *at = skip_space(plain);
-    size_t line = 0;
-    for (char **step = steps; *step && (at = find_child(at, *step)); step++) {
-        line = line_at(plain, at);
+    const char *at = plain + strspn(plain, BLANKS);
+    const char *child = NULL;
+    for (char **step = steps; *step && (child = find_child(at, *step)); step++) {
+        at = child;
+    }
+    size_t line = 1;
+    for (const char *before = plain; before < at; before++) {
+        line += *before == '\n';
     }
     return line;
 }
 
-/* jansson prints 0.7 as 0.69999999999999996, and an array one number a line. People read and
- * edit profiles, so each number gets its shortest form and a list of numbers gets one line. */
-static void append_tidied(GString *out, const char *at)
+static void append_scalar(GString *out, const json_t *json)
 {
-    bool in_number_list = false;
-    for (; *at; at++) {
-        const char *last = at;
-        if (*at == '"') {
-            last = string_end(at);
-        } else if (*at == '[' || *at == ']') {
-            in_number_list = *at == '[' && at[1 + strspn(at + 1, "0123456789+-.eEnul, \n")] == ']';
-        } else if (in_number_list && g_ascii_isspace(*at)) {
-            g_string_append(out, at[-1] == ',' ? " " : "");
-            continue;
-        } else if (*at == '-' || g_ascii_isdigit(*at)) {
-            last = at + strspn(at, "0123456789+-.eE") - 1;
-            if (at + strspn(at, "0123456789-") <= last) {
-                lf_label number = lf_format_exact(g_ascii_strtod(at, NULL));
-                g_string_append(out, number.text);
-                g_string_append(out, strpbrk(number.text, ".e") ? "" : ".0");
-                at = last;
-                continue;
-            }
-        }
-        g_string_append_len(out, at, last - at + 1);
-        at = last;
+    if (json_is_real(json)) {
+        lf_label number = lf_format_exact(json_real_value(json));
+        g_string_append_printf(out, strpbrk(number.text, ".e") ? "%s" : "%s.0", number.text);
+        return;
     }
+    char *dumped = json_dumps(json, JSON_ENCODE_ANY);
+    g_string_append(out, dumped ? dumped : "null");
+    free(dumped);
+}
+
+static bool is_number_list(const json_t *json)
+{
+    size_t index = 0;
+    const json_t *item = NULL;
+    json_array_foreach (json, index, item) {
+        if (!json_is_number(item) && !json_is_null(item)) {
+            return false;
+        }
+    }
+    return json_is_array(json);
+}
+
+/* jansson prints 0.7 as 0.69999999999999996, and a list one number a line. People read and edit
+ * profiles, so each number gets its shortest form and a list of numbers gets one line. */
+static void append_value(GString *out, json_t *json, int indent)
+{
+    size_t count = json_array_size(json) + json_object_size(json);
+    if (count == 0) {
+        append_scalar(out, json);
+        return;
+    }
+    bool one_line = is_number_list(json);
+    void *member = json_object_iter(json);
+    g_string_append_c(out, member ? '{' : '[');
+    for (size_t i = 0; i < count; i++, member = json_object_iter_next(json, member)) {
+        if (one_line) {
+            g_string_append(out, i ? ", " : "");
+        } else {
+            g_string_append_printf(out, "%s\n%*s", i ? "," : "", indent + 2, "");
+        }
+        if (member) {
+            g_autoptr(json_t) key = json_string(json_object_iter_key(member));
+            append_scalar(out, key);
+            g_string_append(out, ": ");
+        }
+        append_value(out, member ? json_object_iter_value(member) : json_array_get(json, i),
+                     indent + 2);
+    }
+    if (!one_line) {
+        g_string_append_printf(out, "\n%*s", indent, "");
+    }
+    g_string_append_c(out, json_is_object(json) ? '}' : ']');
 }
 
 char *lf_json_format(const json_t *json)
 {
-    char *dumped = json_dumps(json, JSON_INDENT(2) | JSON_ENCODE_ANY);
     GString *text = g_string_new("");
-    append_tidied(text, dumped ? dumped : "null");
-    free(dumped);
+    append_value(text, (json_t *)json, 0);
     return g_string_free(g_string_append_c(text, '\n'), false);
 }
 

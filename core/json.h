@@ -12,7 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 json_t *lf_json_load(const char *path, GError **error);
 json_t *lf_json_parse(const char *text, const char *file, GError **error);
 /* The line on which the value at `path` ("tiers.0.latency_s") or else its nearest parent
- * starts, for messages. 0 where not even the first key is found. */
+ * starts, for messages. */
 size_t lf_json_line(const char *text, const char *path);
 
 char *lf_json_format(const json_t *json);

@@ -1,4 +1,4 @@
-/* What a fit adds to a profile beyond the three numbers of each tier. */
+/* What a fit adds to a profile beyond the latency, bandwidth and efficiency of each tier. */
 #ifndef LINKFIT_PROFILES_CALIBRATION_H
 #define LINKFIT_PROFILES_CALIBRATION_H
 
@@ -96,7 +96,5 @@ bool lf_calibration_has_op(const lf_calibration *calibration, lf_op op);
 bool lf_calibration_has_op_on_tier(const lf_calibration *calibration, lf_op op, int tier);
 
 json_t *lf_calibration_to_json(const lf_calibration *calibration);
-/* An error starts with the path of the key at fault, from "calibration". */
-lf_calibration *lf_calibration_from_json(const json_t *json, const lf_grid *grid, GError **error);
 
 #endif

@@ -176,7 +176,7 @@ TEST(input_past_the_limits_is_refused)
     assert_null(lf_lines_next(lines, &error));
     assert_refused(error, "long:1: the line is above the limit");
     assert_null(lf_json_parse(long_line, "deep", &error));
-    assert_refused(error, "deep:1: nested above the limit");
+    assert_refused(error, "deep:1: not valid JSON: maximum parsing depth");
 }
 
 TEST(writing_keeps_links_and_spares_devices)

@@ -152,11 +152,11 @@ TEST(bad_profiles_are_refused_with_file_line_and_cause)
         {"1e-6", "-1e-6", "p.json:4: tiers.0.latency_s: -1e-06 is not from 0"},
         {"5e9", "0", "p.json:4: tiers.0.bandwidth_bytes_ps: 0 is not from"},
         {"5e9", "1e999", "p.json:4: not valid JSON"},
-        {"5e9", "\"nan\"", "p.json:4: tiers.0.bandwidth_bytes_ps: this must be a number"},
+        {"5e9", "\"nan\"", "p.json:4: tiers.0.bandwidth_bytes_ps: must be a number"},
         {"5e9", "5e9, \"comm_eficiency\": 0.5", "did you mean 'comm_efficiency'?"},
         {"5e9", "5e9, \"LATENCY_S\": 2", "latency_s is given twice"},
         {"5e9", "5e9, \"type\": \"RING\"", "p.json:4: tiers.0.type: unknown value 'RING'"},
-        {"\"latency_s\": 1e-6, ", "", "p.json:4: tiers.0.latency_s: missing"},
+        {"\"latency_s\": 1e-6, ", "", "p.json:4: tiers.0.latency_s: is missing"},
         {"\"MINE\"", "\"\"", "p.json:1: name: a profile needs a name"},
         {"[4]", "[4], \"format_version\": 2", "p.json:2: format_version: version 2 is newer"},
     };
