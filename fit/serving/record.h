@@ -32,7 +32,8 @@ typedef enum {
     LF_FIRST_FLAG_FIELD = LF_FIELD_COMPILE,
     LF_FIRST_WHOLE_FIELD = LF_FIELD_DEVICES,
     LF_FIRST_REAL_FIELD = LF_FIELD_TOKENS_PER_STEP,
-} lf_field;
+} lf_case_field;
+#define lf_field lf_case_field
 
 #define LF_MILLISECOND_S 1e-3
 
