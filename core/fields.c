@@ -197,8 +197,8 @@ lf_field lf_required(lf_field field)
 static double number_in(const json_t *json)
 {
     double number = json_is_number(json) ? json_number_value(json) : NAN;
-    const char *text = json_string_value(json);
-    return !text || lf_parse_number(text, &number, NULL) ? number : NAN;
+    g_autofree char *text = g_strdup(json_string_value(json));
+    return !text || lf_parse_number(g_strstrip(text), &number, NULL) ? number : NAN;
 }
 
 double lf_field_number(lf_field field, double least, double most, double fallback)
