@@ -33,10 +33,11 @@ endif
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
     -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(if $(WERROR),-Werror)
 
+MODULES := glib-2.0 jansson gsl icu-uc
 # Asked once, and only when first used: by then the packages are installed.
 DEP_CFLAGS = $(eval DEP_CFLAGS := $$(patsubst -I%,-isystem %, \
-    $$(shell $(PKG_CONFIG) --cflags glib-2.0 jansson gsl)))$(DEP_CFLAGS)
-LIBS = $(eval LIBS := $$(shell $(PKG_CONFIG) --libs glib-2.0 jansson gsl) -lm)$(LIBS)
+    $$(shell $(PKG_CONFIG) --cflags $(MODULES))))$(DEP_CFLAGS)
+LIBS = $(eval LIBS := $$(shell $(PKG_CONFIG) --libs $(MODULES)) -lm)$(LIBS)
 BENCH_LIBS = $(LIBS) -libverbs -ldl -pthread
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD)/generated $(DEP_CFLAGS) $(CPPFLAGS) $(WARNINGS)
 COMPILE_FLAGS = $(SOURCE_FLAGS) $(CFLAGS) $(SANITIZERS)

@@ -278,12 +278,6 @@ static void reduce_or_gather(schedule *plan, const lf_collective *collective)
     store_result(plan, op);
 }
 
-bool lf_algorithm_runs(lf_op op)
-{
-    return op == LF_OP_ALL_REDUCE || op == LF_OP_ALL_GATHER || op == LF_OP_REDUCE_SCATTER ||
-           op == LF_OP_ALL_TO_ALL;
-}
-
 uint64_t lf_algorithm_receive_bytes(lf_op op, int ranks, uint64_t bytes)
 {
     switch (op) {

@@ -1,5 +1,5 @@
 /* Collectives made of a transport's own messages, in place of the library's. They are the
- * algorithms that the fabric model prices; docs/fabrics.md defines them. */
+ * algorithms that the fabric model times; docs/fabrics.md defines them. */
 #ifndef LINKFIT_BENCH_ALGORITHMS_H
 #define LINKFIT_BENCH_ALGORITHMS_H
 
@@ -30,15 +30,13 @@ typedef struct {
 } lf_move;
 
 typedef struct {
-    lf_op op;
+    lf_op op;               /* one that is `in_models` */
     lf_algorithm algorithm; /* ring, doubling or hierarchical; any all-to-all is pairwise */
     const lf_grid *grid;
     const lf_group *group; /* in rising order */
     uint64_t bytes; /* as in the run file; but for all-gather, whole floats for each member */
 } lf_collective;
 
-/* True for all-reduce, all-gather, reduce-scatter and all-to-all. */
-bool lf_algorithm_runs(lf_op op);
 /* The result, and scratch space after it. */
 uint64_t lf_algorithm_receive_bytes(lf_op op, int ranks, uint64_t bytes);
 /* The lf_move values, in order, of the member at `index`. They take the input from the head of the

@@ -11,25 +11,6 @@ enum { MOST_CUTS_LISTED = 1024 };
 /* Below this size, the time of a transfer on a fast link says little about its bandwidth. */
 static const uint64_t TELLING_BYTES = UINT64_C(1) << 20;
 
-static void set_fact(GArray *facts, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
-
-static void set_fact(GArray *facts, const char *key, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_autofree char *value = g_strdup_vprintf(format, values);
-    va_end(values);
-    lf_facts_set(facts, key, value);
-}
-
-static void copy_facts(GArray *to, const GArray *from)
-{
-    for (guint i = 0; i < from->len; i++) {
-        const lf_fact *fact = &g_array_index(from, lf_fact, i);
-        lf_facts_set(to, fact->key, fact->value);
-    }
-}
-
 static void record_mpi_version(GArray *facts)
 {
     g_autofree char *version = g_malloc0(MPI_MAX_LIBRARY_VERSION_STRING + 1);
@@ -76,7 +57,7 @@ static void record_placement(lf_launch *launch)
     g_autofree lf_group *by_rank = lf_group_new(placement->position, placement->ranks);
     g_autofree char *positions = lf_group_format(by_rank);
     lf_facts_set(launch->facts, LF_FACT_HOSTS, hosts->str);
-    set_fact(launch->facts, "ranks", "%d", placement->ranks);
+    lf_facts_printf(launch->facts, "ranks", "%d", placement->ranks);
     lf_facts_set(launch->facts, LF_FACT_PLACEMENT, positions);
     lf_facts_set(launch->facts, "placed_by", placement->basis);
     record_cuts(launch);
@@ -103,16 +84,16 @@ static void record_job(lf_launch *launch)
     g_autofree char *date = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
     lf_facts_set(facts, LF_FACT_DATE, date);
     record_placement(launch);
-    set_fact(facts, "cores", "%d for the %d ranks of the first host", rig->cores,
-             rig->job.local_ranks);
-    set_fact(facts, LF_FACT_LAUNCH, "%d", settings->launch);
-    set_fact(facts, "seed", "%d", settings->seed);
+    lf_facts_printf(facts, "cores", "%d for the %d ranks of the first host", rig->cores,
+                    rig->job.local_ranks);
+    lf_facts_printf(facts, LF_FACT_LAUNCH, "%d", settings->launch);
+    lf_facts_printf(facts, "seed", "%d", settings->seed);
     lf_facts_set(facts, "budget_s", lf_format_exact(settings->budget_s).text);
-    set_fact(facts, "buffers", "two of %s, reused",
-             lf_format_bytes((double)rig->buffers.bytes).text);
+    lf_facts_printf(facts, "buffers", "two of %s, reused",
+                    lf_format_bytes((double)rig->buffers.bytes).text);
     lf_facts_set(facts, "start", "at an agreed instant");
-    set_fact(facts, "clock", "%s",
-             lf_clock_is_simulated() ? "simulated" : "monotonic; on a device, its events");
+    lf_facts_printf(facts, "clock", "%s",
+                    lf_clock_is_simulated() ? "simulated" : "monotonic; on a device, its events");
     lf_settings_describe(settings, facts);
 }
 
@@ -124,10 +105,9 @@ static bool is_software(const char *key)
 /* One rank on a stand-in makes the whole run one. */
 static void record_differences(lf_launch *launch, const GArray *differences)
 {
+    lf_facts_merge(launch->facts, "differs.", differences);
     for (guint i = 0; i < differences->len; i++) {
         const lf_fact *fact = &g_array_index(differences, lf_fact, i);
-        g_autofree char *key = g_strconcat("differs.", fact->key, NULL);
-        lf_facts_set(launch->facts, key, fact->value);
         if (g_str_equal(fact->key, LF_FACT_STAND_IN)) {
             lf_facts_set(launch->facts, LF_FACT_STAND_IN, "yes");
         } else if (is_software(fact->key)) {
@@ -148,7 +128,7 @@ void lf_record_setup(lf_launch *launch)
     lf_compare_facts(rig->control, own, differences);
     if (rig->job.rank == 0) {
         record_job(launch);
-        copy_facts(launch->facts, own);
+        lf_facts_merge(launch->facts, "", own);
         record_differences(launch, differences);
     }
 }
@@ -202,7 +182,7 @@ void lf_record_cells(lf_launch *launch, const lf_bench_plan *plan)
         bool measured = cell->medians->len > 0;
         outcome->measured += measured;
         outcome->trimmed += !measured;
-        outcome->settled += lf_cell_is_settled(cell, launch->settings.precision);
+        outcome->settled += lf_size_cell_is_settled(cell, launch->settings.precision);
         if (measured && lf_op_is_point_to_point(cell->series->offer.op)) {
             const lf_group *pair = lf_group_set_group(cell->series->group_set, 0);
             int tier = lf_grid_tier(&launch->profile->grid, pair->ranks[0], pair->ranks[1]);
@@ -230,10 +210,11 @@ void lf_record_outcome(lf_launch *launch)
     const lf_sweep *sweep = &launch->sweep;
     const lf_outcome *outcome = &launch->outcome;
     g_autoptr(GArray) facts = lf_facts_new();
-    set_fact(facts, LF_FACT_MEASURED_S, "%.3f", sweep->spent_s);
-    set_fact(facts, "cells", "%d measured, %d of them settled; %d trimmed", outcome->measured,
-             outcome->settled, outcome->trimmed);
-    set_fact(facts, "late_starts", "%zu dropped, %zu kept", sweep->late.dropped, sweep->late.kept);
+    lf_facts_printf(facts, LF_FACT_MEASURED_S, "%.3f", sweep->spent_s);
+    lf_facts_printf(facts, "cells", "%d measured, %d of them settled; %d trimmed",
+                    outcome->measured, outcome->settled, outcome->trimmed);
+    lf_facts_printf(facts, "late_starts", "%zu dropped, %zu kept", sweep->late.dropped,
+                    sweep->late.kept);
     for (guint i = 0; i < facts->len; i++) {
         const lf_fact *fact = &g_array_index(facts, lf_fact, i);
         lf_journal_add_fact(sweep->journal, fact->key, fact->value);

@@ -27,13 +27,13 @@ static const lf_option shared_options[] = {
     {.name = "ops",
      .kind = LF_OPTION_TEXT,
      .value_name = "LIST",
-     .help = "operations, apart by commas, or 'all' (default: all that the transport has but "
+     .help = "operations, separated by commas, or 'all' (default: all that the transport has but "
              "broadcast, scatter and sendrecv)"},
     {.name = "algorithm",
      .kind = LF_OPTION_TEXT,
      .value_name = "LIST",
      .fallback = "library",
-     .help = "library, ring, doubling or hierarchical, or several apart by commas"},
+     .help = "library, ring, doubling or hierarchical, or several separated by commas"},
     {.name = "min-bytes",
      .kind = LF_OPTION_BYTES,
      .value_name = "SIZE",
@@ -47,7 +47,7 @@ static const lf_option shared_options[] = {
     {.name = "sizes",
      .kind = LF_OPTION_TEXT,
      .value_name = "LIST",
-     .help = "measure just these sizes, apart by commas"},
+     .help = "measure just these sizes, separated by commas"},
     {.name = "max-group",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
@@ -178,8 +178,8 @@ static bool read_ops(const char *list, lf_settings *settings, GError **error)
         return read_names(list, lf_op_names, "operation", settings->ops, error);
     }
     for (int op = 0; op < LF_OP_COUNT; op++) {
-        bool simulated = !lf_ops[op].rooted && op != LF_OP_SENDRECV;
-        settings->ops[op] = simulated || list != NULL;
+        bool by_default = !lf_ops[op].rooted && op != LF_OP_SENDRECV;
+        settings->ops[op] = by_default || list != NULL;
     }
     return true;
 }
@@ -368,12 +368,6 @@ static void describe_names(GArray *facts, const char *key, const char *const *na
     lf_facts_set(facts, key, list->str);
 }
 
-static void describe_number(GArray *facts, const char *key, uint64_t number)
-{
-    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, number);
-    lf_facts_set(facts, key, text);
-}
-
 void lf_settings_describe(const lf_settings *settings, GArray *facts)
 {
     lf_facts_set(facts, LF_FACT_SETTING "plan", settings->all_pairs ? "all-pairs" : "sweep");
@@ -384,8 +378,8 @@ void lf_settings_describe(const lf_settings *settings, GArray *facts)
                      settings->ops[LF_OP_BROADCAST] ? "all" : "default");
     }
     describe_names(facts, LF_FACT_SETTING "algorithm", lf_algorithm_names, settings->algorithms);
-    describe_number(facts, LF_FACT_SETTING "min_bytes", settings->min_bytes);
-    describe_number(facts, LF_FACT_SETTING "max_bytes", settings->max_bytes);
+    lf_facts_printf(facts, LF_FACT_SETTING "min_bytes", "%" G_GUINT64_FORMAT, settings->min_bytes);
+    lf_facts_printf(facts, LF_FACT_SETTING "max_bytes", "%" G_GUINT64_FORMAT, settings->max_bytes);
     g_autoptr(GString) sizes = g_string_new(settings->sizes->len ? "" : "sampled");
     for (guint i = 0; i < settings->sizes->len; i++) {
         g_string_append_printf(sizes, "%s%" G_GUINT64_FORMAT, i ? "," : "",

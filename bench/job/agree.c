@@ -1,5 +1,6 @@
 #include "bench/job/agree.h"
 
+#include "bench/facts.h"
 #include "bench/job/clock.h"
 
 #include <string.h>
@@ -96,19 +97,14 @@ char **lf_gather_texts(MPI_Comm comm, const char *text)
     return texts;
 }
 
-char *lf_share_text(MPI_Comm comm, const char *text)
-{
-    bool first = rank_in(comm) == 0;
-    int length = first ? (int)strlen(text) + 1 : 0;
-    MPI_Bcast(&length, 1, MPI_INT, 0, comm);
-    char *copy = first ? g_strdup(text) : g_malloc((size_t)length);
-    MPI_Bcast(copy, length, MPI_CHAR, 0, comm);
-    return copy;
-}
-
+/* Every rank fails with rank 0's message. */
 static bool fail_together(MPI_Comm comm, int status, const char *message, GError **error)
 {
-    g_autofree char *shared = lf_share_text(comm, message);
+    bool first = rank_in(comm) == 0;
+    int length = first ? (int)strlen(message) + 1 : 0;
+    MPI_Bcast(&length, 1, MPI_INT, 0, comm);
+    g_autofree char *shared = first ? g_strdup(message) : g_malloc((size_t)length);
+    MPI_Bcast(shared, length, MPI_CHAR, 0, comm);
     g_clear_error(error);
     return lf_fail(error, (lf_status)status, "%s", shared);
 }
@@ -196,9 +192,7 @@ void lf_compare_facts(MPI_Comm comm, const GArray *facts, GArray *differences)
     for (int rank = 0; texts && texts[rank]; rank++) {
         GArray *theirs = decode_facts(texts[rank]);
         g_ptr_array_add(by_rank, theirs);
-        for (guint i = 0; i < theirs->len; i++) {
-            lf_facts_set(keys, g_array_index(theirs, lf_fact, i).key, "");
-        }
+        lf_facts_merge(keys, "", theirs);
     }
     for (guint i = 0; i < keys->len; i++) {
         compare_key(by_rank, g_array_index(keys, lf_fact, i).key, differences);

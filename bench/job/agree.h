@@ -8,8 +8,6 @@
 
 /* Gives rank 0 every rank's text, by rank, and the others NULL. */
 char **lf_gather_texts(MPI_Comm comm, const char *text);
-/* Gives every rank a copy of rank 0's text. */
-char *lf_share_text(MPI_Comm comm, const char *text);
 
 /* True if no rank has an error. Else every rank's error becomes the same one, which holds each
  * distinct message with the ranks that gave it. */

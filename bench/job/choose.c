@@ -14,26 +14,26 @@ typedef struct {
     int accelerators;
 } tally;
 
-static tally probe(const lf_rig *rig, const lf_transport *transport, lf_transport_finding *finding)
+static tally probe(const lf_rig *rig, const lf_transport *transport, lf_availability *availability)
 {
     lf_watch(rig->watchdog, MAX(rig->job.deadline_s, transport->setup_s),
              "while the ranks were looking for %s", transport->name);
-    *finding = (lf_transport_finding){.readiness = LF_TRANSPORT_ABSENT};
-    transport->probe(&rig->job, finding);
-    lf_job_trace(&rig->job, "%s: %s", transport->name, finding->reason);
-    int counts[] = {finding->readiness == LF_TRANSPORT_READY,
-                    finding->readiness == LF_TRANSPORT_BROKEN, finding->accelerator};
+    *availability = (lf_availability){.readiness = LF_TRANSPORT_ABSENT};
+    transport->probe(&rig->job, availability);
+    lf_job_trace(&rig->job, "%s: %s", transport->name, availability->reason);
+    int counts[] = {availability->readiness == LF_TRANSPORT_READY,
+                    availability->readiness == LF_TRANSPORT_BROKEN, availability->accelerator};
     MPI_Allreduce(MPI_IN_PLACE, counts, G_N_ELEMENTS(counts), MPI_INT, MPI_SUM, rig->control);
     return (tally){counts[0], counts[1], counts[2]};
 }
 
 /* Fails with the reasons of the ranks that are not ready. */
 static bool fail_unready(const lf_rig *rig, const lf_transport *transport,
-                         const lf_transport_finding *finding, tally found, lf_status status,
+                         const lf_availability *availability, tally found, lf_status status,
                          GError **error)
 {
-    if (finding->readiness != LF_TRANSPORT_READY) {
-        lf_fail(error, status, "%s", finding->reason);
+    if (availability->readiness != LF_TRANSPORT_READY) {
+        lf_fail(error, status, "%s", availability->reason);
     }
     lf_agree(rig->control, error);
     if (status == LF_SKIPPED) {
@@ -53,14 +53,14 @@ static bool choose_by_name(lf_rig *rig, const char *name, GError **error)
     while (strcmp((*transport)->name, name) != 0) {
         transport++;
     }
-    lf_transport_finding finding;
-    tally found = probe(rig, *transport, &finding);
+    lf_availability availability;
+    tally found = probe(rig, *transport, &availability);
     if (found.ready < rig->job.ranks) {
         lf_status status = found.ready + found.broken == 0 ? LF_SKIPPED : LF_RUN_FAILED;
-        return fail_unready(rig, *transport, &finding, found, status, error);
+        return fail_unready(rig, *transport, &availability, found, status, error);
     }
     rig->transport = *transport;
-    rig->reason = g_strconcat("asked for; ", finding.reason, NULL);
+    rig->reason = g_strconcat("asked for; ", availability.reason, NULL);
     return true;
 }
 
@@ -83,23 +83,24 @@ static bool choose_automatically(lf_rig *rig, GError **error)
     g_autoptr(GString) passed_over = g_string_new(NULL);
     for (guint i = 0; i < candidates->len; i++) {
         const lf_transport *transport = candidates->pdata[i];
-        lf_transport_finding finding;
-        tally found = probe(rig, transport, &finding);
+        lf_availability availability;
+        tally found = probe(rig, transport, &availability);
         if (found.ready == rig->job.ranks) {
             rig->transport = transport;
-            rig->reason = g_strconcat("chosen automatically", passed_over->len ? "" : "; ",
-                                      passed_over->len ? passed_over->str : finding.reason, NULL);
+            rig->reason =
+                g_strconcat("chosen automatically", passed_over->len ? "" : "; ",
+                            passed_over->len ? passed_over->str : availability.reason, NULL);
             return true;
         }
         if (found.ready + found.broken + found.accelerators > 0) {
             g_autoptr(GError) cause = NULL;
-            fail_unready(rig, transport, &finding, found, LF_RUN_FAILED, &cause);
+            fail_unready(rig, transport, &availability, found, LF_RUN_FAILED, &cause);
             return lf_fail(error, LF_RUN_FAILED,
                            "%s\n  MPI would not cross the accelerator's links, so it is no "
                            "fall-back; to measure host memory all the same, give --transport mpi",
                            cause->message);
         }
-        g_string_append_printf(passed_over, "\n  no %s: %s", transport->name, finding.reason);
+        g_string_append_printf(passed_over, "\n  no %s: %s", transport->name, availability.reason);
     }
     return lf_fail(error, LF_SKIPPED, "no transport is available%s", passed_over->str);
 }

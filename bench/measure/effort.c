@@ -146,14 +146,14 @@ void lf_effort_fill_costs(const lf_plan_series *series)
 typedef struct {
     lf_size_cell *cell;
     double cost_s;
-    double price;
+    double order; /* the lowest is admitted first */
 } candidate;
 
-static int compare_prices(gconstpointer left, gconstpointer right)
+static int compare_candidates(gconstpointer left, gconstpointer right)
 {
     const candidate *a = left;
     const candidate *b = right;
-    return (a->price > b->price) - (a->price < b->price);
+    return (a->order > b->order) - (a->order < b->order);
 }
 
 /* A bandwidth is read from the slope over the largest transfers, so those stay together. */
@@ -191,12 +191,12 @@ void lf_effort_admit(const lf_effort *effort, const GPtrArray *cells, double bud
         if (must_stay(cell)) {
             round_s -= cost_s;
         } else if (cell->admitted) {
-            double price = cost_s * pow(DETAIL_FACTOR, cell->detail);
-            candidate optional = {cell, cost_s, price / cell->series->weight};
+            double weighed_s = cost_s * pow(DETAIL_FACTOR, cell->detail);
+            candidate optional = {cell, cost_s, weighed_s / cell->series->weight};
             g_array_append_val(candidates, optional);
         }
     }
-    g_array_sort(candidates, compare_prices);
+    g_array_sort(candidates, compare_candidates);
     for (guint i = 0; i < candidates->len; i++) {
         const candidate *optional = &g_array_index(candidates, candidate, i);
         round_s -= optional->cost_s;
@@ -204,7 +204,7 @@ void lf_effort_admit(const lf_effort *effort, const GPtrArray *cells, double bud
     }
 }
 
-bool lf_cell_is_settled(const lf_size_cell *cell, double precision)
+bool lf_size_cell_is_settled(const lf_size_cell *cell, double precision)
 {
     size_t count = cell->medians->len;
     if (count < LF_SETTLING_VISITS) {

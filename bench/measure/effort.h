@@ -28,7 +28,7 @@ void lf_effort_fill_costs(const lf_plan_series *series);
 void lf_effort_admit(const lf_effort *effort, const GPtrArray *cells, double budget_s, int rounds);
 
 /* Whether half the 95% interval of the cell's median is below `precision` of that median. */
-bool lf_cell_is_settled(const lf_size_cell *cell, double precision);
+bool lf_size_cell_is_settled(const lf_size_cell *cell, double precision);
 
 enum { LF_SETTLING_VISITS = 6 }; /* the fewest that give the median a 95% interval */
 

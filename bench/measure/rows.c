@@ -107,7 +107,7 @@ static char *cell_key(const lf_sample *row)
                            row->variant ? row->variant : "");
 }
 
-/* The rows of one visit stand together, and the first is that of the layout's first group. */
+/* The rows of one visit stand together, and the first is that of the group set's first group. */
 static bool same_visit(const lf_sample *a, const lf_sample *b)
 {
     return a->op == b->op && a->method == b->method && a->algorithm == b->algorithm &&

@@ -44,7 +44,7 @@ typedef struct {
 } climb;
 
 /* Only the part of a cost that lies above the cheapest visit's grows with the size. A series whose
- * every visit is dear may still climb until the size begins to tell. */
+ * every visit is slow may still climb until the size begins to tell. */
 static bool can_go_on(const climb *so_far, const lf_size_cell *cell)
 {
     if (so_far->most_s == 0) {
@@ -60,15 +60,15 @@ static bool can_go_on(const climb *so_far, const lf_size_cell *cell)
 static bool measure_rung(climb *so_far, lf_size_cell *cell, GError **error)
 {
     double cost_s = 0;
-    bool doubtful = true;
-    for (int tries = 0; doubtful && tries < MOST_TRIES; tries++) {
+    bool suspect = true;
+    for (int tries = 0; suspect && tries < MOST_TRIES; tries++) {
         if (!visit_once(so_far->conductor, so_far->effort, cell, error)) {
             return false;
         }
         cost_s = lf_effort_cost(so_far->effort, cell);
         so_far->cheapest_s = fmin(so_far->cheapest_s, cost_s);
         bool foretold = cell->bytes > FLAT_BYTES && cost_s <= (STEP + 1) * so_far->before_s;
-        doubtful = so_far->most_s > 0 && !can_go_on(so_far, cell) && !foretold;
+        suspect = so_far->most_s > 0 && !can_go_on(so_far, cell) && !foretold;
     }
     so_far->before_s = cost_s;
     return true;

@@ -6,8 +6,8 @@
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
-/* Waking the ranks of a layout takes milliseconds, so they get several visits at once; but not so
- * many that an interruption loses much. */
+/* Waking the ranks of a group set takes milliseconds, so they get several visits at once; but not
+ * so many that an interruption loses much. */
 static const double BLOCK_S = 50e-3;
 /* A series' largest size gets about this much of its time in a round. */
 static const double LARGEST_SIZE_SHARE = 0.6;
@@ -17,8 +17,8 @@ static const double VISITING_SHARE = 0.8;
 static const double SURVEY_SHARE = 0.4;
 static const double NOTE_TIME_EVERY_S = 1;
 
-/* Layouts that are joined at the same time. A transport allows only so many, and joining can take
- * seconds, so each wave has all its rounds before the next begins. */
+/* Group sets that are joined at the same time. A transport allows only so many, and joining can
+ * take seconds, so each wave has all its rounds before the next begins. */
 typedef struct {
     lf_sweep *sweep;
     const lf_bench_plan *plan;
@@ -89,10 +89,10 @@ static void shuffle(const wave *current, void *elements, guint count, size_t siz
 static bool is_due(const wave *current, const lf_size_cell *cell, int round)
 {
     return cell->admitted && (int)cell->medians->len == round && round < current->plan->rounds &&
-           !lf_cell_is_settled(cell, current->sweep->settings->precision);
+           !lf_size_cell_is_settled(cell, current->sweep->settings->precision);
 }
 
-/* The cells are shuffled and dealt into blocks, each of one layout, and those shuffled again. */
+/* The cells are shuffled and dealt into blocks, each of one group set, and those shuffled again. */
 static GArray *deal_round(const wave *current, int round)
 {
     g_autoptr(GPtrArray) cells = lf_group_sets_cells(current->group_sets);
@@ -245,7 +245,7 @@ static bool run_wave(wave *current, GError **error)
     return done;
 }
 
-/* Takes every n-th layout, so that even the first wave holds some of each kind. */
+/* Takes every n-th group set, so that even the first wave holds some of each kind. */
 static GPtrArray *group_sets_of_wave(const lf_bench_plan *plan, guint index, guint waves)
 {
     GPtrArray *group_sets = g_ptr_array_new();

@@ -1,12 +1,12 @@
-/* The one timing loop: a visit to a cell, by every rank of a layout. */
+/* The one timing loop: a visit to a cell, by every rank of a group set. */
 #ifndef LINKFIT_BENCH_MEASURE_VISIT_H
 #define LINKFIT_BENCH_MEASURE_VISIT_H
 
 #include "bench/job/rig.h"
 
-/* One rank's part in a layout. */
+/* One rank's part in a group set. */
 typedef struct {
-    MPI_Comm comm; /* of all the layout's ranks, team after team */
+    MPI_Comm comm; /* of all the group set's ranks, team after team */
     int index;     /* in `comm` */
     int teams;
     bool one_host;

@@ -7,7 +7,7 @@
 
 struct lf_worker {
     const lf_rig *rig;
-    GHashTable *crews; /* by layout */
+    GHashTable *crews; /* by group set */
     uint64_t filled_bytes;
     cpu_set_t cores; /* that the launcher allowed */
 };

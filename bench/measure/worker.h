@@ -6,7 +6,7 @@
 #include "bench/measure/visit.h"
 
 typedef enum {
-    LF_ORDER_JOIN, /* followed by the roster: the layout's ranks, and then their positions */
+    LF_ORDER_JOIN, /* followed by the roster: the group set's ranks, and then their positions */
     LF_ORDER_MEASURE,
     LF_ORDER_LEAVE,
     LF_ORDER_WAIT, /* tells an idle rank that rank 0 is alive */
@@ -15,7 +15,7 @@ typedef enum {
 
 enum { LF_MOST_VISITS = 16, LF_ORDER_TAG = 10, LF_ROSTER_TAG, LF_ANSWER_TAG };
 
-/* The layout's first rank answers the first three kinds, and a measurement with the times of its
+/* The group set's first rank answers the first three kinds, and a measurement with the times of its
  * visits, one after the other. */
 typedef struct {
     lf_order_kind kind;

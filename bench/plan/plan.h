@@ -1,5 +1,5 @@
-/* What a launch is to measure. A plan is made of layouts, a layout of series, and a series of
- * cells. Only rank 0 holds one. */
+/* What a launch is to measure. A plan holds sets of rank groups, each set holds series, and each
+ * series holds one cell for each message size. Only rank 0 holds one. */
 #ifndef LINKFIT_BENCH_PLAN_PLAN_H
 #define LINKFIT_BENCH_PLAN_PLAN_H
 
@@ -15,7 +15,7 @@ typedef struct {
     GPtrArray *series;
 } lf_group_set;
 
-/* One way to time one operation on one layout, at several sizes. */
+/* One way to time one operation on one group set, at several sizes. */
 typedef struct {
     const lf_group_set *group_set;
     lf_pattern_offer offer;
@@ -75,7 +75,7 @@ lf_group_set *lf_plan_add_group_set(lf_bench_plan *plan, lf_group *const *groups
 /* Copies `series`, with a cell for each lf_size; adds nothing for no sizes. */
 void lf_group_set_add_series(lf_group_set *group_set, const lf_plan_series *series,
                              const GArray *sizes);
-/* Every cell of the layouts, in an array that does not own them. */
+/* Every cell of the sets, in an array that does not own them. */
 GPtrArray *lf_group_sets_cells(const GPtrArray *group_sets);
 
 static inline const lf_group *lf_group_set_group(const lf_group_set *group_set, guint index)

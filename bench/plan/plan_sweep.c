@@ -27,7 +27,7 @@ static bool same_groups(const lf_group_set *group_set, lf_group *const *groups, 
     return group_set->groups->len == count;
 }
 
-/* Series on the same groups share a layout, and so a communicator. */
+/* Series on the same groups share a group set, and so a communicator. */
 static void add_series(const planner *planning, lf_group *const *groups, guint count,
                        const lf_plan_series *series, const GArray *sizes)
 {
@@ -103,7 +103,7 @@ static bool can_run(const lf_plan_inputs *inputs, lf_op op, lf_algorithm algorit
 {
     bool reduces = op == LF_OP_ALL_REDUCE || op == LF_OP_REDUCE_SCATTER;
     return algorithm == LF_ALGORITHM_LIBRARY ||
-           (inputs->can_exchange && lf_algorithm_runs(op) && (inputs->can_add || !reduces));
+           (inputs->can_exchange && lf_ops[op].in_models && (inputs->can_add || !reduces));
 }
 
 static void add_collectives(const planner *planning, lf_group *const *groups, guint count,

@@ -24,9 +24,9 @@ static const lf_vendor huawei = {
     .survey = lf_ascend_survey,
 };
 
-static void probe(const lf_job *job, lf_transport_finding *finding)
+static void probe(const lf_job *job, lf_availability *availability)
 {
-    lf_accelerator_probe(&huawei, job, finding);
+    lf_accelerator_probe(&huawei, job, availability);
 }
 
 static void *open_session(const lf_job *job, GError **error)

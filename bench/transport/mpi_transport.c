@@ -184,10 +184,10 @@ static bool mpi_add(G_GNUC_UNUSED void *state, void *to, const void *from, uint6
     return true;
 }
 
-static void mpi_probe(G_GNUC_UNUSED const lf_job *job, lf_transport_finding *finding)
+static void mpi_probe(G_GNUC_UNUSED const lf_job *job, lf_availability *availability)
 {
-    *finding =
-        (lf_transport_finding){.readiness = LF_TRANSPORT_READY, .reason = "MPI is always there"};
+    *availability =
+        (lf_availability){.readiness = LF_TRANSPORT_READY, .reason = "MPI is always there"};
 }
 
 static void *mpi_open(const lf_job *job, G_GNUC_UNUSED GError **error)
@@ -210,48 +210,29 @@ static void mpi_close(void *state)
 }
 
 /* Variables that tune the library. Launchers set many more, which differ in every job. */
-static bool is_tuning(const char *name)
-{
-    static const char *const prefixes[] = {
-        "OMPI_MCA_btl",  "OMPI_MCA_pml", "OMPI_MCA_mtl", "OMPI_MCA_coll", "OMPI_MCA_mpi_yield",
-        "MPIR_CVAR_CH4", "UCX_",         "FI_",          "I_MPI_FABRICS", "I_MPI_ADJUST",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
-        if (g_str_has_prefix(name, prefixes[i])) {
-            return true;
-        }
-    }
-    return false;
-}
+static const char *const tuning_prefixes[] = {"OMPI_MCA_btl",
+                                              "OMPI_MCA_pml",
+                                              "OMPI_MCA_mtl",
+                                              "OMPI_MCA_coll",
+                                              "OMPI_MCA_mpi_yield",
+                                              "MPIR_CVAR_CH4",
+                                              "UCX_",
+                                              "FI_",
+                                              "I_MPI_FABRICS",
+                                              "I_MPI_ADJUST",
+                                              NULL};
 
 static void mpi_describe(G_GNUC_UNUSED void *state, GArray *facts)
 {
     lf_facts_set(facts, LF_FACT_MEASURED_ON,
                  lf_clock_is_simulated() ? "a simulated fabric (SimGrid)" : "host memory (MPI)");
     lf_facts_set(facts, LF_FACT_STAND_IN, "yes");
-    g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name; name++) {
-        if (is_tuning(*name)) {
-            g_autofree char *key = g_strconcat(LF_FACT_ENVIRONMENT, *name, NULL);
-            lf_facts_set(facts, key, g_getenv(*name));
-        }
-    }
+    lf_facts_from_environment(facts, tuning_prefixes);
 }
 
 static void mpi_offers(G_GNUC_UNUSED void *state, GArray *offers)
 {
-    static const lf_pattern_offer all[] = {
-        {.op = LF_OP_PINGPONG, .method = LF_METHOD_ISOLATED, .round_trip = true},
-        {.op = LF_OP_STREAM, .method = LF_METHOD_BACK_TO_BACK},
-        {.op = LF_OP_ALL_REDUCE, .method = LF_METHOD_ISOLATED},
-        {.op = LF_OP_ALL_GATHER, .method = LF_METHOD_ISOLATED},
-        {.op = LF_OP_REDUCE_SCATTER, .method = LF_METHOD_ISOLATED},
-        {.op = LF_OP_ALL_TO_ALL, .method = LF_METHOD_ISOLATED},
-        {.op = LF_OP_BROADCAST, .method = LF_METHOD_ISOLATED},
-        {.op = LF_OP_SCATTER, .method = LF_METHOD_ISOLATED},
-        {.op = LF_OP_SENDRECV, .method = LF_METHOD_ISOLATED},
-    };
-    g_array_append_vals(offers, all, G_N_ELEMENTS(all));
+    lf_offer_message_passing(offers, LF_METHOD_ISOLATED);
 }
 
 static void read_interface(const char *interface, GArray *counters)
@@ -259,11 +240,8 @@ static void read_interface(const char *interface, GArray *counters)
     g_autofree char *folder = g_build_filename("/sys/class/net", interface, "statistics", NULL);
     g_autoptr(GArray) found = lf_facts_new();
     lf_read_error_counters(folder, found);
-    for (guint i = 0; i < found->len; i++) {
-        const lf_fact *counter = &g_array_index(found, lf_fact, i);
-        g_autofree char *key = g_strconcat(interface, ".", counter->key, NULL);
-        lf_facts_set(counters, key, counter->value);
-    }
+    g_autofree char *prefix = g_strconcat(interface, ".", NULL);
+    lf_facts_merge(counters, prefix, found);
 }
 
 /* MPI does not say which interface it uses, so a host's first rank answers for them all. */

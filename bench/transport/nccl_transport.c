@@ -21,9 +21,9 @@ static const lf_vendor nvidia = {
     .operators = &lf_cublas_binding,
 };
 
-static void probe(const lf_job *job, lf_transport_finding *finding)
+static void probe(const lf_job *job, lf_availability *availability)
 {
-    lf_accelerator_probe(&nvidia, job, finding);
+    lf_accelerator_probe(&nvidia, job, availability);
 }
 
 static void *open_session(const lf_job *job, GError **error)

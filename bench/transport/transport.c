@@ -13,6 +13,20 @@ const lf_transport *const lf_transports[] = {
     NULL,
 };
 
+void lf_offer_message_passing(GArray *offers, lf_method method)
+{
+    static const lf_pattern_offer transfers[] = {
+        {.op = LF_OP_PINGPONG, .method = LF_METHOD_ISOLATED, .round_trip = true},
+        {.op = LF_OP_STREAM, .method = LF_METHOD_BACK_TO_BACK},
+    };
+    g_array_append_vals(offers, transfers, G_N_ELEMENTS(transfers));
+    for (lf_op op = 0; op < LF_OP_COUNT; op++) {
+        if (lf_op_is_collective(op) && !lf_ops[op].fused) {
+            g_array_append_vals(offers, &(lf_pattern_offer){.op = op, .method = method}, 1);
+        }
+    }
+}
+
 void lf_job_trace(const lf_job *job, const char *format, ...)
 {
     if (!job->verbose) {

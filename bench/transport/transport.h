@@ -14,9 +14,9 @@
 #ifndef LINKFIT_BENCH_TRANSPORT_TRANSPORT_H
 #define LINKFIT_BENCH_TRANSPORT_TRANSPORT_H
 
+#include "bench/facts.h"
 #include "core/options/options.h"
 #include "profiles/profile.h"
-#include "runs/run.h"
 
 #include <mpi.h>
 
@@ -46,11 +46,12 @@ typedef enum {
 
 enum { LF_REASON_BYTES = 1024 };
 
+/* Whether a transport can run on this host. */
 typedef struct {
     lf_readiness readiness;
     bool accelerator;             /* this host has the transport's accelerator, usable or not */
     char reason[LF_REASON_BYTES]; /* what was found, or what is missing and the cure */
-} lf_transport_finding;
+} lf_availability;
 
 typedef enum {
     LF_LINK_UNKNOWN,
@@ -133,7 +134,7 @@ typedef struct {
     bool host_memory;         /* the buffers are plain memory, shared out among a host's ranks */
 
     /* Looks at this host alone, sends nothing and keeps nothing. */
-    void (*probe)(const lf_job *job, lf_transport_finding *finding);
+    void (*probe)(const lf_job *job, lf_availability *availability);
     /* Gives the session that the other functions take, or NULL. Every rank calls it at once. */
     void *(*open)(const lf_job *job, GError **error);
     void (*close)(void *session);
@@ -198,6 +199,9 @@ typedef struct {
 
 /* Ends with NULL. */
 extern const lf_transport *const lf_transports[];
+
+/* Appends the ping-pong, the stream and each plain collective, the last timed by `method`. */
+void lf_offer_message_passing(GArray *offers, lf_method method);
 
 /* Shows a stage under --verbose. */
 void lf_job_trace(const lf_job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);

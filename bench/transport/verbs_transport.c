@@ -13,18 +13,18 @@ typedef struct {
     double elapsed_s; /* of the leading end, since start */
 } verbs_session;
 
-static void probe(const lf_job *job, lf_transport_finding *finding)
+static void probe(const lf_job *job, lf_availability *availability)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(lf_verbs_adapter) adapter = lf_verbs_adapter_open(job, &error);
     if (adapter) {
         g_autofree char *label = lf_verbs_port_label(&adapter->choice.port);
-        finding->readiness = LF_TRANSPORT_READY;
-        g_snprintf(finding->reason, sizeof finding->reason, "RoCE port %s", label);
+        availability->readiness = LF_TRANSPORT_READY;
+        g_snprintf(availability->reason, sizeof availability->reason, "RoCE port %s", label);
     } else {
         bool absent = lf_error_status(error) == LF_SKIPPED;
-        finding->readiness = absent ? LF_TRANSPORT_ABSENT : LF_TRANSPORT_BROKEN;
-        g_strlcpy(finding->reason, error->message, sizeof finding->reason);
+        availability->readiness = absent ? LF_TRANSPORT_ABSENT : LF_TRANSPORT_BROKEN;
+        g_strlcpy(availability->reason, error->message, sizeof availability->reason);
     }
 }
 
@@ -58,19 +58,13 @@ static void *open_session(const lf_job *job, GError **error)
     return session;
 }
 
-static void set_number(GArray *facts, const char *key, int number)
-{
-    g_autofree char *text = g_strdup_printf("%d", number);
-    lf_facts_set(facts, key, text);
-}
-
 static void shared_settings(void *state, GArray *facts)
 {
     const lf_verbs_adapter *adapter = ((verbs_session *)state)->adapter;
     const lf_verbs_settings *settings = &adapter->settings;
     lf_facts_set(facts, "--completion", lf_argument_text(adapter->job.arguments, "completion"));
-    set_number(facts, "HCCL_RDMA_TC", settings->traffic_class);
-    set_number(facts, "HCCL_RDMA_SL", settings->service_level);
+    lf_facts_printf(facts, "HCCL_RDMA_TC", "%d", settings->traffic_class);
+    lf_facts_printf(facts, "HCCL_RDMA_SL", "%d", settings->service_level);
 }
 
 static void describe(void *state, GArray *facts)
@@ -83,12 +77,13 @@ static void describe(void *state, GArray *facts)
                  adapter->emulated ? "Soft-RoCE (verbs)" : "a host adapter (verbs)");
     lf_facts_set(facts, LF_FACT_VERSION "adapter_firmware", adapter->device.fw_ver);
     lf_facts_set(facts, LF_FACT_SETTING "roce_port", label);
-    set_number(facts, LF_FACT_SETTING "gid_index", adapter->choice.port.gid_index);
-    set_number(facts, LF_FACT_SETTING "mtu", lf_verbs_mtu_bytes(adapter->port.active_mtu));
-    set_number(facts, LF_FACT_SETTING "traffic_class", adapter->settings.traffic_class);
-    set_number(facts, LF_FACT_SETTING "service_level", adapter->settings.service_level);
-    set_number(facts, LF_FACT_SETTING "inline_bytes", (int)session->inline_bytes);
-    set_number(facts, LF_FACT_SETTING "send_queue_depth", LF_VERBS_SEND_DEPTH);
+    lf_facts_printf(facts, LF_FACT_SETTING "gid_index", "%d", adapter->choice.port.gid_index);
+    lf_facts_printf(facts, LF_FACT_SETTING "mtu", "%d",
+                    lf_verbs_mtu_bytes(adapter->port.active_mtu));
+    lf_facts_printf(facts, LF_FACT_SETTING "traffic_class", "%d", adapter->settings.traffic_class);
+    lf_facts_printf(facts, LF_FACT_SETTING "service_level", "%d", adapter->settings.service_level);
+    lf_facts_printf(facts, LF_FACT_SETTING "inline_bytes", "%d", (int)session->inline_bytes);
+    lf_facts_printf(facts, LF_FACT_SETTING "send_queue_depth", "%d", LF_VERBS_SEND_DEPTH);
 }
 
 static void offer(GArray *offers, lf_op op, bool pipelined, const char *variant)

@@ -18,7 +18,8 @@ unpack_libraries() {
         -o Dir::State::status=/dev/null -o Dir::Cache="$state/cache")
     "${apt[@]}" update
     "${apt[@]}" install -y --download-only --no-install-recommends \
-        libglib2.0-dev libjansson-dev libgsl-dev libcmocka-dev libibverbs-dev libopenmpi-dev
+        libglib2.0-dev libjansson-dev libgsl-dev libicu-dev libcmocka-dev libibverbs-dev \
+        libopenmpi-dev
     for deb in "$state"/cache/archives/lib*.deb "$state"/cache/archives/zlib*.deb; do
         # The C library is the cross compiler's own.
         [[ ${deb##*/} == libc6* ]] || dpkg -x "$deb" "$root"

@@ -19,6 +19,7 @@ core      command:pkg-config                 pkg-config                  pkgconf
 core      module:glib-2.0                    libglib2.0-dev              glib2-devel
 core      module:jansson                     libjansson-dev              jansson-devel
 core      module:gsl                         libgsl-dev                  gsl-devel
+core      module:icu-uc                      libicu-dev                  libicu-devel
 bench     header:mpi.h                       libopenmpi-dev,openmpi-bin  openmpi-devel
 bench     header:infiniband/verbs.h          libibverbs-dev              rdma-core-devel
 run       command:mpirun                     openmpi-bin                 openmpi

@@ -5,7 +5,7 @@
 # A program in a folder named slow is slow. A bats test says what it is in a line above it,
 # "# bats test_tags=slow,alone", or for a whole file in "# bats file_tags=...":
 #   slow      left to `make test-all`
-#   alone     depends on the real clock, so nothing runs beside it
+#   alone     depends on the real clock, or has ranks that spin on each other; nothing runs beside it
 #   simgrid   spends its time in SimGrid, which is built without the sanitizers; left out under them
 #
 # With STRICT_SKIPS=1 a skip is a failure, unless its reason is one that no package can cure.

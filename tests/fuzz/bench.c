@@ -31,7 +31,10 @@ static lf_placement *place_ranks(void)
 static GArray *list_offers(void)
 {
     GArray *offers = g_array_new(false, false, sizeof(lf_pattern_offer));
-    for (lf_op op = 0; op <= LF_OP_SENDRECV; op++) {
+    for (lf_op op = 0; op < LF_OP_COUNT; op++) {
+        if (lf_op_is_compute(op) || lf_ops[op].fused) {
+            continue;
+        }
         lf_pattern_offer offer = {.op = op, .method = LF_METHOD_BACK_TO_BACK};
         g_array_append_val(offers, offer);
     }

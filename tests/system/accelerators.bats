@@ -83,15 +83,18 @@ planted_figures_come_back() {
     ended 0 'stand-in measured on a test double'
 }
 
+# bats test_tags=alone
 @test "HCCL: three planted tiers, compute, memory and launch costs come back within 2%" {
     planted_figures_come_back hccl
 }
 
+# bats test_tags=slow,alone
 @test "NCCL: three planted tiers, compute, memory and launch costs come back within 2%" {
     use nccl
     planted_figures_come_back nccl
 }
 
+# bats test_tags=alone
 @test "every operation and algorithm delivers the right bytes, on three ranks too" {
     for transport in hccl nccl; do
         use $transport
@@ -140,6 +143,7 @@ planted_figures_come_back() {
     [[ ! -e run.csv ]]
 }
 
+# bats test_tags=slow
 @test "a hung stream is reported at the deadline" {
     for transport in hccl nccl; do
         use $transport

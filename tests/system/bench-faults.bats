@@ -1,5 +1,4 @@
 # Nothing lost, nothing hung: real processes are interrupted, killed, stalled and starved.
-# bats file_tags=alone
 load common
 
 # The ranks get the time between SIGTERM and SIGKILL that a user's would.
@@ -60,6 +59,7 @@ assert_kept_and_resumable() {
     [[ $output != *finish* ]]
 }
 
+# bats test_tags=alone
 @test "Ctrl-C leaves a valid run, which --resume finishes" {
     start_sweep 2
     kill -INT "$mpirun"
@@ -71,7 +71,7 @@ assert_kept_and_resumable() {
     cmp run.csv done.csv
 }
 
-# bats test_tags=slow
+# bats test_tags=slow,alone
 @test "a scheduler's SIGTERM to every rank says how to go on" {
     start_sweep 2
     kill -TERM "$(process_of_rank 0)" "$(process_of_rank 1)"
@@ -81,6 +81,7 @@ assert_kept_and_resumable() {
     assert_kept_and_resumable 2
 }
 
+# bats test_tags=alone
 @test "the writing rank is killed, and its last row is torn" {
     start_sweep 2
     kill -KILL "$(process_of_rank 0)"
@@ -90,7 +91,7 @@ assert_kept_and_resumable() {
     run -1 grep -E '^pingpong,0 1,4096,1\.2($|#)' run.csv
 }
 
-# bats test_tags=slow
+# bats test_tags=slow,alone
 @test "a killed peer ends the job; resuming with other settings is refused and changes nothing" {
     start_sweep 3
     kill -KILL "$(process_of_rank 2)"
@@ -102,7 +103,7 @@ assert_kept_and_resumable() {
     assert_kept_and_resumable 3
 }
 
-# bats test_tags=slow
+# bats test_tags=slow,alone
 @test "a stalled peer ends the job at the deadline, with rank, peer, operation and size" {
     start_sweep 2 --deadline 5s
     kill -STOP "$(process_of_rank 1)"
@@ -114,7 +115,7 @@ assert_kept_and_resumable() {
     assert_kept_and_resumable 2
 }
 
-# bats test_tags=slow
+# bats test_tags=slow,alone
 @test "a stalled rank 0 ends the job too" {
     start_sweep 2 --deadline 5s
     kill -STOP "$(process_of_rank 0)"
@@ -138,6 +139,7 @@ assert_kept_and_resumable() {
     refuses_after 's/^# measured_s: .*/# measured_s: nan/' "measured_s: 'nan'"
 }
 
+# bats test_tags=alone
 @test "a second job cannot write into a running one's file" {
     start_sweep 2
     run -2 mpirun -np 2 "$BENCH" "${SWEEP[@]}" --force
@@ -145,7 +147,7 @@ assert_kept_and_resumable() {
     (($(rows) > 300))
 }
 
-# bats test_tags=slow
+# bats test_tags=slow,alone
 @test "a full disk ends the job with whole rows" {
     mkdir small
     need_namespaces --mount mount -t tmpfs small small
@@ -166,6 +168,7 @@ assert_kept_and_resumable() {
     [[ $output == *"too little for messages of 512 GiB"* && ! -e run.csv ]]
 }
 
+# bats test_tags=alone
 @test "under a limit on memory the sweep is trimmed to fit, and runs" {
     [[ ! ${SANITIZE-} ]] || skip "the address sanitizer needs terabytes of address space"
     run -0 mpirun -np 2 prlimit --as=$((1 << 30)) "$BENCH" --transport mpi --ops pingpong \

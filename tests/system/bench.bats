@@ -33,6 +33,7 @@ column() {
     jq -e '.stand_in and [.tiers[].source] == ["nominal", "measured", "measured"]' fit.json
 }
 
+# bats test_tags=alone
 @test "every operation and algorithm delivers the right bytes, on an odd number of ranks too" {
     run -0 bench 3 --transport mpi --check --ops all --max-bytes 64K \
         --algorithm library,ring,doubling,hierarchical

@@ -31,6 +31,7 @@ typed_scan() {
     [[ $output == *stand-in*"no suspect"* ]]
 }
 
+# bats test_tags=slow,simgrid
 @test "one port at 80% is named on each tier, and nothing else is" {
     scan -d roce:17:0.8
     [ "$(suspects scan.csv)" = '[["rank",[17]]]' ]

@@ -145,7 +145,9 @@ TEST(a_token_bucket_does_not_inflate_the_bandwidth)
     }
     g_autoptr(lf_profile) profile = fit_on(run, "2");
     assert_near(profile->tiers[0].bandwidth_bytes_ps.estimate.value, rate, 0.01);
-    assert_near(profile->tiers[0].latency_s.estimate.value, 30e-6, 0.02);
+    /* The bytes of the smallest messages, 48 in the median, are taken off at the sustained rate,
+     * though the bucket let them pass faster. That is 0.36 us, or 1.2%, too much. */
+    assert_near(profile->tiers[0].latency_s.estimate.value, 30e-6, 0.013);
 }
 
 TEST(a_stream_gives_no_latency)

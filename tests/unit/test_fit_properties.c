@@ -146,7 +146,10 @@ TEST(every_prediction_lies_in_a_positive_interval)
         g_autoptr(lf_run) run = random_run(seed);
         g_autoptr(lf_profile) profile = fit_on(run, LF_DEFAULT_PROFILE);
         lf_transfer transfer = {.algorithm = seed % 3 ? LF_ALGORITHM_LIBRARY : LF_ALGORITHM_AUTO};
-        for (transfer.op = 0; transfer.op < LF_OP_MATMUL; transfer.op++) {
+        for (transfer.op = 0; transfer.op < LF_OP_COUNT; transfer.op++) {
+            if (lf_op_is_compute(transfer.op)) {
+                continue;
+            }
             size_t groups = lf_op_is_point_to_point(transfer.op) ? PAIRS : G_N_ELEMENTS(GROUPS);
             for (size_t i = 0; i < groups; i++) {
                 assert_orderly(profile, GROUPS[i], transfer);

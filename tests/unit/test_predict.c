@@ -79,12 +79,17 @@ TEST(sizes_below_the_curve_still_pay_a_latency)
 TEST(unmeasured_groups_follow_the_measured_ones)
 {
     g_autoptr(lf_profile) nominal = open_base(ROCE);
-    for (lf_op op = LF_OP_ALL_REDUCE; op <= LF_OP_ALL_TO_ALL; op++) {
+    for (lf_op op = 0; op < LF_OP_COUNT; op++) {
+        if (!lf_ops[op].in_models) {
+            continue;
+        }
         g_autoptr(lf_profile) around = calibrated(ROCE, (lf_sample){.op = op}, "0-3;0-15", 2);
         g_autoptr(lf_profile) below = calibrated(ROCE, (lf_sample){.op = op}, "0-3;0-5", 2);
         for (int power = 4; power < 26; power += 3) {
             double truth_s = 2 * predict_op(nominal, op, "0-7", exp2(power)).time_s.value;
-            assert_near(predict_op(around, op, "0-7", exp2(power)).time_s.value, truth_s, 0.1);
+            /* Traffic grows as (p - 1) / p, so the chord from 4 to 16 ranks passes 4.2% under it
+             * at 8. The worst case, an all-reduce of 4 MiB, comes out 5.7% low. */
+            assert_near(predict_op(around, op, "0-7", exp2(power)).time_s.value, truth_s, 0.06);
             assert_near(predict_op(below, op, "0-7", exp2(power)).time_s.value, truth_s, 0.05);
             assert_holds(predict_op(around, op, "0-7", exp2(power)), truth_s);
         }

@@ -26,26 +26,26 @@ static bool load(const lf_vendor *vendor, void *state, const lf_job *job, int *d
     return vendor->collectives->load(state, job, error);
 }
 
-void lf_accelerator_probe(const lf_vendor *vendor, const lf_job *job, lf_transport_finding *finding)
+void lf_accelerator_probe(const lf_vendor *vendor, const lf_job *job, lf_availability *availability)
 {
     g_autofree void *state = g_malloc0(vendor->state_bytes);
     g_autoptr(GError) error = NULL;
     int devices = 0;
     bool loaded = load(vendor, state, job, &devices, &error);
 
-    finding->accelerator = devices > 0 || has_device_files(vendor);
+    availability->accelerator = devices > 0 || has_device_files(vendor);
     if (loaded) {
-        finding->readiness = LF_TRANSPORT_READY;
-        g_snprintf(finding->reason, sizeof finding->reason, "found %s and %d device%s",
+        availability->readiness = LF_TRANSPORT_READY;
+        g_snprintf(availability->reason, sizeof availability->reason, "found %s and %d device%s",
                    vendor->library, devices, devices == 1 ? "" : "s");
-    } else if (finding->accelerator) {
-        finding->readiness = LF_TRANSPORT_BROKEN;
-        g_strlcpy(finding->reason, error->message, sizeof finding->reason);
+    } else if (availability->accelerator) {
+        availability->readiness = LF_TRANSPORT_BROKEN;
+        g_strlcpy(availability->reason, error->message, sizeof availability->reason);
     } else {
         lf_job_trace(job, "%s: %s", vendor->library, error->message);
-        finding->readiness = LF_TRANSPORT_ABSENT;
-        g_snprintf(finding->reason, sizeof finding->reason, "no %s accelerator (%s)", vendor->name,
-                   vendor->device_files);
+        availability->readiness = LF_TRANSPORT_ABSENT;
+        g_snprintf(availability->reason, sizeof availability->reason, "no %s accelerator (%s)",
+                   vendor->name, vendor->device_files);
     }
 }
 
@@ -62,27 +62,12 @@ static bool open_device(lf_accelerator *accelerator, GError **error)
            runtime->zero(accelerator->state, accelerator->token, sizeof(float), error);
 }
 
-static void record_environment(const char *const *prefixes, GArray *facts)
-{
-    g_auto(GStrv) names = g_listenv();
-    for (const char *const *prefix = prefixes; *prefix; prefix++) {
-        for (char **name = names; *name; name++) {
-            if (g_str_has_prefix(*name, *prefix)) {
-                g_autofree char *key = g_strconcat(LF_FACT_ENVIRONMENT, *name, NULL);
-                lf_facts_set(facts, key, g_getenv(*name));
-            }
-        }
-    }
-}
-
 static bool gather_facts(lf_accelerator *accelerator, GError **error)
 {
     const lf_vendor *vendor = accelerator->vendor;
     GArray *facts = accelerator->facts;
-    g_autofree char *measured_on =
-        g_strdup_printf("%s (%s)", accelerator->device.name, vendor->library);
-
-    lf_facts_set(facts, LF_FACT_MEASURED_ON, measured_on);
+    lf_facts_printf(facts, LF_FACT_MEASURED_ON, "%s (%s)", accelerator->device.name,
+                    vendor->library);
     lf_facts_set(facts, LF_FACT_STAND_IN, "no");
     lf_facts_set(facts, LF_FACT_VENDOR, vendor->name);
     lf_facts_set(facts, LF_FACT_ACCELERATOR, accelerator->device.name);
@@ -90,7 +75,7 @@ static bool gather_facts(lf_accelerator *accelerator, GError **error)
     if (vendor->collectives->describe) {
         vendor->collectives->describe(accelerator->state, facts);
     }
-    record_environment(vendor->recorded_prefixes, facts);
+    lf_facts_from_environment(facts, vendor->recorded_prefixes);
 
     return (!vendor->survey ||
             vendor->survey(accelerator->state, accelerator->job, facts, error)) &&
@@ -162,10 +147,7 @@ void lf_accelerator_close(void *session)
 void lf_accelerator_describe(void *session, GArray *facts)
 {
     const lf_accelerator *accelerator = session;
-    for (guint i = 0; i < accelerator->facts->len; i++) {
-        const lf_fact *fact = &g_array_index(accelerator->facts, lf_fact, i);
-        lf_facts_set(facts, fact->key, fact->value);
-    }
+    lf_facts_merge(facts, "", accelerator->facts);
 }
 
 void lf_accelerator_settings(void *session, GArray *settings)

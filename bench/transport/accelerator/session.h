@@ -33,7 +33,7 @@ enum { LF_ACCELERATOR_BATCH = 64 };
 
 /* session.c */
 void lf_accelerator_probe(const lf_vendor *vendor, const lf_job *job,
-                          lf_transport_finding *finding);
+                          lf_availability *availability);
 void *lf_accelerator_open(const lf_vendor *vendor, const lf_job *job, GError **error);
 void lf_accelerator_close(void *session);
 void lf_accelerator_describe(void *session, GArray *facts);

@@ -3,23 +3,11 @@
 
 enum { NOBODY = -1 };
 
-void lf_accelerator_offers(void *session, GArray *offers)
+void lf_accelerator_offers(G_GNUC_UNUSED void *session, GArray *offers)
 {
     /* Back to back is how a model's collectives follow each other on a stream, and how hccl_test
      * and nccl-tests time them. */
-    static const lf_pattern_offer all[] = {
-        {.op = LF_OP_PINGPONG, .method = LF_METHOD_ISOLATED, .round_trip = true},
-        {.op = LF_OP_STREAM, .method = LF_METHOD_BACK_TO_BACK},
-        {.op = LF_OP_ALL_REDUCE, .method = LF_METHOD_BACK_TO_BACK},
-        {.op = LF_OP_ALL_GATHER, .method = LF_METHOD_BACK_TO_BACK},
-        {.op = LF_OP_REDUCE_SCATTER, .method = LF_METHOD_BACK_TO_BACK},
-        {.op = LF_OP_ALL_TO_ALL, .method = LF_METHOD_BACK_TO_BACK},
-        {.op = LF_OP_BROADCAST, .method = LF_METHOD_BACK_TO_BACK},
-        {.op = LF_OP_SCATTER, .method = LF_METHOD_BACK_TO_BACK},
-        {.op = LF_OP_SENDRECV, .method = LF_METHOD_BACK_TO_BACK},
-    };
-    (void)session;
-    g_array_append_vals(offers, all, G_N_ELEMENTS(all));
+    lf_offer_message_passing(offers, LF_METHOD_BACK_TO_BACK);
 }
 
 bool lf_accelerator_drain(lf_accelerator *accelerator, const lf_team *team, GError **error)

@@ -43,7 +43,7 @@ extern const lf_option lf_verbs_options[];
 
 bool lf_verbs_read_settings(const lf_arguments *arguments, const lf_verbs_rank *who,
                             lf_verbs_settings *settings, GError **error);
-/* The rank's entry in a variable that lists one for each rank, apart by commas. */
+/* The rank's entry in a variable that lists one for each rank, separated by commas. */
 char *lf_verbs_entry_for_rank(const char *variable, const char *list, const lf_verbs_rank *who,
                               GError **error);
 

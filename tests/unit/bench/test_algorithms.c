@@ -139,7 +139,10 @@ static void check_group(const char *grid_text, int network_dimensions, const cha
     assert_true(lf_grid_parse(grid_text, &grid, NULL));
     grid.network_dimensions = network_dimensions;
     g_autofree lf_group *group = lf_group_parse(group_text, NULL);
-    for (lf_op op = LF_OP_ALL_REDUCE; op <= LF_OP_ALL_TO_ALL; op++) {
+    for (lf_op op = 0; op < LF_OP_COUNT; op++) {
+        if (!lf_ops[op].in_models) {
+            continue;
+        }
         size_t slices = (size_t)(op == LF_OP_ALL_GATHER ? 1 : group->size);
         for (lf_algorithm way = LF_ALGORITHM_RING; way <= LF_ALGORITHM_HIERARCHICAL; way++) {
             check_collective(

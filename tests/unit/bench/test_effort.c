@@ -116,11 +116,11 @@ TEST(a_cell_settles_when_six_medians_agree)
     g_autoptr(GArray) medians = g_array_new(false, false, sizeof(double));
     lf_size_cell cell = {.medians = medians};
     g_array_append_vals(medians, (const double[]){1, 1.01, 0.99, 1, 1.01}, 5);
-    assert_false(lf_cell_is_settled(&cell, 0.02));
+    assert_false(lf_size_cell_is_settled(&cell, 0.02));
     g_array_append_vals(medians, (const double[]){1}, 1);
-    assert_true(lf_cell_is_settled(&cell, 0.02));
+    assert_true(lf_size_cell_is_settled(&cell, 0.02));
     g_array_index(medians, double, 0) = 1.1;
-    assert_false(lf_cell_is_settled(&cell, 0.02));
+    assert_false(lf_size_cell_is_settled(&cell, 0.02));
 }
 
 /* Two teams, two batches of ten round trips; the second team is the slower. */

@@ -146,8 +146,7 @@ static void describe(void *state, GArray *facts)
     int32_t minor = 0;
     int32_t patch = 0;
     if (LF_ACL_ANSWERS(ascend, aclrtGetVersion, &major, &minor, &patch)) {
-        g_autofree char *version = g_strdup_printf("%d.%d.%d", major, minor, patch);
-        lf_facts_set(facts, LF_FACT_VERSION "acl", version);
+        lf_facts_printf(facts, LF_FACT_VERSION "acl", "%d.%d.%d", major, minor, patch);
     }
     char packages[][sizeof "firmware"] = {"runtime", "hccl", "driver", "firmware"};
     for (size_t i = 0; i < G_N_ELEMENTS(packages); i++) {

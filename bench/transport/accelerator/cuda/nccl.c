@@ -42,10 +42,9 @@ static bool check(const lf_cuda *cuda, const char *call, int status, GError **er
                    has_account ? account : "");
 }
 
-static bool load(void *state, const lf_job *job, GError **error)
+static bool load(void *state, G_GNUC_UNUSED const lf_job *job, GError **error)
 {
     lf_cuda *cuda = state;
-    (void)job;
     return lf_library_bind(&library, &cuda->nccl, error);
 }
 
@@ -56,9 +55,8 @@ static void describe(void *state, GArray *facts)
     int number = 0;
     if (cuda->nccl.ncclGetVersion(&number) == 0) {
         int major = number < 10000 ? 1000 : 10000;
-        g_autofree char *version =
-            g_strdup_printf("%d.%d.%d", number / major, number % major / 100, number % 100);
-        lf_facts_set(facts, LF_FACT_VERSION "nccl", version);
+        lf_facts_printf(facts, LF_FACT_VERSION "nccl", "%d.%d.%d", number / major,
+                        number % major / 100, number % 100);
     }
 }
 

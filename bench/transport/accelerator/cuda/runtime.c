@@ -122,8 +122,7 @@ static void record_version(GArray *facts, const char *key, int (*get_version)(in
 {
     int number = 0;
     if (get_version(&number) == 0) {
-        g_autofree char *version = g_strdup_printf("%d.%d", number / 1000, number % 1000 / 10);
-        lf_facts_set(facts, key, version);
+        lf_facts_printf(facts, key, "%d.%d", number / 1000, number % 1000 / 10);
     }
 }
 

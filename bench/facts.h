@@ -1,0 +1,13 @@
+/* Ways to set the facts of a run. */
+#ifndef LINKFIT_BENCH_FACTS_H
+#define LINKFIT_BENCH_FACTS_H
+
+#include "runs/run.h"
+
+void lf_facts_printf(GArray *facts, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Sets each fact of `from`, with `prefix` before its key. */
+void lf_facts_merge(GArray *facts, const char *prefix, const GArray *from);
+/* Records each variable whose name starts with one of `prefixes`, which end with NULL. */
+void lf_facts_from_environment(GArray *facts, const char *const *prefixes);
+
+#endif
