@@ -28,6 +28,7 @@ esac
 [[ ! ${SANITIZE-} ]] || filter+=',!simgrid'
 
 # usage: run_test TAG-FILTER TEST      Prints the results in one piece, once they are all in.
+# shellcheck disable=SC2317  # xargs calls it
 run_test() {
     local command=("$2") results status=0 TIMEFORMAT='# %1R s; CPU %1U s user, %1S s system'
     [[ $2 != *.bats ]] || command=(bats --tap --timing --print-output-on-failure --filter-tags "$1" "$2")

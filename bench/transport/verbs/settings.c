@@ -1,5 +1,7 @@
 #include "bench/transport/verbs/settings.h"
 
+#include "runs/grid.h"
+
 #include "core/bounds.h"
 #include "core/names.h"
 
