@@ -4,7 +4,6 @@
 
 #include <stdint.h>
 
-#define LF_MAX_RUN_FILE_BYTES (UINT64_C(2) << 30)
 #define LF_MAX_LOG_FILE_BYTES (UINT64_C(256) << 20)
 #define LF_MAX_JSON_FILE_BYTES (UINT64_C(64) << 20)
 #define LF_MAX_LINE_BYTES (UINT64_C(1) << 20)
@@ -13,9 +12,6 @@
 
 enum {
     LF_MAX_NESTING = 64,
-    LF_MAX_RANKS = 1 << 20,
-    LF_MAX_DIMENSIONS = 8,
-    LF_MAX_LAUNCHES = 10000,
     LF_MAX_NAME_BYTES = 128,
 };
 

@@ -1,6 +1,5 @@
 #include "core/json.h"
 
-#include "core/bounds.h"
 #include "core/file.h"
 #include "core/units.h"
 
@@ -20,28 +19,40 @@ static json_t *take_value(const char **at)
     return value;
 }
 
-/* A copy with blanks for its // comments. jansson steps over the strings, which may hold URLs. */
-static char *without_comments(const char *text)
+/* The length of what JSON lacks at `at`: a comment, or a number of Python's. */
+static size_t foreign_length(const char *at)
+{
+    static const char *const words[] = {"-Infinity", "Infinity", "NaN"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (strncmp(at, words[i], strlen(words[i])) == 0) {
+            return strlen(words[i]);
+        }
+    }
+    return at[0] == '/' && at[1] == '/' ? strcspn(at, "\n") : 0;
+}
+
+char *lf_json_plain(const char *text)
 {
     char *plain = g_strdup(text);
-    const char *at = plain;
-    for (const char *slashes = strstr(at, "//"); slashes;) {
-        const char *quote = memchr(at, '"', (size_t)(slashes - at));
-        if (quote) {
-            at = quote;
+    bool may_need_it = strstr(text, "//") || strstr(text, "NaN") || strstr(text, "Infinity");
+    for (const char *at = text; may_need_it && *at;) {
+        if (*at == '"') {
             json_decref(take_value(&at));
-        } else {
-            at = slashes + strcspn(slashes, "\n");
-            memset(plain + (slashes - plain), ' ', (size_t)(at - slashes));
+            continue;
         }
-        slashes = at > slashes ? strstr(at, "//") : slashes;
+        size_t length = foreign_length(at);
+        char *blanked = memset(plain + (at - text), ' ', length);
+        if (length && *at != '/') {
+            blanked[0] = blanked[1] = '"';
+        }
+        at += MAX(length, 1);
     }
     return plain;
 }
 
 json_t *lf_json_parse(const char *text, const char *file, GError **error)
 {
-    g_autofree char *plain = without_comments(text);
+    g_autofree char *plain = lf_json_plain(text);
     if (!*g_strchomp(plain)) {
         lf_refuse_at(error, file, 0, "the file is empty");
         return NULL;
@@ -52,12 +63,6 @@ json_t *lf_json_parse(const char *text, const char *file, GError **error)
         lf_refuse_at(error, file, (size_t)MAX(failure.line, 0), "not valid JSON: %s", failure.text);
     }
     return json;
-}
-
-json_t *lf_json_load(const char *path, GError **error)
-{
-    g_autofree char *text = lf_read_text(path, LF_MAX_JSON_FILE_BYTES, error);
-    return text ? lf_json_parse(text, path, error) : NULL;
 }
 
 /* jansson keeps no positions, but it tells where a value ends. So the child `step` of an object or
@@ -80,7 +85,7 @@ static const char *find_child(const char *container, const char *step)
 
 size_t lf_json_line(const char *text, const char *path)
 {
-    g_autofree char *plain = without_comments(text);
+    g_autofree char *plain = lf_json_plain(text);
     g_auto(GStrv) steps = g_strsplit(path, ".", -1);
     const char *at = plain + strspn(plain, BLANKS);
     const char *child = NULL;

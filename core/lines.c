@@ -8,8 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unicode/ucnv.h>
+#include <unicode/utf8.h>
 
-enum { CHUNK_BYTES = 1 << 16 };
+enum { CHUNK_BYTES = 1 << 16, PIVOT_UNITS = 1024 };
 
 struct lf_lines {
     FILE *file;
@@ -17,8 +19,8 @@ struct lf_lines {
     uint64_t max_bytes;
     uint64_t max_line_bytes;
     uint64_t bytes_read;
-    int utf16_order;    /* G_LITTLE_ENDIAN or G_BIG_ENDIAN; 0 for UTF-8 */
-    GString *undecoded; /* bytes read; a character may be cut between two chunks */
+    UConverter *from;
+    UConverter *to;
     GString *text;
     size_t next; /* where the next line starts in `text` */
     size_t number;
@@ -32,69 +34,47 @@ static bool refuse_size(const lf_lines *lines, GError **error)
                         lf_format_bytes((double)lines->max_bytes).text);
 }
 
-static void detect_encoding(lf_lines *lines)
+/* ICU knows an encoding by its signature. A file without one stays the bytes that it is. */
+static void open_decoder(lf_lines *lines, const char **bytes, const char *end, UErrorCode *status)
 {
-    const char *start = lines->undecoded->str;
-    if (g_str_has_prefix(start, "\xEF\xBB\xBF")) {
-        g_string_erase(lines->undecoded, 0, 3);
-    } else if (g_str_has_prefix(start, "\xFF\xFE") || g_str_has_prefix(start, "\xFE\xFF")) {
-        lines->utf16_order = start[0] == '\xFF' ? G_LITTLE_ENDIAN : G_BIG_ENDIAN;
-        g_string_erase(lines->undecoded, 0, 2);
-    }
-}
-
-/* Not iconv, whose UTF-16 module small containers leave out. */
-static bool decode_utf16(lf_lines *lines, gsize *used, GError **error)
-{
-    const guchar *raw = (const guchar *)lines->undecoded->str;
-    gsize count = lines->undecoded->len / 2;
-    gsize high = lines->utf16_order == G_LITTLE_ENDIAN;
-    g_autofree gunichar2 *units = g_new(gunichar2, count + 1);
-    bool has_nul = false;
-    for (gsize i = 0; i < count; i++) {
-        units[i] = (gunichar2)(raw[2 * i + high] << 8 | raw[2 * i + 1 - high]);
-        has_nul |= units[i] == 0;
-    }
-    glong units_used = 0;
-    g_autofree char *text = g_utf16_to_utf8(units, (glong)count, &units_used, NULL, NULL);
-    if (!text || has_nul) {
-        return lf_refuse_at(error, lines->path, 0, "the file is not text in UTF-16");
-    }
-    g_string_append(lines->text, text);
-    *used = 2 * (gsize)units_used;
-    return true;
-}
-
-static bool decode(lf_lines *lines, GError **error)
-{
-    GString *raw = lines->undecoded;
-    gsize used = raw->len;
-    if (!lines->utf16_order) {
-        g_string_append_len(lines->text, raw->str, (gssize)used);
-    } else if (!decode_utf16(lines, &used, error)) {
-        return false;
-    }
-    g_string_erase(raw, 0, (gssize)used);
-    return true;
+    int32_t length = 0;
+    const char *encoding =
+        ucnv_detectUnicodeSignature(*bytes, (int32_t)(end - *bytes), &length, status);
+    *bytes += length;
+    lines->from = ucnv_open(encoding ? encoding : "ISO-8859-1", status);
+    lines->to = ucnv_open(encoding ? "UTF-8" : "ISO-8859-1", status);
 }
 
 static bool read_chunk(lf_lines *lines, GError **error)
 {
-    g_string_erase(lines->text, 0, (gssize)lines->next);
-    lines->next = 0;
-    size_t kept = lines->undecoded->len;
-    g_string_set_size(lines->undecoded, kept + CHUNK_BYTES);
-    size_t got = fread(lines->undecoded->str + kept, 1, CHUNK_BYTES, lines->file);
-    g_string_set_size(lines->undecoded, kept + got);
+    g_autofree char *chunk = g_malloc(CHUNK_BYTES);
+    size_t got = fread(chunk, 1, CHUNK_BYTES, lines->file);
     if (ferror(lines->file)) {
         return lf_refuse_at(error, lines->path, 0, "%s", g_strerror(errno));
     }
-    if (lines->bytes_read == 0) {
-        detect_encoding(lines);
-    }
     lines->bytes_read += got;
     lines->at_end = got < CHUNK_BYTES;
-    return lines->bytes_read > lines->max_bytes ? refuse_size(lines, error) : decode(lines, error);
+    if (lines->bytes_read > lines->max_bytes) {
+        return refuse_size(lines, error);
+    }
+    const char *bytes = chunk;
+    UErrorCode status = U_ZERO_ERROR;
+    if (!lines->from) {
+        open_decoder(lines, &bytes, chunk + got, &status);
+    }
+    GString *text = g_string_erase(lines->text, 0, (gssize)lines->next);
+    lines->next = 0;
+    size_t kept = text->len;
+    /* One more for the start of a character that the last chunk ended in. */
+    char *out = g_string_set_size(text, kept + (got + 1) * U8_MAX_LENGTH)->str + kept;
+    UChar pivot[PIVOT_UNITS];
+    UChar *pivot_start = pivot;
+    UChar *pivot_end = pivot;
+    ucnv_convertEx(lines->to, lines->from, &out, text->str + text->len, &bytes, chunk + got, pivot,
+                   &pivot_start, &pivot_end, pivot + PIVOT_UNITS, false, false, &status);
+    g_string_truncate(text, (size_t)(out - text->str));
+    return U_SUCCESS(status) ||
+           lf_refuse_at(error, lines->path, 0, "this is not text (%s)", u_errorName(status));
 }
 
 lf_lines *lf_lines_open(const char *path, uint64_t max_bytes, GError **error)
@@ -103,7 +83,6 @@ lf_lines *lf_lines_open(const char *path, uint64_t max_bytes, GError **error)
     *lines = (lf_lines){.path = g_strdup(path),
                         .max_bytes = max_bytes,
                         .max_line_bytes = LF_MAX_LINE_BYTES,
-                        .undecoded = g_string_new(""),
                         .text = g_string_new("")};
     lines->file = fopen(path, "rbe");
     struct stat status;
@@ -126,7 +105,8 @@ void lf_lines_close(lf_lines *lines)
     if (lines->file) {
         fclose(lines->file);
     }
-    g_string_free(lines->undecoded, true);
+    ucnv_close(lines->from);
+    ucnv_close(lines->to);
     g_string_free(lines->text, true);
     g_free(lines->path);
     g_free(lines);

@@ -6,6 +6,9 @@
 
 #include <stdint.h>
 
+#define LF_MILLISECOND_S 1e-3
+#define LF_MICROSECOND_S 1e-6
+
 /* Each takes the whole text, and refuses what is not finite or out of range. */
 bool lf_parse_number(const char *text, double *number, GError **error);
 bool lf_parse_integer(const char *text, int64_t least, int64_t most, int64_t *integer,

@@ -51,7 +51,7 @@ static inline bool lf_parameter_is_fitted(const lf_parameter *parameter)
     return parameter->source == LF_SOURCE_MEASURED || parameter->source == LF_SOURCE_EXTRAPOLATED;
 }
 
-/* One launch's own three numbers. */
+/* One launch's own latency, bandwidth and efficiency. */
 typedef struct {
     double comm_op_cost_s;
     double latency_s[LF_MAX_DIMENSIONS];
@@ -77,7 +77,7 @@ struct lf_calibration {
     lf_error_summary held_out_sizes;
     lf_error_summary held_out_launches;
     lf_error_summary held_out_groups;
-    lf_error_summary three_number_error; /* the three numbers against the measured points */
+    lf_error_summary three_number_error; /* the tiers' parameters against the measured points */
     lf_error_summary nominal_error;      /* the nominal profile against the same points */
 };
 

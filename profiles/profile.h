@@ -101,7 +101,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_profile, lf_profile_free)
 
 /* A tier with the defaults, whose latency and bandwidth are unknown. */
 lf_tier lf_tier_default(const char *name);
-/* Assumed if any of the three numbers is; else measured, extrapolated or nominal, in that order. */
+/* Assumed if latency, bandwidth or efficiency is; else measured, extrapolated, then nominal. */
 lf_source lf_tier_source(const lf_tier *tier);
 /* Whether any tier has an oversubscription, rails or planes down. */
 bool lf_profile_has_fabric_settings(const lf_profile *profile);

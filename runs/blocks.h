@@ -1,5 +1,5 @@
 /* How a group divides over boards, nodes and larger units. The bench's algorithms and the model
- * that prices them both work on these blocks. */
+ * that times them both work on these blocks. */
 #ifndef LINKFIT_RUNS_BLOCKS_H
 #define LINKFIT_RUNS_BLOCKS_H
 

@@ -5,6 +5,8 @@
 #include "core/bounds.h"
 #include "core/units.h"
 
+enum { LF_MAX_RANKS = 1 << 20, LF_MAX_DIMENSIONS = 8 };
+
 typedef struct {
     int dimensions;
     int extent[LF_MAX_DIMENSIONS];

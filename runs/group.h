@@ -18,7 +18,7 @@ typedef struct {
 
 lf_group *lf_group_new(const int *ranks, int size);
 lf_group *lf_group_strided(int first, int size, int stride);
-/* "0-15", "0 16", "0-30:2", or several such, apart by spaces or commas. */
+/* "0-15", "0 16", "0-30:2", or several such, separated by spaces or commas. */
 lf_group *lf_group_parse(const char *text, GError **error);
 /* A short text that parses back to the same group. */
 char *lf_group_format(const lf_group *group);

@@ -5,7 +5,10 @@
 #include "runs/group.h"
 #include "runs/op.h"
 
-/* Why a row was measured. Only sweep rows shape the three numbers of a tier. */
+#define LF_MAX_RUN_FILE_BYTES (UINT64_C(2) << 30)
+enum { LF_MAX_LAUNCHES = 10000 };
+
+/* Why a row was measured. Only sweep rows shape the parameters of a tier. */
 typedef enum {
     LF_PHASE_SWEEP,
     LF_PHASE_SCAN,       /* --all-pairs: disjoint pairs at once, by direction */
@@ -54,7 +57,7 @@ typedef struct {
 #define LF_FACT_DATE "date"
 #define LF_FACT_FINISHED "finished" /* "yes" or "no"; absent from a typed file */
 #define LF_FACT_CREDIT "credit"
-#define LF_FACT_WARNINGS "warnings"       /* the bench's doubts about its own times */
+#define LF_FACT_WARNINGS "warnings"       /* the bench's warnings about its own times */
 #define LF_FACT_UNREACHABLE "unreachable" /* pairs that could not connect: "3 20; 4 21" */
 /* Prefixes of keys. Drift lists changes under the first three. */
 #define LF_FACT_VERSION "version."

@@ -1,7 +1,7 @@
 /* Version 1 lists servers with their devices. Version 2 and the root info file list ranks. */
 #include "bench/rank_table/layouts.h"
-#include "core/bounds.h"
 #include "core/fields.h"
+#include "runs/grid.h"
 
 enum { NEWEST_MAJOR_VERSION = 2 };
 

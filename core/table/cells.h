@@ -8,7 +8,7 @@
 /* Splits `line` in place into trimmed, unquoted cells, which replace those in `cells`.
  * False where the line ends inside quotes. */
 bool lf_split_cells(char *line, char delimiter, GPtrArray *cells);
-/* Whether `heading` is one of `names`, which are apart by '|'. Only letters and digits count,
+/* Whether `heading` is one of `names`, which are separated by '|'. Only letters and digits count,
  * and µ is u. */
 bool lf_heading_is(const char *heading, const char *names);
 

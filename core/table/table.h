@@ -12,7 +12,7 @@
  * name. Columns of the file that are not in the array are passed over. */
 typedef struct {
     const char *name;
-    const char *aliases; /* other headings, apart by '|'; may be NULL */
+    const char *aliases; /* other headings, separated by '|'; may be NULL */
     bool required;       /* in the header, and filled in every row */
 } lf_column;
 

@@ -3,6 +3,7 @@
 #define LINKFIT_FIT_SERVING_RECORD_H
 
 #include "core/table/table.h"
+#include "core/units.h"
 
 /* In the order of their kinds: texts, then yes or no, then whole numbers, then others. */
 typedef enum {
@@ -34,8 +35,6 @@ typedef enum {
     LF_FIRST_REAL_FIELD = LF_FIELD_TOKENS_PER_STEP,
 } lf_case_field;
 #define lf_field lf_case_field
-
-#define LF_MILLISECOND_S 1e-3
 
 /* Their names in a CSV header, and in the --metadata of `vllm bench serve`. */
 extern const lf_column lf_case_columns[];

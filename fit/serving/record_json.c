@@ -23,26 +23,6 @@ typedef struct {
     GPtrArray *warnings;
 } json_reader;
 
-/* Python writes Infinity and NaN, which JSON lacks. They become an empty text of equal length. */
-static void blank_non_finite(char *text)
-{
-    static const char *const words[] = {"-Infinity", "Infinity", "NaN"};
-    for (bool quoted = false; *text; text++) {
-        if (quoted && *text == '\\' && text[1]) {
-            text++;
-            continue;
-        }
-        quoted ^= *text == '"';
-        for (size_t i = 0; !quoted && i < G_N_ELEMENTS(words); i++) {
-            size_t length = strlen(words[i]);
-            if (*text == *words[i] && strncmp(text, words[i], length) == 0) {
-                memset(text, ' ', length);
-                text[1] = text[2] = '"';
-            }
-        }
-    }
-}
-
 static double number_at(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
@@ -213,11 +193,11 @@ bool lf_read_json_records(const char *path, lf_record_visitor visit, void *conte
                           GPtrArray *warnings, GError **error)
 {
     static const char blanks[] = " \t\n";
-    g_autofree char *text = lf_read_text(path, LF_MAX_LOG_FILE_BYTES, error);
-    if (!text) {
+    g_autofree char *saved = lf_read_text(path, LF_MAX_LOG_FILE_BYTES, error);
+    if (!saved) {
         return false;
     }
-    blank_non_finite(text);
+    g_autofree char *text = lf_json_plain(saved);
     json_reader reader = {
         .path = path, .line = 1, .visit = visit, .context = context, .warnings = warnings};
     for (const char *rest = advance(&reader, text, strspn(text, blanks)); *rest;) {

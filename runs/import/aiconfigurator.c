@@ -4,8 +4,6 @@
 #include "runs/import/importer.h"
 #include "runs/import/text.h"
 
-#define MILLISECOND_S 1e-3
-
 enum { OP, RANKS, SIZE, LATENCY, DTYPE, SOURCE, DEVICE, COLUMN_COUNT };
 
 static const lf_column columns[] = {
@@ -62,7 +60,7 @@ static bool read_row(lf_log *log, lf_table *table, GError **error)
     if (!lf_table_choice(table, OP, lf_op_names, &op, error) ||
         !lf_table_int(table, RANKS, 1, LF_MAX_RANKS, &sweep->setting.ranks, error) ||
         !lf_table_bytes(table, SIZE, &size, error) ||
-        !lf_table_seconds(table, LATENCY, MILLISECOND_S, &seconds, error) ||
+        !lf_table_seconds(table, LATENCY, LF_MILLISECOND_S, &seconds, error) ||
         (!is_ascend && !read_element_bytes(log, table, &element_bytes, error))) {
         return false;
     }

@@ -5,8 +5,6 @@
 
 #include "runs/import/hints.h"
 
-#define LF_MICROSECOND_S 1e-6
-
 /* Where a tool's "size" is not the buffer that each rank passes in. */
 typedef enum {
     LF_SIZE_GATHER_OUTPUT = 1 << 0,         /* all_gather: all the shards together */

@@ -6,7 +6,7 @@
 void fuzz(const fuzz_input *input)
 {
     GError *error = NULL;
-    g_autoptr(json_t) json = lf_json_load(fuzz_file("input.json", input), &error);
+    g_autoptr(json_t) json = lf_json_parse(input->text, "input.json", &error);
     if (accepted(json, &error)) {
         g_autofree char *text = lf_json_format(json);
         g_autoptr(json_t) again = lf_json_parse(text, "again", NULL);

@@ -201,6 +201,8 @@ TEST(json_keeps_every_value_and_finds_its_lines)
     assert_contains(formatted, "[0.7, 3.0, null, 1e+22]");
     assert_int_equal(lf_json_line(text, "b.1.c"), 5);
     assert_int_equal(lf_json_line(text, "b.0.absent"), 4);
+    g_autofree char *plain = lf_json_plain("[NaN, \"NaN // x\", -Infinity] // y");
+    assert_string_equal(plain, "[\"\" , \"NaN // x\", \"\"       ]     ");
 }
 
 TEST(a_private_file_stays_private_when_replaced)

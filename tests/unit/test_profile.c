@@ -89,7 +89,7 @@ static void check_holds(const json_t *ours, json_t *theirs)
 
 TEST(every_profile_of_msmodeling_is_built_in)
 {
-    g_autoptr(json_t) all = lf_json_load(shared_path("reference/profiles.json"), NULL);
+    g_autoptr(json_t) all = json_load_file(shared_path("reference/profiles.json"), 0, NULL);
     assert_int_equal(json_array_size(all), 11);
     size_t index = 0;
     json_t *theirs = NULL;
