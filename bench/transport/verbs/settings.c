@@ -1,9 +1,8 @@
 #include "bench/transport/verbs/settings.h"
 
-#include "runs/grid.h"
-
 #include "core/bounds.h"
 #include "core/names.h"
+#include "runs/grid.h"
 
 /* HCCL's defaults, so that the switches queue this traffic as they do HCCL's. */
 enum { DEFAULT_TRAFFIC_CLASS = 132, DEFAULT_SERVICE_LEVEL = 4 };
