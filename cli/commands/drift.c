@@ -1,10 +1,10 @@
 #include "reports/json/drift.h"
-#include "cli/columns.h"
 #include "cli/command.h"
 #include "cli/options/fit.h"
 #include "cli/options/import.h"
-#include "cli/output.h"
-#include "cli/workload.h"
+#include "cli/options/workload.h"
+#include "cli/print/columns.h"
+#include "cli/print/common.h"
 #include "core/file.h"
 #include "health/drift/sides.h"
 

@@ -1,7 +1,7 @@
 #include "cli/options/fit.h"
 #include "cli/command.h"
 #include "cli/options/import.h"
-#include "cli/output.h"
+#include "cli/print/common.h"
 #include "cli/print/fit.h"
 #include "core/file.h"
 

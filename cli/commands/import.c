@@ -1,8 +1,8 @@
 #include "reports/json/import.h"
-#include "cli/columns.h"
 #include "cli/command.h"
 #include "cli/options/import.h"
-#include "cli/output.h"
+#include "cli/print/columns.h"
+#include "cli/print/common.h"
 #include "core/file.h"
 #include "runs/run_file.h"
 

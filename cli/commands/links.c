@@ -2,9 +2,9 @@
 #include "cli/command.h"
 #include "cli/options/fit.h"
 #include "cli/options/import.h"
-#include "cli/output.h"
+#include "cli/options/workload.h"
+#include "cli/print/common.h"
 #include "cli/print/links.h"
-#include "cli/workload.h"
 
 static const lf_option options[] = {
     {.name = "device",

@@ -1,7 +1,7 @@
 /* Man pages and bash completion, from the tables that also parse the options. */
 #include "core/options/manual.h"
 #include "cli/command.h"
-#include "cli/output.h"
+#include "cli/print/common.h"
 #include "core/embedded.h"
 #include "core/file.h"
 #include "reports/json/receipts.h"

@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/workload.h"
+#include "cli/options/workload.h"
+#include "cli/print/common.h"
 #include "profiles/registry.h"
 #include "reports/json/prediction.h"
 

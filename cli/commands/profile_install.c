@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/output.h"
+#include "cli/print/common.h"
 #include "profiles/registry.h"
 #include "reports/json/receipts.h"
 

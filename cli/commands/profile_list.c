@@ -1,7 +1,7 @@
 #include "reports/json/profile_list.h"
-#include "cli/columns.h"
 #include "cli/command.h"
-#include "cli/output.h"
+#include "cli/print/columns.h"
+#include "cli/print/common.h"
 
 static void print_text(const json_t *entries)
 {

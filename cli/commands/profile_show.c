@@ -1,6 +1,6 @@
-#include "cli/columns.h"
 #include "cli/command.h"
-#include "cli/output.h"
+#include "cli/print/columns.h"
+#include "cli/print/common.h"
 #include "profiles/calibration.h"
 #include "profiles/registry.h"
 

@@ -2,8 +2,8 @@
 #include "cli/command.h"
 #include "cli/options/fit.h"
 #include "cli/options/import.h"
-#include "cli/output.h"
-#include "cli/workload.h"
+#include "cli/options/workload.h"
+#include "cli/print/common.h"
 #include "health/history/history.h"
 #include "reports/json/receipts.h"
 

@@ -1,10 +1,11 @@
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/step_output.h"
-#include "cli/workload.h"
+#include "cli/options/workload.h"
+#include "cli/print/common.h"
+#include "cli/print/step.h"
 #include "core/file.h"
 #include "profiles/registry.h"
 #include "reports/export/chrome_trace.h"
+#include "reports/json/step.h"
 #include "sim/step/caveats.h"
 
 static const lf_option options[] = {

@@ -1,6 +1,6 @@
 #include "cli/options/fit.h"
 
-#include "cli/output.h"
+#include "cli/print/common.h"
 #include "profiles/calibration.h"
 
 const lf_option lf_fit_options[] = {

@@ -1,6 +1,6 @@
 #include "cli/options/import.h"
 
-#include "cli/output.h"
+#include "cli/print/common.h"
 
 const lf_option lf_import_options[] = {
     {.name = "op",

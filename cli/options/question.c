@@ -1,8 +1,7 @@
 #include "cli/options/question.h"
 
-#include "cli/output.h"
-#include "cli/workload.h"
-#include "sim/models/families/family.h"
+#include "cli/options/workload.h"
+#include "cli/print/common.h"
 
 #include <math.h>
 
@@ -120,7 +119,7 @@ static bool read_mtp_depths(const lf_arguments *arguments, lf_question *question
     if (!read_acceptance(arguments, &question->traffic, &rates, error)) {
         return false;
     }
-    bool drafts = question->traffic.settings.model.family->drafts_tokens;
+    bool drafts = lf_model_drafts(&question->traffic.settings.model);
     if (!drafts && lf_argument_given(arguments, "mtp-acceptance-rate")) {
         lf_warn("--mtp-acceptance-rate has no effect: %s has no draft layers",
                 question->traffic.settings.model.name);

@@ -1,7 +1,7 @@
 #include "cli/print/fit.h"
 
-#include "cli/columns.h"
-#include "cli/output.h"
+#include "cli/print/columns.h"
+#include "cli/print/common.h"
 #include "profiles/calibration.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "cli/print/links.h"
 
-#include "cli/columns.h"
-#include "cli/output.h"
+#include "cli/print/columns.h"
+#include "cli/print/common.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 #include "cli/print/plan.h"
 
-#include "cli/columns.h"
-#include "cli/output.h"
-#include "cli/step_output.h"
+#include "cli/print/columns.h"
+#include "cli/print/common.h"
+#include "cli/print/step.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -28,7 +28,7 @@ void lf_print_question(const lf_question *question)
            traffic->output_length, settings);
     printf("Limits: TTFT %s, TPOT %s; %s of each device is reserved for activations\n",
            limit_label(question->ttft_limit_s).text, limit_label(question->tpot_limit_s).text,
-           lf_format_bytes(traffic->settings.reserved_bytes).text);
+           lf_format_bytes(traffic->settings.execution.reserved_bytes).text);
 }
 
 void lf_print_definitions(void)
@@ -74,7 +74,7 @@ static void print_front(const lf_plan *plan)
         }
     }
     printf("Pareto front, %d of its %u points, from %" G_GINT64_FORMAT " layouts priced:\n", listed,
-           plan->front->len, plan->layouts_priced);
+           plan->front->len, plan->layouts_timed);
     lf_columns_print(columns);
 }
 

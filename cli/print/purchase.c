@@ -1,7 +1,7 @@
-#include "cli/columns.h"
-#include "cli/output.h"
+#include "cli/print/columns.h"
+#include "cli/print/common.h"
 #include "cli/print/plan.h"
-#include "cli/step_output.h"
+#include "cli/print/step.h"
 
 #include <stdio.h>
 

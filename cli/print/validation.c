@@ -1,7 +1,7 @@
 #include "cli/print/validation.h"
 
-#include "cli/columns.h"
-#include "cli/output.h"
+#include "cli/print/columns.h"
+#include "cli/print/common.h"
 
 #include <stdio.h>
 
@@ -23,7 +23,8 @@ static void print_cases(const lf_validation *validation)
                        : g_strdup("");
         lf_columns_add(columns, "%s\t%s%s\t%s\t%d\t%s\t%s\t%+.1f%%%s", measured->name,
                        lf_metric_names[measured->metric], measured->queued ? "*" : "",
-                       lf_layout_label(&workload.layout).text, workload.queries,
+                       lf_layout_label(&workload.layout).text,
+                       (int)lf_batch_sequences(&workload.batch),
                        lf_format_seconds(measured->measured_s).text,
                        lf_format_seconds(g_array_index(validation->predicted_s, double, i)).text,
                        100 * lf_case_error(cases, validation->predicted_s, i), fitted);

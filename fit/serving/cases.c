@@ -75,8 +75,8 @@ static bool read_settings(const case_reader *reader, const lf_record *record, lf
     *settings = reader->defaults->settings;
     const char *linear = record->text[LF_FIELD_LINEAR];
     const char *attention = record->text[LF_FIELD_ATTENTION];
-    int linear_scheme = (int)settings->linear_quantization;
-    int attention_scheme = settings->quantize_attention;
+    int linear_scheme = (int)settings->execution.linear_quantization;
+    int attention_scheme = settings->execution.quantize_attention;
     if (!open_model(reader, record->text[LF_FIELD_MODEL], &settings->model, error) ||
         (linear && !lf_parse_name(lf_linear_quantization_names, "quantisation", linear,
                                   &linear_scheme, error)) ||
@@ -90,9 +90,10 @@ static bool read_settings(const case_reader *reader, const lf_record *record, lf
                 "--quantize-linear-action DISABLED is for 16-bit weights",
                 lf_linear_quantization_names[linear_scheme]);
     }
-    settings->linear_quantization = (lf_linear_quantization)linear_scheme;
-    settings->quantize_attention = attention_scheme > 0;
-    settings->compile = count_or(record, LF_FIELD_COMPILE, settings->compile) != 0;
+    settings->execution.linear_quantization = (lf_linear_quantization)linear_scheme;
+    settings->execution.quantize_attention = attention_scheme > 0;
+    settings->execution.compile =
+        count_or(record, LF_FIELD_COMPILE, settings->execution.compile) != 0;
     return true;
 }
 

@@ -18,13 +18,13 @@ double lf_case_seconds(lf_timer *timer, const lf_case *measured)
     lf_serving_times times = {0};
     if (needs_prefill(measured)) {
         lf_workload prefill = lf_prefill_workload(traffic, deployment);
-        times.prefill = lf_time_pass(timer, &prefill, NULL, NULL);
+        times.prefill = lf_time_pass(timer, &prefill);
     }
     if (measured->metric == LF_METRIC_TTFT) {
         return times.prefill.total_s;
     }
     lf_workload decode = lf_decode_workload(traffic, deployment);
-    times.decode = lf_time_pass(timer, &decode, NULL, NULL);
+    times.decode = lf_time_pass(timer, &decode);
     return deployment->disaggregated ? lf_decode_gap_seconds(traffic, deployment, &times)
                                      : lf_serve(traffic, deployment, &times).tpot_s;
 }
@@ -39,8 +39,8 @@ static bool check_case(const lf_profile *profile, const lf_case *measured, GPtrA
         !lf_profile_check_job(profile, workload.layout.devices, error)) {
         return false;
     }
-    lf_memory memory = lf_workload_memory(&workload, profile);
-    if (memory.weight_bytes + memory.kv_cache_bytes > memory.device_bytes) {
+    lf_memory memory = lf_workload_memory(&workload, NULL, profile);
+    if (lf_memory_held_bytes(&memory) > memory.device_bytes) {
         lf_note(warnings,
                 "%s:%zu: as simulated, this does not fit in a device's memory; check its layout "
                 "and quantisation",

@@ -43,9 +43,8 @@ GArray *lf_drift_effect_on(const lf_profile *baseline, const lf_profile *current
 {
     lf_workload prefill = lf_default_workload(model, baseline);
     lf_workload decode = prefill;
-    decode.decode = true;
-    decode.context_length = prefill.context_length + prefill.query_length;
-    decode.query_length = 1;
+    const lf_sequences *prompts = &prefill.batch.parts[0];
+    decode.batch = lf_decode_batch(prompts->count, 1, prompts->new_tokens);
 
     g_autoptr(GArray) effects = g_array_new(FALSE, FALSE, sizeof(lf_drift_effect));
     g_array_set_clear_func(effects, clear_effect);

@@ -1,104 +1,83 @@
+/* Each lane of the timeline is a process of the trace, and each pipeline stage a thread in it. */
 #include "reports/export/chrome_trace.h"
 
 #include "core/file.h"
-#include "sim/step/timer.h"
+#include "core/json.h"
+#include "sim/step/timeline.h"
 
 static const double MICROSECONDS = 1e6;
 
 /* Events go to text one by one: as a tree, an eager pass would take tens of megabytes. */
-typedef struct {
-    const lf_profile *profile;
-    GString *text;
-    double now_us;
-    lf_block block;
-    json_t *block_events; /* of one repeat, as yet without their starts */
-    double block_us;
-} timeline;
-
-static void append_event(timeline *trace, const json_t *event)
+static void append_event(GString *text, json_t *stolen_event)
 {
+    g_autoptr(json_t) event = stolen_event;
     g_autofree char *line = json_dumps(event, JSON_COMPACT);
-    g_string_append_printf(trace->text, "%s%s", trace->text->len ? ",\n" : "", line);
+    g_string_append_printf(text, "%s%s", text->len ? ",\n" : "", line);
 }
 
-static json_t *span(const char *name, const char *category, int stage, double duration_us)
+static json_t *interval_event(const char *name, const char *category, lf_lane lane, int stage,
+                              double start_s, double seconds)
 {
-    return json_pack("{s:s, s:s, s:s, s:i, s:i, s:f}", "name", name, "cat", category, "ph", "X",
-                     "pid", 0, "tid", stage, "dur", duration_us);
+    return json_pack("{s:s, s:s, s:s, s:i, s:i, s:f, s:f}", "name", name, "cat", category, "ph",
+                     "X", "pid", (int)lane, "tid", stage, "dur", seconds * MICROSECONDS, "ts",
+                     start_s * MICROSECONDS);
 }
 
-static void append_now(timeline *trace, json_t *event)
+static json_t *details(const lf_profile *profile, const lf_span *span)
 {
-    json_object_set_new(event, "ts", json_real(trace->now_us));
-    append_event(trace, event);
-}
-
-static void finish_block(timeline *trace)
-{
-    for (int repeat = 0; repeat < trace->block.repeats; repeat++) {
-        g_autoptr(json_t) whole =
-            span(trace->block.name, "block", trace->block.stage, trace->block_us);
-        append_now(trace, whole);
-        for (size_t i = 0; i < json_array_size(trace->block_events); i++) {
-            json_t *event = json_array_get(trace->block_events, i);
-            append_now(trace, event);
-            trace->now_us += json_real_value(json_object_get(event, "dur"));
-        }
+    json_t *args = json_pack("{s:i}", "calls", span->calls);
+    if (span->work.name) {
+        json_object_set_new(args, "bytes", lf_json_number(span->work.bytes));
+        json_object_set_new(args, "matrix_ops", lf_json_number(span->work.matrix_ops));
     }
-    json_array_clear(trace->block_events);
-    trace->block_us = 0;
-}
-
-static json_t *details(const timeline *trace, const lf_operator *call, const lf_timing *timing)
-{
-    json_t *args = json_pack("{s:i}", "calls", call->calls);
-    if (call->work) {
-        json_object_set_new(args, "bytes", lf_json_number(call->work->bytes));
-        json_object_set_new(args, "matrix_ops", lf_json_number(call->work->matrix_ops));
+    if (span->exchange.ranks.size > 0) {
+        json_object_set_new(args, "ranks", json_integer(span->exchange.ranks.size));
+        json_object_set_new(args, "message_bytes", lf_json_number(span->exchange.bytes));
     }
-    if (call->exchange) {
-        json_object_set_new(args, "ranks", json_integer(call->exchange->ranks.size));
-        json_object_set_new(args, "message_bytes", lf_json_number(call->exchange->bytes));
-    }
-    if (timing->bound == LF_BOUND_COMMUNICATION) {
-        json_object_set_new(args, "tier", lf_json_text(trace->profile->tiers[timing->tier].name));
-        json_object_set_new(args, "source", json_string(lf_source_names[timing->source]));
+    if (span->lane == LF_LANE_COMMUNICATION) {
+        json_object_set_new(args, "tier", lf_json_text(profile->tiers[span->timing.tier].name));
+        json_object_set_new(args, "source", json_string(lf_source_names[span->timing.source]));
     }
     return args;
 }
 
-static void add_operator(void *context, const lf_operator *call, const lf_timing *timing)
+static void append_block(GString *text, const lf_profile *profile, const lf_timed_block *timed)
 {
-    timeline *trace = context;
-    if (call->block->number != trace->block.number) {
-        finish_block(trace);
-        trace->block = *call->block;
+    const lf_block *block = &timed->block;
+    for (int repeat = 0; repeat < block->repeats; repeat++) {
+        double start_s = timed->start_s + repeat * timed->repeat_s;
+        append_event(text, interval_event(block->name, "block", LF_LANE_COMPUTE, block->stage,
+                                          start_s, timed->repeat_s));
+        for (guint i = 0; i < timed->spans->len; i++) {
+            const lf_span *span = &g_array_index(timed->spans, lf_span, i);
+            json_t *event = interval_event(span->name, lf_bound_names[span->timing.bound],
+                                           span->lane, block->stage, start_s + span->start_s,
+                                           span->timing.seconds * span->calls);
+            json_object_set_new(event, "args", details(profile, span));
+            append_event(text, event);
+        }
     }
-    double duration_us = timing->seconds * call->calls * MICROSECONDS;
-    json_t *event =
-        span(call->name, lf_bound_names[timing->bound], call->block->stage, duration_us);
-    json_object_set_new(event, "args", details(trace, call, timing));
-    json_array_append_new(trace->block_events, event);
-    trace->block_us += duration_us;
 }
 
-static void append_name(timeline *trace, const char *kind, int stage, const char *name)
+static void append_name(GString *text, const char *kind, int lane, int stage, const char *name)
 {
-    g_autoptr(json_t) event = json_pack("{s:s, s:s, s:i, s:i, s:{s:o}}", "name", kind, "ph", "M",
-                                        "pid", 0, "tid", stage, "args", "name", lf_json_text(name));
-    append_event(trace, event);
+    append_event(text, json_pack("{s:s, s:s, s:i, s:i, s:{s:o}}", "name", kind, "ph", "M", "pid",
+                                 lane, "tid", stage, "args", "name", lf_json_text(name)));
 }
 
-static void append_names(timeline *trace, const lf_workload *workload)
+static void append_names(GString *text, const lf_profile *profile, const lf_workload *workload)
 {
-    g_autofree char *origin = lf_profile_origin(trace->profile);
+    g_autofree char *origin = lf_profile_origin(profile);
     g_autofree char *description = lf_workload_describe(workload);
     g_autofree char *title =
-        g_strdup_printf("%s; simulated on %s, %s", description, trace->profile->name, origin);
-    append_name(trace, "process_name", 0, title);
-    for (int stage = 0; stage < workload->layout.pp; stage++) {
-        g_autofree char *name = g_strdup_printf("stage %d", stage);
-        append_name(trace, "thread_name", stage, name);
+        g_strdup_printf("%s; simulated on %s, %s", description, profile->name, origin);
+    for (int lane = 0; lane < LF_LANE_COUNT; lane++) {
+        append_name(text, "process_name", lane, 0,
+                    lane == LF_LANE_COMPUTE ? title : "its communication");
+        for (int stage = 0; stage < workload->layout.pp; stage++) {
+            g_autofree char *name = g_strdup_printf("stage %d", stage);
+            append_name(text, "thread_name", lane, stage, name);
+        }
     }
 }
 
@@ -109,17 +88,11 @@ bool lf_write_chrome_trace(const lf_profile *profile, const lf_workload *workloa
     if (!timer) {
         return false;
     }
+    g_auto(lf_timeline) timeline = lf_lay_out_pass(timer, workload);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(json_t) block_events = json_array();
-    timeline trace = {.profile = profile, .text = text, .block_events = block_events};
-    append_names(&trace, workload);
-    lf_time_pass(timer, workload, add_operator, &trace);
-    finish_block(&trace);
-    if (profile->step_overhead_s.estimate.value > 0) {
-        g_autoptr(json_t) overhead =
-            span("step_overhead", lf_bound_names[LF_BOUND_LAUNCH], trace.block.stage,
-                 profile->step_overhead_s.estimate.value * MICROSECONDS);
-        append_now(&trace, overhead);
+    append_names(text, profile, workload);
+    for (guint i = 0; i < timeline.blocks->len; i++) {
+        append_block(text, profile, &g_array_index(timeline.blocks, lf_timed_block, i));
     }
     g_string_prepend(text, "{\"traceEvents\": [\n");
     g_string_append(text, "\n]}\n");

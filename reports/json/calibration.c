@@ -1,6 +1,7 @@
 #include "reports/json/calibration.h"
 
 #include "profiles/calibration.h"
+#include "reports/json/step.h"
 
 json_t *lf_calibration_result_to_json(const lf_calibration_result *done)
 {

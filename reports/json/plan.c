@@ -63,7 +63,7 @@ json_t *lf_plan_to_json(const lf_plan *plan)
         json_array_append_new(front, candidate_json(plan, lf_front_at(plan->front, i)));
     }
     return json_pack("{s:i, s:I, s:o, s:o, s:o}", "devices", plan->question.devices,
-                     "layouts_priced", (json_int_t)plan->layouts_priced, "best", best_json(plan),
+                     "layouts_priced", (json_int_t)plan->layouts_timed, "best", best_json(plan),
                      "reason", lf_json_text(plan->excuse), "front", front);
 }
 
@@ -76,8 +76,8 @@ json_t *lf_question_to_json(const lf_question *question)
                      "input_length", traffic->input_length, "output_length", traffic->output_length,
                      "ttft_limit_s", lf_json_number(question->ttft_limit_s), "tpot_limit_s",
                      lf_json_number(question->tpot_limit_s), "reserved_bytes",
-                     lf_json_number(traffic->settings.reserved_bytes), "definitions", "ttft",
-                     lf_ttft_definition, "tpot", lf_tpot_definition);
+                     lf_json_number(traffic->settings.execution.reserved_bytes), "definitions",
+                     "ttft", lf_ttft_definition, "tpot", lf_tpot_definition);
 }
 
 static void add_side(json_t *json, const lf_plans *plans, int side)

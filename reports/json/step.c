@@ -1,4 +1,4 @@
-#include "sim/step/step.h"
+#include "reports/json/step.h"
 
 static json_t *operators_json(const lf_step *step)
 {
@@ -65,6 +65,7 @@ json_t *lf_step_to_json(const lf_step *step, const lf_profile *profile)
     json_object_set_new(json, "tiers", tiers_json(step, profile));
     json_object_set_new(json, "weight_bytes", bytes_json(step->memory.weight_bytes));
     json_object_set_new(json, "kv_cache_bytes", bytes_json(step->memory.kv_cache_bytes));
+    json_object_set_new(json, "state_bytes", bytes_json(step->memory.state_bytes));
     json_object_set_new(json, "reserved_bytes", bytes_json(step->memory.reserved_bytes));
     json_object_set_new(json, "device_memory_bytes", bytes_json(step->memory.device_bytes));
     json_object_set_new(json, "fits_in_memory", json_boolean(step->memory.fits));

@@ -6,11 +6,13 @@
 #include "profiles/profile.h"
 
 typedef struct {
-    double bytes; /* all inputs and all outputs */
+    const char *name;
+    double bytes;      /* all inputs and all outputs */
+    double held_bytes; /* the weights and tables that it keeps in memory, read or not */
     double matrix_ops;
-    lf_dtype matrix_dtype;
     double vector_fp16_ops;
     double vector_fp32_ops;
+    lf_dtype matrix_dtype;
     int launches; /* 0 counts as 1 */
 } lf_work;
 
@@ -25,7 +27,7 @@ typedef struct {
 } lf_roofline;
 
 typedef struct {
-    double seconds; /* the larger of memory_s and arithmetic_s, plus launch_s */
+    double seconds; /* the larger of memory_s and arithmetic_s, plus fixed_s */
     double memory_s;
     double arithmetic_s; /* infinite where the device lacks a type that the work needs */
     double fixed_s;

@@ -1,63 +1,16 @@
 #include "sim/models/model.h"
 
-#include "core/file.h"
+#include "core/embedded.h"
 #include "core/names.h"
 #include "sim/models/families/family.h"
 
 /* Well above any model; a trace has some hundred events for each layer. */
 enum { MOST_LAYERS = 1024 };
 
-/* Gives `model` the index-th known model of all families; false past the last. */
-static bool known_model(int index, lf_model *model, const char **name)
+static const lf_family *read_family(lf_field config)
 {
-    for (const lf_family *const *family = lf_families; *family; family++) {
-        for (const lf_model *known = (*family)->known; known && known->name[0]; known++) {
-            if (index-- == 0) {
-                *model = *known;
-                model->family = *family;
-                *name = known->name;
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-const char **lf_known_model_names(void)
-{
-    GPtrArray *names = g_ptr_array_new();
-    lf_model model;
-    const char *name = NULL;
-    while (known_model((int)names->len, &model, &name)) {
-        g_ptr_array_add(names, (gpointer)name);
-    }
-    g_ptr_array_add(names, NULL);
-    return (const char **)g_ptr_array_free(names, FALSE);
-}
-
-/* The publisher may be left out: "qwen3-32b". */
-static bool open_known(const char *wanted, lf_model *model, GError **error)
-{
-    const char *name = NULL;
-    for (int i = 0; known_model(i, model, &name); i++) {
-        const char *const spellings[] = {name, strchr(name, '/') + 1, NULL};
-        if (lf_find_name(spellings, wanted) >= 0) {
-            return true;
-        }
-    }
-    g_autofree const char **names = lf_known_model_names();
-    g_autofree char *list = g_strjoinv(", ", (char **)names);
-    return lf_refuse(error,
-                     "unknown model '%s': give the path of its config.json or its folder, or one "
-                     "of %s",
-                     wanted, list);
-}
-
-static const lf_family *read_family(lf_config *config)
-{
-    const char *type = json_string_value(json_object_get(config->root, "model_type"));
-    const char *architecture =
-        json_string_value(json_array_get(json_object_get(config->root, "architectures"), 0));
+    const char *type = lf_field_text(lf_member(config, "model_type"), NULL);
+    const char *architecture = lf_field_text(lf_item(lf_member(config, "architectures"), 0), NULL);
     g_autoptr(GString) modelled = g_string_new(NULL);
     for (const lf_family *const *family = lf_families; *family; family++) {
         bool same_type = !type || g_str_equal(type, (*family)->model_type);
@@ -78,7 +31,7 @@ static const lf_family *read_family(lf_config *config)
     return NULL;
 }
 
-static void read_shapes(lf_config *config, lf_model *model)
+static void read_shapes(lf_field config, const lf_family *family, lf_model *model)
 {
     model->layers = lf_config_size(config, "num_hidden_layers");
     model->hidden = lf_config_size(config, "hidden_size");
@@ -87,9 +40,9 @@ static void read_shapes(lf_config *config, lf_model *model)
     model->positions = lf_config_size(config, "max_position_embeddings");
     model->heads = lf_config_size(config, "num_attention_heads");
     model->kv_heads = lf_config_size_or(config, "num_key_value_heads", model->heads);
-    model->family->read(config, model);
+    family->read(config, model);
 
-    const char *activation = json_string_value(json_object_get(config->root, "hidden_act"));
+    const char *activation = lf_field_text(lf_member(config, "hidden_act"), NULL);
     lf_config_require(config, !activation || g_str_equal(activation, "silu"), "hidden_act",
                       "only silu is modelled");
     lf_config_require(config, !lf_config_flag(config, "use_sliding_window", false),
@@ -115,24 +68,43 @@ static void name_after(const char *path, lf_model *model)
     model->name[valid_end - model->name] = '\0';
 }
 
-static bool open_config(const char *path, lf_model *model, GError **error)
+static bool read_model(lf_document *document, lf_model *model, GError **error)
 {
-    g_autofree char *text = lf_read_text(path, LF_MAX_JSON_FILE_BYTES, error);
-    g_autoptr(json_t) root = text ? lf_json_parse(text, path, error) : NULL;
-    if (!root) {
-        return false;
+    lf_field config = lf_document_root(document);
+    const lf_family *family = read_family(config);
+    if (family) {
+        read_shapes(config, family, model);
     }
-    lf_config config = {.path = path, .text = text, .root = root};
-    *model = (lf_model){.family = read_family(&config)};
-    if (model->family) {
-        name_after(path, model);
-        read_shapes(&config, model);
+    return lf_document_check(document, error);
+}
+
+static lf_document *load_known(const char *stem, GError **error)
+{
+    g_autofree char *path = g_strconcat("sim/models/builtin/", stem, ".json", NULL);
+    return lf_document_parse(lf_embedded_text(path), path, error);
+}
+
+/* names.json gives each release the stem of its config. The publisher may be left out of
+ * `wanted`: "qwen3-32b". */
+static lf_document *find_known(const char *wanted, lf_model *model, GError **error)
+{
+    g_autoptr(json_t) names =
+        json_loads(lf_embedded_text("sim/models/builtin/names.json"), 0, NULL);
+    g_autoptr(GString) list = g_string_new(NULL);
+    const char *name = NULL;
+    const json_t *stem = NULL;
+    json_object_foreach (names, name, stem) {
+        const char *const spellings[] = {name, strchr(name, '/') + 1, NULL};
+        if (lf_find_name(spellings, wanted) >= 0) {
+            g_strlcpy(model->name, name, sizeof model->name);
+            return load_known(json_string_value(stem), error);
+        }
+        g_string_append_printf(list, "%s%s", list->len ? ", " : "", name);
     }
-    if (config.fault) {
-        g_propagate_error(error, config.fault);
-        return false;
-    }
-    return true;
+    lf_refuse(error,
+              "unknown model '%s': give the path of its config.json or its folder, or one of %s",
+              wanted, list->str);
+    return NULL;
 }
 
 char *lf_model_config_path(const char *name_or_path)
@@ -146,5 +118,11 @@ char *lf_model_config_path(const char *name_or_path)
 bool lf_model_open(const char *name_or_path, lf_model *model, GError **error)
 {
     g_autofree char *path = lf_model_config_path(name_or_path);
-    return path ? open_config(path, model, error) : open_known(name_or_path, model, error);
+    *model = (lf_model){0};
+    if (path) {
+        name_after(path, model);
+    }
+    g_autoptr(lf_document) document =
+        path ? lf_document_load(path, error) : find_known(name_or_path, model, error);
+    return document && read_model(document, model, error);
 }

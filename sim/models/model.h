@@ -7,7 +7,19 @@
 
 #define LF_DEFAULT_MODEL "Qwen/Qwen3-32B"
 
-typedef struct lf_family lf_family;
+typedef struct lf_pass lf_pass;
+typedef struct lf_routes lf_routes;
+typedef struct lf_mixer lf_mixer;
+typedef struct lf_feed_forward lf_feed_forward;
+
+/* Like layers in a row. The mixer is what looks across tokens: one kind of attention. */
+typedef struct {
+    int layers;
+    const lf_mixer *mixer;
+    const lf_feed_forward *feed_forward;
+} lf_layer_group;
+
+enum { LF_MAX_LAYER_GROUPS = 48 };
 
 /* Multi-head latent attention. */
 typedef struct {
@@ -21,15 +33,18 @@ typedef struct {
     int routed; /* 0 in a dense model */
     int per_token;
     int shared;
-    int width;        /* of one expert's MLP */
-    int dense_layers; /* leading layers that have a plain MLP instead */
-    bool normalised;  /* the chosen experts' weights are scaled to sum to 1 */
+    int width;       /* of one expert's MLP */
+    bool normalised; /* the chosen experts' weights are scaled to sum to 1 */
+    /* Scores the experts and picks each token's. */
+    void (*router)(const lf_pass *pass, const lf_routes *routes);
 } lf_expert_shape;
 
 typedef struct {
     char name[LF_MAX_NAME_BYTES];
-    const lf_family *family;
     int layers;
+    int group_count;
+    lf_layer_group groups[LF_MAX_LAYER_GROUPS];
+    lf_layer_group draft; /* for multi-token prediction; it has no layers in a model without */
     int hidden;
     int mlp_width;
     int vocabulary;
@@ -38,6 +53,7 @@ typedef struct {
     int kv_heads;
     int head_dim;
     int rotary_dim;
+    bool norms_heads; /* each query and key head has an RMSNorm */
     bool qkv_bias;
     bool output_bias;
     bool mlp_bias;
@@ -45,11 +61,14 @@ typedef struct {
     lf_expert_shape experts;
 } lf_model;
 
+static inline bool lf_model_drafts(const lf_model *model)
+{
+    return model->draft.layers > 0;
+}
+
 /* A known name such as "Qwen/Qwen3-32B", a Hugging Face config.json, or its folder. */
 bool lf_model_open(const char *name_or_path, lf_model *model, GError **error);
 /* The config.json that `name_or_path` stands for, or NULL where it names no file or folder. */
 char *lf_model_config_path(const char *name_or_path);
-/* Ends with NULL. Free the array alone, with g_free. */
-const char **lf_known_model_names(void);
 
 #endif

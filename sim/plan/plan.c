@@ -74,11 +74,11 @@ static bool assess(lf_timer *timer, const lf_question *question, const lf_candid
         .ttft = lf_timer_estimate(timer, ttft_seconds, &of, NULL),
         .tpot = lf_timer_estimate(timer, tpot_seconds, &of, NULL),
         .request_gap = lf_timer_estimate(timer, request_gap_seconds, &of, NULL),
-        .decode_memory = lf_decode_memory(traffic, deployment, profile),
+        .decode_memory = lf_decode_memory(traffic, deployment, NULL, profile),
     };
     lf_deployment larger = *deployment;
     larger.decode.batch++;
-    assessment->memory_full = !lf_decode_memory(traffic, &larger, profile).fits;
+    assessment->memory_full = !lf_decode_memory(traffic, &larger, NULL, profile).fits;
 
     double later_tokens = traffic->output_length - 1;
     double request_s = assessment->ttft.value + later_tokens * assessment->tpot.value;
@@ -113,7 +113,7 @@ static bool check_question(const lf_question *question, GError **error)
                          MOST_SEQUENCES / question->devices, question->devices);
     }
     lf_workload deepest = traffic->settings;
-    deepest.mtp_tokens = question->most_mtp_tokens;
+    deepest.execution.mtp_tokens = question->most_mtp_tokens;
     return lf_workload_check(&deepest, error);
 }
 
@@ -133,7 +133,7 @@ lf_plan *lf_plan_from_survey(lf_timer *timer, const lf_question *question, const
     *plan = (lf_plan){.profile = lf_timer_profile(timer),
                       .question = *question,
                       .front = lf_assemble(timer, question, survey, false),
-                      .layouts_priced = survey->layouts_priced};
+                      .layouts_timed = survey->layouts_timed};
     const lf_candidate *best = lf_front_best(plan->front);
     if (!best) {
         plan->excuse = lf_survey_excuse(survey, question);

@@ -25,7 +25,7 @@ typedef struct {
     GArray *front;            /* lf_candidate, by TPOT */
     lf_assessment assessment; /* of the best, where there is one */
     char *excuse;             /* why there is none, or NULL */
-    int64_t layouts_priced;
+    int64_t layouts_timed;
 } lf_plan;
 
 /* Refuses a question that the model or the profile rules out. The profile must outlive the plan. */
@@ -47,6 +47,5 @@ double lf_plan_tokens_per_device(const lf_plan *plan, double requests_ps);
 double lf_plan_requests_ps(const lf_plan *plan);
 /* The limits of the cost model that bear on the best deployment. */
 void lf_plan_note_limits(const lf_plan *plan, GPtrArray *notes);
-json_t *lf_plan_to_json(const lf_plan *plan);
 
 #endif

@@ -1,7 +1,5 @@
 #include "sim/plan/question.h"
 
-#include "sim/models/families/family.h"
-
 enum {
     MOST_STAGES = 8,
     FINELY_SEARCHED_NODES = 8, /* larger replicas go by powers of two and by even shares */
@@ -100,7 +98,7 @@ GArray *lf_replica_layouts(const lf_question *question, const lf_grid *grid)
 
 bool lf_question_set_mtp_depth(lf_question *question, int depth, int rates, GError **error)
 {
-    int deepest = question->traffic.settings.model.family->drafts_tokens ? rates : 0;
+    int deepest = lf_model_drafts(&question->traffic.settings.model) ? rates : 0;
     question->least_mtp_tokens = depth == LF_ANY_MTP_DEPTH ? 0 : depth;
     question->most_mtp_tokens = depth == LF_ANY_MTP_DEPTH ? deepest : depth;
     return depth <= rates ||

@@ -11,6 +11,7 @@ typedef struct {
     lf_survey *survey;
     lf_replica_kind *kind;
     lf_deployment deployment;
+    const double *stage_weights;
     lf_candidate prefills[MOST_PREFILL_BATCHES]; /* that meet the TTFT limit, small ones first */
     int prefill_count;
 } sweep;
@@ -24,14 +25,14 @@ typedef struct {
 
 static double held_bytes(const lf_memory *memory)
 {
-    return memory->weight_bytes + memory->kv_cache_bytes + memory->reserved_bytes;
+    return lf_memory_held_bytes(memory) + memory->reserved_bytes;
 }
 
 static bool decode_fits(const sweep *search, const lf_deployment *deployment)
 {
     lf_survey *survey = search->survey;
-    lf_memory memory =
-        lf_decode_memory(&search->question->traffic, deployment, lf_timer_profile(search->timer));
+    lf_memory memory = lf_decode_memory(&search->question->traffic, deployment,
+                                        search->stage_weights, lf_timer_profile(search->timer));
     bool first = survey->least_memory_layout.devices == 0;
     if (first || held_bytes(&memory) < held_bytes(&survey->least_memory)) {
         survey->least_memory = memory;
@@ -40,10 +41,10 @@ static bool decode_fits(const sweep *search, const lf_deployment *deployment)
     return memory.fits;
 }
 
-static lf_pass_time price(const sweep *search, const lf_workload *workload)
+static lf_pass_time time_pass(const sweep *search, const lf_workload *workload)
 {
-    search->survey->layouts_priced++;
-    return lf_time_pass(search->timer, workload, NULL, NULL);
+    search->survey->layouts_timed++;
+    return lf_time_pass(search->timer, workload);
 }
 
 static bool try_prefill(sweep *search, int batch)
@@ -52,11 +53,13 @@ static bool try_prefill(sweep *search, int batch)
     lf_candidate candidate = {.deployment = search->deployment};
     candidate.deployment.prefill.batch = batch;
     const lf_profile *profile = lf_timer_profile(search->timer);
-    if (!lf_prefill_memory(&question->traffic, &candidate.deployment, profile).fits) {
+    if (!lf_prefill_memory(&question->traffic, &candidate.deployment, search->stage_weights,
+                           profile)
+             .fits) {
         return false;
     }
     lf_workload workload = lf_prefill_workload(&question->traffic, &candidate.deployment);
-    candidate.times.prefill = price(search, &workload);
+    candidate.times.prefill = time_pass(search, &workload);
     candidate.latency_s = candidate.times.prefill.total_s;
     candidate.requests_ps = lf_prefill_rate(&candidate.deployment.prefill, &candidate.times);
     search->survey->least_ttft_s = fmin(search->survey->least_ttft_s, candidate.latency_s);
@@ -71,7 +74,8 @@ static void sweep_prefills(sweep *search)
 {
     const lf_question *question = search->question;
     const lf_traffic *traffic = &question->traffic;
-    double new_tokens = ceil(traffic->input_length * (1 - traffic->settings.prefix_cache_hit_rate));
+    double new_tokens =
+        ceil(traffic->input_length * (1 - traffic->settings.execution.prefix_cache_hit_rate));
     int most =
         CLAMP((int)(question->most_prefill_tokens / new_tokens), 1, question->most_sequences);
     int batch = 1;
@@ -116,7 +120,7 @@ static outcome try_decode(const sweep *search, int batch)
         return (outcome){.fits = false};
     }
     lf_workload workload = lf_decode_workload(traffic, &candidate.deployment);
-    candidate.times.decode = price(search, &workload);
+    candidate.times.decode = time_pass(search, &workload);
     candidate.latency_s = lf_decode_gap_seconds(traffic, &candidate.deployment, &candidate.times);
     candidate.requests_ps = lf_decode_rate(traffic, &candidate.deployment, &candidate.times);
     search->survey->least_tpot_s = fmin(search->survey->least_tpot_s, candidate.latency_s);
@@ -204,6 +208,9 @@ lf_survey *lf_survey_replicas(lf_timer *timer, const lf_question *question)
         for (int mtp = question->least_mtp_tokens; mtp <= question->most_mtp_tokens; mtp++) {
             search.kind = kind_of(survey, question, pool.layout, mtp);
             search.deployment = (lf_deployment){.prefill = pool, .decode = pool, .mtp_tokens = mtp};
+            lf_workload workload = lf_decode_workload(&question->traffic, &search.deployment);
+            g_autofree double *stage_weights = lf_stage_weights(&workload);
+            search.stage_weights = stage_weights;
             search.prefill_count = 0;
             sweep_prefills(&search);
             sweep_decodes(&search);

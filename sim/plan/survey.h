@@ -17,8 +17,8 @@ typedef struct {
 } lf_replica_kind;
 
 typedef struct {
-    GArray *kinds;          /* lf_replica_kind */
-    int64_t layouts_priced; /* each batch and MTP depth counts as one */
+    GArray *kinds;         /* lf_replica_kind */
+    int64_t layouts_timed; /* each batch and MTP depth counts as one */
 
     /* The nearest misses, which say why nothing is left. */
     lf_memory least_memory;

@@ -1,48 +1,56 @@
 #include "sim/serving/steady.h"
 
-static lf_workload pool_workload(const lf_traffic *traffic, const lf_pool *pool, int mtp_tokens)
+/* Of `passes` batches of the pool. */
+static lf_workload pool_workload(const lf_traffic *traffic, const lf_deployment *deployment,
+                                 const lf_pool *pool, int passes, lf_sequences sequences)
 {
     lf_workload workload = traffic->settings;
     workload.layout = pool->layout;
-    workload.queries = pool->batch * lf_layout_dp(&pool->layout);
-    workload.mtp_tokens = mtp_tokens;
+    workload.execution.mtp_tokens = deployment->mtp_tokens;
+    workload.batch.part_count = 0;
+    sequences.count = (double)passes * pool->batch * lf_layout_dp(&pool->layout);
+    lf_batch_add(&workload.batch, sequences);
     return workload;
+}
+
+static lf_workload prefills(const lf_traffic *traffic, const lf_deployment *deployment, int passes)
+{
+    return pool_workload(traffic, deployment, &deployment->prefill, passes,
+                         (lf_sequences){.new_tokens = traffic->input_length});
+}
+
+static lf_workload decodes(const lf_traffic *traffic, const lf_deployment *deployment, int passes,
+                           int generated)
+{
+    return pool_workload(traffic, deployment, &deployment->decode, passes,
+                         (lf_sequences){.new_tokens = deployment->mtp_tokens + 1,
+                                        .cached_tokens = traffic->input_length + generated,
+                                        .decode = true});
 }
 
 lf_workload lf_prefill_workload(const lf_traffic *traffic, const lf_deployment *deployment)
 {
-    lf_workload workload = pool_workload(traffic, &deployment->prefill, deployment->mtp_tokens);
-    workload.decode = false;
-    workload.query_length = traffic->input_length;
-    workload.context_length = 0;
-    return workload;
+    return prefills(traffic, deployment, 1);
 }
 
 lf_workload lf_decode_workload(const lf_traffic *traffic, const lf_deployment *deployment)
 {
-    lf_workload workload = pool_workload(traffic, &deployment->decode, deployment->mtp_tokens);
-    workload.decode = true;
-    workload.query_length = deployment->mtp_tokens + 1;
-    workload.context_length = traffic->input_length + traffic->output_length / 2;
-    workload.prefix_cache_hit_rate = 0;
-    return workload;
+    return decodes(traffic, deployment, 1, traffic->output_length / 2);
 }
 
 lf_memory lf_prefill_memory(const lf_traffic *traffic, const lf_deployment *deployment,
-                            const lf_profile *profile)
+                            const double *stage_weights, const lf_profile *profile)
 {
-    lf_workload workload = lf_prefill_workload(traffic, deployment);
-    workload.queries *= workload.layout.pp;
-    return lf_workload_memory(&workload, profile);
+    lf_workload workload = prefills(traffic, deployment, deployment->prefill.layout.pp);
+    return lf_workload_memory(&workload, stage_weights, profile);
 }
 
 lf_memory lf_decode_memory(const lf_traffic *traffic, const lf_deployment *deployment,
-                           const lf_profile *profile)
+                           const double *stage_weights, const lf_profile *profile)
 {
-    lf_workload workload = lf_decode_workload(traffic, deployment);
-    workload.queries *= workload.layout.pp;
-    workload.context_length = traffic->input_length + traffic->output_length;
-    return lf_workload_memory(&workload, profile);
+    lf_workload workload =
+        decodes(traffic, deployment, deployment->decode.layout.pp, traffic->output_length);
+    return lf_workload_memory(&workload, stage_weights, profile);
 }
 
 double lf_concurrency(const lf_pool *pool)
@@ -101,7 +109,7 @@ lf_cache_transfer lf_time_cache_transfer(lf_timer *timer, const lf_traffic *traf
                                          const lf_deployment *deployment, int devices)
 {
     lf_workload decode = lf_decode_workload(traffic, deployment);
-    double bytes = traffic->input_length * lf_cache_bytes_per_token(&decode);
+    double bytes = lf_sequence_bytes(&decode, traffic->input_length);
     double sent = deployment->prefill.batch * bytes / ports_of_sequence(&deployment->prefill);
     double received = bytes / ports_of_sequence(&deployment->decode);
 
@@ -121,8 +129,8 @@ lf_serving_times lf_time_serving(lf_timer *timer, const lf_traffic *traffic,
 {
     lf_workload prefill = lf_prefill_workload(traffic, deployment);
     lf_workload decode = lf_decode_workload(traffic, deployment);
-    lf_serving_times times = {.prefill = lf_time_pass(timer, &prefill, NULL, NULL),
-                              .decode = lf_time_pass(timer, &decode, NULL, NULL)};
+    lf_serving_times times = {.prefill = lf_time_pass(timer, &prefill),
+                              .decode = lf_time_pass(timer, &decode)};
     if (deployment->disaggregated) {
         times.transfer = lf_time_cache_transfer(timer, traffic, deployment, devices);
     }

@@ -8,7 +8,7 @@
 #define LINKFIT_SIM_SERVING_STEADY_H
 
 #include "sim/step/memory.h"
-#include "sim/step/timer.h"
+#include "sim/step/timeline.h"
 
 #define LF_DEFAULT_MTP_ACCEPTANCE "0.9 0.6 0.4 0.2"
 
@@ -52,11 +52,12 @@ typedef struct {
 
 lf_workload lf_prefill_workload(const lf_traffic *traffic, const lf_deployment *deployment);
 lf_workload lf_decode_workload(const lf_traffic *traffic, const lf_deployment *deployment);
-/* Each stage of a pipeline holds the caches of all the batches in it, at their full length. */
+/* Each stage of a pipeline holds the caches of all the batches in it, at their full length.
+ * `stage_weights` may be NULL, as for lf_workload_memory. */
 lf_memory lf_prefill_memory(const lf_traffic *traffic, const lf_deployment *deployment,
-                            const lf_profile *profile);
+                            const double *stage_weights, const lf_profile *profile);
 lf_memory lf_decode_memory(const lf_traffic *traffic, const lf_deployment *deployment,
-                           const lf_profile *profile);
+                           const double *stage_weights, const lf_profile *profile);
 /* The requests that one decode replica holds: a pipeline keeps a batch in each stage. */
 double lf_concurrency(const lf_pool *pool);
 int lf_deployment_devices(const lf_deployment *deployment);

@@ -43,25 +43,25 @@ void lf_note_quirks(const lf_profile *profile, const lf_workload *workload, GPtr
     }
     lf_workload mended = *workload;
     if (workload->model.experts.routed && workload->layout.ep > 1) {
-        mended.routing = LF_ROUTING_BALANCED;
+        mended.execution.routing = LF_ROUTING_BALANCED;
         note_change(&check, &mended,
                     "gives rank 0's experts every routing remainder, and pads them", "--routing ",
                     "balanced");
     }
     mended = *workload;
-    mended.causal_attention = true;
+    mended.execution.causal_attention = true;
     note_change(&check, &mended, "charges attention for all pairs of tokens, later ones included",
                 "--causal-attention", "");
-    if (workload->algorithm == LF_ALGORITHM_LIBRARY && !profile->calibration) {
+    if (workload->execution.algorithm == LF_ALGORITHM_LIBRARY && !profile->calibration) {
         mended = *workload;
-        mended.algorithm = LF_ALGORITHM_AUTO;
+        mended.execution.algorithm = LF_ALGORITHM_AUTO;
         note_change(&check, &mended,
                     "prices a whole collective on its slowest tier, and in few steps",
                     "--algorithm ", "auto");
     }
     for (int i = 0; i < LF_CORRECTION_COUNT; i++) {
         mended = *workload;
-        mended.corrects[i] = true;
+        mended.execution.corrects[i] = true;
         note_change(&check, &mended, corrected_quirks[i], "--correct ", lf_correction_names[i]);
     }
 }
@@ -89,27 +89,33 @@ static void note_plain_exchange(const lf_profile *profile, const lf_workload *wo
 void lf_note_limits(const lf_profile *profile, const lf_workload *workload, GPtrArray *notes)
 {
     const lf_model *model = &workload->model;
+    const lf_execution *execution = &workload->execution;
     note_plain_exchange(profile, workload, notes);
-    if (workload->quantize_lm_head && workload->linear_quantization == LF_LINEAR_DISABLED) {
+    if (execution->quantize_lm_head && execution->linear_quantization == LF_LINEAR_DISABLED) {
         lf_note(notes, "--quantize-lmhead has no effect, since linear layers are not quantised.");
-    } else if (workload->quantize_lm_head && !workload->corrects[LF_CORRECT_LM_HEAD]) {
+    } else if (execution->quantize_lm_head && !execution->corrects[LF_CORRECT_LM_HEAD]) {
         lf_note(notes,
                 "msmodeling accepts --quantize-lmhead but keeps lm_head in fp16, and so does "
                 "this result. Add --correct lm-head to quantise it.");
     }
-    if (workload->decode && workload->prefix_cache_hit_rate > 0) {
+    if (!lf_workload_prefills(workload) && execution->prefix_cache_hit_rate > 0) {
         lf_note(notes, "--prefix-cache-hit-rate has no effect on a decode step.");
     }
-    if (workload->fuse_matmul_all_reduce && !workload->compile) {
+    if (execution->fuse_matmul_all_reduce && !execution->compile) {
         lf_note(notes, "enable_matmul_allreduce has no effect without --compile.");
     }
     if (workload->layout.ep > 1 && !model->experts.routed) {
         lf_note(notes, "--ep-size has no effect: %s has no experts.", model->name);
     }
-    if (workload->routing_skew > 1 && !model->experts.routed) {
+    if (execution->routing_skew > 1 && !model->experts.routed) {
         lf_note(notes, "--routing-skew has no effect: %s has no experts.", model->name);
     }
-    if ((double)workload->context_length + workload->query_length > model->positions) {
+    double longest = 0;
+    for (int i = 0; i < workload->batch.part_count; i++) {
+        const lf_sequences *part = &workload->batch.parts[i];
+        longest = MAX(longest, part->cached_tokens + part->new_tokens);
+    }
+    if (longest > model->positions) {
         lf_note(notes, "The sequences are longer than the %d positions that %s is configured for.",
                 model->positions, model->name);
     }

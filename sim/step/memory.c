@@ -1,108 +1,90 @@
 #include "sim/step/memory.h"
 
-#include "sim/models/families/family.h"
+#include "sim/models/mixers/mixer.h"
 
 #include <math.h>
 
-enum { MLP_MATRICES = 3 }; /* gate, up and down */
-
-/* The attention block, and the gains of the layer's two norms. */
-static double attention_and_norm_bytes(const lf_pass *pass)
+static void add_weights(void *context, const lf_operator *call)
 {
-    return pass->model->family->attention->weight_bytes(pass) + lf_fp16(2 * pass->hidden);
-}
-
-static double dense_layer_bytes(const lf_pass *pass)
-{
-    double biases = pass->model->mlp_bias ? 2 * pass->mlp_width + pass->hidden : 0;
-    return attention_and_norm_bytes(pass) + lf_fp16(biases) +
-           pass->weight_bytes * MLP_MATRICES * pass->hidden * pass->mlp_width;
-}
-
-static double expert_layer_bytes(const lf_pass *pass)
-{
-    const lf_expert_shape *experts = &pass->model->experts;
-    double width =
-        pass->local_experts * pass->expert_width + (double)experts->shared * experts->width;
-    double router = experts->routed * (pass->hidden + (pass->model->family->biases_router ? 1 : 0));
-    return attention_and_norm_bytes(pass) + lf_fp16(router) +
-           pass->weight_bytes * MLP_MATRICES * pass->hidden * width;
-}
-
-static double embedding_bytes(const lf_pass *pass)
-{
-    return lf_fp16(pass->model->vocabulary * pass->hidden);
-}
-
-static double lm_head_bytes(const lf_pass *pass)
-{
-    double weights = pass->hidden * pass->vocabulary_share;
-    return pass->quantized_head ? pass->weight_bytes * weights : lf_fp16(weights);
-}
-
-/* As in msmodeling, the draft layers bring an embedding and an lm_head of their own. */
-static double drafting_bytes(const lf_pass *pass)
-{
-    int layers = pass->workload->mtp_tokens;
-    if (layers == 0) {
-        return 0;
+    double *stage_weights = context;
+    for (int i = 0; call->kernel && i < call->kernel->part_count; i++) {
+        stage_weights[call->block->stage] +=
+            call->kernel->parts[i].held_bytes * call->calls * call->block->repeats;
     }
-    double gains = lf_fp16(2 * pass->hidden);
-    double projection = pass->weight_bytes * 2 * pass->hidden * pass->hidden;
-    return embedding_bytes(pass) + lm_head_bytes(pass) +
-           layers * (gains + projection + expert_layer_bytes(pass));
 }
 
-static double weight_bytes(const lf_pass *pass, const lf_stage *stage)
+double *lf_stage_weights(const lf_workload *workload)
 {
-    double cos_and_sin = 2 * lf_fp16((double)pass->model->positions * pass->model->rotary_dim);
-    double bytes = cos_and_sin + stage->dense_layers * dense_layer_bytes(pass) +
-                   stage->expert_layers * expert_layer_bytes(pass);
-    if (stage->first) {
-        bytes += embedding_bytes(pass);
+    /* In this pass every expert has work, and so shows its weights. */
+    lf_workload busy = *workload;
+    busy.batch = lf_decode_batch(1, (workload->model.experts.routed + 1.0) * busy.layout.tp, 0);
+    busy.execution.routing = LF_ROUTING_BALANCED;
+    double *stage_weights = g_new0(double, (gsize)workload->layout.pp);
+    lf_forward(&busy, &(lf_observer){.see = add_weights, .context = stage_weights});
+    return stage_weights;
+}
+
+static void add_state(lf_state *sum, const lf_pass *pass, const lf_mixer *mixer, int layers,
+                      double length)
+{
+    lf_state state = mixer->state(pass, length);
+    sum->cache_bytes += layers * state.cache_bytes;
+    sum->recurrent_bytes += layers * state.recurrent_bytes;
+}
+
+static lf_state stage_state(const lf_pass *pass, int index, double length)
+{
+    lf_stage stage = lf_pipeline_stage(pass->workload, index);
+    lf_state sum = {0};
+    for (int i = 0; i < stage.group_count; i++) {
+        add_state(&sum, pass, stage.groups[i].mixer, stage.groups[i].layers, length);
     }
-    if (stage->last) {
-        bytes += lf_fp16(pass->hidden) + lm_head_bytes(pass) + drafting_bytes(pass);
+    if (index == pass->workload->layout.pp - 1 && pass->execution->mtp_tokens > 0) {
+        add_state(&sum, pass, pass->model->draft.mixer, pass->execution->mtp_tokens, length);
     }
-    return bytes;
+    return sum;
 }
 
-static double layer_cache_bytes_per_token(const lf_pass *pass)
+/* Each sequence has room for its next token and its drafts. */
+static double cache_slots(const lf_pass *pass)
 {
-    return pass->cache_bytes * pass->model->family->attention->cached_values(pass);
+    double tokens = pass->sequences * (pass->execution->mtp_tokens + 1);
+    for (int i = 0; i < LF_COHORT_COUNT; i++) {
+        tokens += pass->cohorts[i].all_tokens;
+    }
+    return ceil(tokens / LF_CACHE_PAGE_TOKENS) * LF_CACHE_PAGE_TOKENS;
 }
 
-static double kv_cache_bytes(const lf_pass *pass, const lf_stage *stage)
+lf_memory lf_workload_memory(const lf_workload *workload, const double *stage_weights,
+                             const lf_profile *profile)
 {
-    int drafts = pass->workload->mtp_tokens;
-    int layers = stage->dense_layers + stage->expert_layers + (stage->last ? drafts : 0);
-    double tokens = pass->sequences * (pass->sequence_length + drafts + 1);
-    double pages = ceil(tokens / LF_CACHE_PAGE_TOKENS);
-    return layers * pages * LF_CACHE_PAGE_TOKENS * layer_cache_bytes_per_token(pass);
-}
-
-lf_memory lf_workload_memory(const lf_workload *workload, const lf_profile *profile)
-{
+    g_autofree double *weighed = stage_weights ? NULL : lf_stage_weights(workload);
+    const double *weights = stage_weights ? stage_weights : weighed;
     lf_pass pass = lf_pass_start(workload, NULL);
-    lf_memory memory = {.reserved_bytes = workload->reserved_bytes,
-                        .device_bytes = profile->memory_size_bytes};
+    double slots = cache_slots(&pass);
+    lf_memory most = {0};
     for (int i = 0; i < workload->layout.pp; i++) {
-        lf_stage stage = lf_pipeline_stage(workload, i);
-        double weights = weight_bytes(&pass, &stage);
-        double cache = kv_cache_bytes(&pass, &stage);
-        if (weights + cache > memory.weight_bytes + memory.kv_cache_bytes) {
-            memory.weight_bytes = weights;
-            memory.kv_cache_bytes = cache;
+        lf_state state = stage_state(&pass, i, slots);
+        lf_memory memory = {.weight_bytes = weights[i],
+                            .kv_cache_bytes = state.cache_bytes,
+                            .state_bytes = pass.sequences * state.recurrent_bytes};
+        if (lf_memory_held_bytes(&memory) > lf_memory_held_bytes(&most)) {
+            most = memory;
         }
     }
-    memory.fits =
-        memory.weight_bytes + memory.kv_cache_bytes + memory.reserved_bytes <= memory.device_bytes;
-    return memory;
+    most.reserved_bytes = workload->execution.reserved_bytes;
+    most.device_bytes = profile->memory_size_bytes;
+    most.fits = lf_memory_held_bytes(&most) + most.reserved_bytes <= most.device_bytes;
+    return most;
 }
 
-double lf_cache_bytes_per_token(const lf_workload *workload)
+double lf_sequence_bytes(const lf_workload *workload, double length)
 {
     lf_pass pass = lf_pass_start(workload, NULL);
-    return (workload->model.layers + workload->mtp_tokens) * layer_cache_bytes_per_token(&pass) *
-           workload->layout.tp;
+    double bytes = 0;
+    for (int i = 0; i < workload->layout.pp; i++) {
+        lf_state state = stage_state(&pass, i, length);
+        bytes += state.cache_bytes + state.recurrent_bytes;
+    }
+    return bytes * workload->layout.tp;
 }

@@ -9,13 +9,24 @@
 typedef struct {
     double weight_bytes;
     double kv_cache_bytes;
+    double state_bytes; /* recurrent state, which does not grow with a sequence */
     double reserved_bytes;
     double device_bytes;
     bool fits;
 } lf_memory;
 
-lf_memory lf_workload_memory(const lf_workload *workload, const lf_profile *profile);
-/* The cache that one token leaves on all the devices of one data-parallel rank together. */
-double lf_cache_bytes_per_token(const lf_workload *workload);
+static inline double lf_memory_held_bytes(const lf_memory *memory)
+{
+    return memory->weight_bytes + memory->kv_cache_bytes + memory->state_bytes;
+}
+
+/* The bytes that the operators of each pipeline stage keep, whatever the batch. Free with g_free.
+ */
+double *lf_stage_weights(const lf_workload *workload);
+/* `stage_weights` saves time where many batches are tried on one layout, and may be NULL. */
+lf_memory lf_workload_memory(const lf_workload *workload, const double *stage_weights,
+                             const lf_profile *profile);
+/* The cache and state of one sequence, on all the devices of one data-parallel rank together. */
+double lf_sequence_bytes(const lf_workload *workload, double length);
 
 #endif

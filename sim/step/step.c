@@ -5,12 +5,6 @@ typedef struct {
     double bound_s[LF_BOUND_COUNT];
 } operator_tally;
 
-typedef struct {
-    lf_step *step;
-    GArray *operators; /* operator_tally */
-    double nominal_s;
-} step_tally;
-
 static operator_tally *tally_named(GArray *operators, const char *name)
 {
     for (guint i = 0; i < operators->len; i++) {
@@ -36,29 +30,16 @@ static void add_time(GArray *operators, const char *name, int64_t calls, const l
     }
 }
 
-static void add_operator(void *context, const lf_operator *call, const lf_timing *timing)
+static void add_span(lf_step *step, GArray *operators, const lf_span *span, int64_t calls)
 {
-    step_tally *tally = context;
-    lf_step *step = tally->step;
-    int64_t calls = (int64_t)call->calls * call->block->repeats;
+    const lf_timing *timing = &span->timing;
     double seconds = timing->seconds * (double)calls;
-    add_time(tally->operators, call->name, calls, timing);
-    tally->nominal_s += timing->nominal_s * (double)calls;
-    if (timing->bound == LF_BOUND_COMMUNICATION) {
-        *(call->work ? &step->fused_comm_s : &step->comm_s) += seconds;
+    add_time(operators, span->name, calls, timing);
+    if (span->lane == LF_LANE_COMMUNICATION) {
+        *(span->work.matrix_ops > 0 ? &step->fused_comm_s : &step->comm_s) += seconds;
         step->comm_by_tier_s[timing->tier] += seconds;
         step->comm_by_source_s[timing->source] += seconds;
         step->comm_by_tier_and_source_s[timing->tier][timing->source] += seconds;
-    }
-}
-
-static void add_overhead(step_tally *tally, const lf_parameter *overhead_s)
-{
-    if (overhead_s->estimate.value > 0) {
-        add_time(tally->operators, "step_overhead", 1,
-                 &(lf_timing){.seconds = overhead_s->estimate.value, .bound = LF_BOUND_LAUNCH});
-        tally->nominal_s +=
-            lf_rests_on_measurement(overhead_s->source) ? 0 : overhead_s->estimate.value;
     }
 }
 
@@ -72,10 +53,21 @@ static int longest_first(gconstpointer a, gconstpointer b)
 static void break_down(lf_timer *timer, const lf_workload *workload, lf_step *step)
 {
     g_autoptr(GArray) operators = g_array_new(FALSE, FALSE, sizeof(operator_tally));
-    step_tally tally = {.step = step, .operators = operators};
-    step->total_s.value = lf_time_pass(timer, workload, add_operator, &tally).total_s;
-    add_overhead(&tally, &lf_timer_profile(timer)->step_overhead_s);
-    step->nominal_share = MIN(tally.nominal_s / step->total_s.value, 1);
+    g_auto(lf_timeline) timeline = lf_lay_out_pass(timer, workload);
+    step->total_s.value = timeline.time.total_s;
+    double nominal_s = 0;
+    for (guint b = 0; b < timeline.blocks->len; b++) {
+        const lf_timed_block *timed = &g_array_index(timeline.blocks, lf_timed_block, b);
+        for (guint i = 0; i < timed->spans->len; i++) {
+            const lf_span *span = &g_array_index(timed->spans, lf_span, i);
+            int64_t calls = (int64_t)span->calls * timed->block.repeats;
+            if (!span->hidden) {
+                add_span(step, operators, span, calls);
+                nominal_s += span->timing.nominal_s * (double)calls;
+            }
+        }
+    }
+    step->nominal_share = MIN(nominal_s / step->total_s.value, 1);
     for (guint i = 0; i < operators->len; i++) {
         g_array_append_val(step->operators, g_array_index(operators, operator_tally, i).time);
     }
@@ -92,7 +84,7 @@ static lf_timer *timer_for(const lf_profile *profile, const lf_workload *workloa
 
 static double total_seconds(lf_timer *timer, const void *workload)
 {
-    return lf_time_pass(timer, workload, NULL, NULL).total_s;
+    return lf_time_pass(timer, workload).total_s;
 }
 
 lf_step *lf_simulate(const lf_profile *profile, const lf_workload *workload, GError **error)
@@ -108,8 +100,8 @@ lf_step *lf_simulate(const lf_profile *profile, const lf_workload *workload, GEr
     lf_estimate total = lf_timer_estimate(timer, total_seconds, workload, step->totals_by_launch_s);
     step->total_s.low = total.low;
     step->total_s.high = total.high;
-    step->tokens_ps = (double)workload->queries * workload->query_length / step->total_s.value;
-    step->memory = lf_workload_memory(workload, profile);
+    step->tokens_ps = lf_batch_new_tokens(&workload->batch) / step->total_s.value;
+    step->memory = lf_workload_memory(workload, NULL, profile);
     return lf_timer_check(timer, error) ? g_steal_pointer(&step) : NULL;
 }
 

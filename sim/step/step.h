@@ -1,9 +1,9 @@
-/* The simulation of one step: the sum of the operator times of a forward pass on rank 0. */
+/* The simulation of one step: its time, what that is made of, and its memory. */
 #ifndef LINKFIT_SIM_STEP_STEP_H
 #define LINKFIT_SIM_STEP_STEP_H
 
 #include "sim/step/memory.h"
-#include "sim/step/timer.h"
+#include "sim/step/timeline.h"
 
 /* All the calls of one operator. */
 typedef struct {
@@ -43,9 +43,6 @@ static inline double lf_step_comm_share(const lf_step *step)
 {
     return (step->comm_s + step->fused_comm_s) / step->total_s.value;
 }
-
-/* The keys of `simulate --json`, but for those of the profile's origin. */
-json_t *lf_step_to_json(const lf_step *step, const lf_profile *profile);
 
 /* The total alone, which is cheaper. */
 bool lf_step_seconds(const lf_profile *profile, const lf_workload *workload, double *seconds,

@@ -5,10 +5,6 @@
 
 #include <math.h>
 
-const char *const lf_bound_names[] = {"memory", "compute", "communication", "launch", NULL};
-
-typedef enum { LEAN_FAST = -1, LEAN_NONE, LEAN_SLOW } lean;
-
 /* A pass asks for the same exchange in each of its blocks, and to and from the experts. */
 typedef struct {
     lf_transfer transfer;
@@ -26,15 +22,14 @@ typedef struct {
 
 struct lf_timer {
     const lf_profile *profile;
-    lf_roofline roofline;
-    double step_overhead_s;
+    lf_kernel_rates kernels;
     bool has_curve[LF_OP_COUNT][LF_MAX_DIMENSIONS];
     bool has_any_curve;
     GHashTable *groups; /* placed_group */
     GError *fault;
 
     int launch;
-    lean leaning;           /* to one end of the figures' intervals */
+    lf_lean leaning;
     bool leans_on_measured; /* otherwise the launches stand for the spread of measured links */
     int slowed_tier;
     double slowdown;
@@ -59,29 +54,10 @@ static void free_placed_group(gpointer data)
     g_free(placed);
 }
 
-static double leaning_value(double value, double fast, double slow, lean leaning)
+static void lean_towards(lf_timer *timer, lf_lean leaning)
 {
-    double end = leaning == LEAN_FAST ? fast : slow;
-    return leaning != LEAN_NONE && isfinite(end) && end > 0 ? end : value;
-}
-
-static void lean_towards(lf_timer *timer, lean leaning)
-{
-    lf_profile device = *timer->profile;
-    lf_parameter *efficiencies[] = {&device.compute_efficiency, &device.memory_efficiency};
-    lf_parameter *costs[] = {&device.mma_op_cost_s, &device.gp_op_cost_s, &device.step_overhead_s};
-    for (size_t i = 0; i < G_N_ELEMENTS(efficiencies); i++) {
-        lf_parameter *parameter = efficiencies[i];
-        parameter->estimate.value = leaning_value(
-            parameter->estimate.value, parameter->estimate.high, parameter->estimate.low, leaning);
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(costs); i++) {
-        costs[i]->estimate.value = leaning_value(costs[i]->estimate.value, costs[i]->estimate.low,
-                                                 costs[i]->estimate.high, leaning);
-    }
     timer->leaning = leaning;
-    timer->roofline = lf_profile_roofline(&device);
-    timer->step_overhead_s = device.step_overhead_s.estimate.value;
+    timer->kernels = lf_kernel_rates_of(timer->profile, leaning);
 }
 
 lf_timer *lf_timer_new(const lf_profile *profile, GError **error)
@@ -105,7 +81,7 @@ lf_timer *lf_timer_new(const lf_profile *profile, GError **error)
         timer->has_curve[curve->op][curve->shape.tier] = true;
         timer->has_any_curve = true;
     }
-    lean_towards(timer, LEAN_NONE);
+    lean_towards(timer, LF_LEAN_NONE);
     return timer;
 }
 
@@ -167,31 +143,20 @@ bool lf_timer_has_curve(lf_timer *timer, lf_op op, lf_ranks ranks)
     return placed && timer->has_curve[op][placed->shape.tier];
 }
 
-static lf_timing time_work(lf_timer *timer, const lf_operator *call)
+void lf_time_parts(lf_timer *timer, const lf_kernel_call *kernel, lf_timing *timings)
 {
-    const lf_profile *profile = timer->profile;
-    lf_work_time time = lf_roofline_time(&timer->roofline, call->work);
-    if (isinf(time.seconds)) {
-        lf_dtype dtype = call->work->matrix_dtype;
-        bool lacks_matrix = call->work->matrix_ops > 0 && !(profile->mma_ops[dtype] > 0);
-        lf_refuse(first_fault(timer), "%s has no %s rate for %s, which %s needs", profile->name,
-                  lacks_matrix ? "mma_ops" : "gp_ops",
-                  lacks_matrix ? lf_dtype_names[dtype] : "fp16 or fp32", call->name);
-        return (lf_timing){0};
+    if (!lf_time_kernel(&timer->kernels, kernel, timings, first_fault(timer))) {
+        memset(timings, 0, (size_t)kernel->part_count * sizeof *timings);
     }
-    bool by_memory = time.memory_s >= time.arithmetic_s;
-    double busy_s = time.seconds - time.fixed_s;
-    const lf_parameter *rate =
-        by_memory ? &profile->memory_efficiency : &profile->compute_efficiency;
-    const lf_parameter *launch =
-        call->work->matrix_ops > 0 ? &profile->mma_op_cost_s : &profile->gp_op_cost_s;
-    lf_bound busy_bound = by_memory ? LF_BOUND_MEMORY : LF_BOUND_COMPUTE;
-    return (lf_timing){
-        .seconds = time.seconds,
-        .bound = time.fixed_s > busy_s ? LF_BOUND_LAUNCH : busy_bound,
-        .nominal_s = (lf_rests_on_measurement(rate->source) ? 0 : busy_s) +
-                     (lf_rests_on_measurement(launch->source) ? 0 : time.fixed_s),
-    };
+}
+
+lf_timing lf_time_step_overhead(const lf_timer *timer)
+{
+    const lf_parameter *overhead = &timer->profile->step_overhead_s;
+    double seconds = lf_leaning_seconds(overhead->estimate, timer->leaning);
+    return (lf_timing){.seconds = seconds,
+                       .nominal_s = lf_rests_on_measurement(overhead->source) ? 0 : seconds,
+                       .bound = LF_BOUND_LAUNCH};
 }
 
 /* A group that crosses a slowed inner tier is held back only once that is its slowest link. */
@@ -270,69 +235,20 @@ lf_timing lf_time_exchange(lf_timer *timer, const lf_exchange *exchange, lf_algo
         return (lf_timing){0};
     }
     bool measured = wire->source == LF_SOURCE_MEASURED;
-    double seconds =
-        leaning_value(wire->time_s.value, wire->time_s.low, wire->time_s.high,
-                      measured && !timer->leans_on_measured ? LEAN_NONE : timer->leaning);
+    double seconds = lf_leaning_seconds(
+        wire->time_s, measured && !timer->leans_on_measured ? LF_LEAN_NONE : timer->leaning);
     double static_s = MIN(timer->profile->comm_op_cost_s.estimate.value, seconds);
     seconds += (slowdown_of(timer, &placed->shape) - 1) * (seconds - static_s);
     /* A measured curve includes the device's memory traffic; a formula does not. */
     if (!(measured && timer->has_any_curve)) {
-        seconds = MAX(seconds, static_s + exchange->memory_bytes / timer->roofline.memory_bytes_ps);
+        seconds = MAX(seconds,
+                      static_s + exchange->memory_bytes / timer->kernels.roofline.memory_bytes_ps);
     }
     return (lf_timing){.seconds = seconds,
                        .bound = LF_BOUND_COMMUNICATION,
                        .nominal_s = lf_rests_on_measurement(wire->source) ? 0 : seconds,
                        .tier = wire->tier,
                        .source = source_of(timer->profile, wire)};
-}
-
-typedef struct {
-    lf_timer *timer;
-    lf_algorithm algorithm;
-    lf_timing_visitor visit;
-    void *context;
-    lf_pass_time time;
-    int stage;
-    double stage_s;
-} pass_tally;
-
-static void add_operator(void *context, const lf_operator *call)
-{
-    pass_tally *tally = context;
-    lf_timing timing = call->work ? time_work(tally->timer, call) : (lf_timing){0};
-    if (call->exchange) {
-        lf_timing exchange = lf_time_exchange(tally->timer, call->exchange, tally->algorithm);
-        timing = exchange.seconds >= timing.seconds ? exchange : timing;
-    }
-    if (call->block->stage != tally->stage) {
-        tally->stage = call->block->stage;
-        tally->stage_s = 0;
-    }
-    double seconds = timing.seconds * call->calls * call->block->repeats;
-    tally->time.total_s += seconds;
-    tally->stage_s += seconds;
-    tally->time.slowest_stage_s = MAX(tally->time.slowest_stage_s, tally->stage_s);
-    if (tally->visit) {
-        tally->visit(tally->context, call, &timing);
-    }
-}
-
-lf_pass_time lf_time_pass(lf_timer *timer, const lf_workload *workload, lf_timing_visitor visit,
-                          void *context)
-{
-    lf_ranks experts = lf_expert_parallel_ranks(&workload->layout);
-    pass_tally tally = {
-        .timer = timer, .algorithm = workload->algorithm, .visit = visit, .context = context};
-    lf_observer observer = {
-        .see = add_operator,
-        .context = &tally,
-        .fused_dispatch = lf_timer_has_curve(timer, LF_OP_DISPATCH, experts),
-        .fused_combine = lf_timer_has_curve(timer, LF_OP_COMBINE, experts),
-    };
-    lf_forward(workload, &observer);
-    tally.time.total_s += timer->step_overhead_s;
-    tally.time.slowest_stage_s += timer->step_overhead_s;
-    return tally.time;
 }
 
 /* Half the width of the launches' t interval, on a log scale; 0 below two launches. */
@@ -364,10 +280,10 @@ lf_estimate lf_timer_estimate(lf_timer *timer, double (*seconds)(lf_timer *, con
         spread = 0;
     }
     lf_estimate estimate = {.value = seconds(timer, context)};
-    lean_towards(timer, LEAN_FAST);
+    lean_towards(timer, LF_LEAN_FAST);
     estimate.low = seconds(timer, context) * exp(-spread);
-    lean_towards(timer, LEAN_SLOW);
+    lean_towards(timer, LF_LEAN_SLOW);
     estimate.high = seconds(timer, context) * exp(spread);
-    lean_towards(timer, LEAN_NONE);
+    lean_towards(timer, LF_LEAN_NONE);
     return estimate;
 }

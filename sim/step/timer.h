@@ -6,28 +6,6 @@
 #include "sim/models/forward/forward.h"
 #include "sim/network/curve.h"
 
-typedef enum {
-    LF_BOUND_MEMORY,
-    LF_BOUND_COMPUTE,
-    LF_BOUND_COMMUNICATION,
-    LF_BOUND_LAUNCH,
-    LF_BOUND_COUNT
-} lf_bound;
-extern const char *const lf_bound_names[];
-
-typedef struct {
-    double seconds; /* of one call */
-    lf_bound bound;
-    double nominal_s; /* the part that rests on nominal or assumed figures */
-    int tier;         /* these two, where communication is the bound */
-    lf_source source;
-} lf_timing;
-
-static inline bool lf_rests_on_measurement(lf_source source)
-{
-    return source == LF_SOURCE_MEASURED || source == LF_SOURCE_EXTRAPOLATED;
-}
-
 typedef struct lf_timer lf_timer;
 
 /* Refuses a profile of links alone. The profile must outlive the timer. */
@@ -38,20 +16,13 @@ const lf_profile *lf_timer_profile(const lf_timer *timer);
 /* From now on a link of `tier` takes `factor` times as long. */
 void lf_timer_slow_tier(lf_timer *timer, int tier, double factor);
 
-/* What cannot be priced costs nothing, and leaves a fault that this reports and clears. */
+/* What cannot be timed costs nothing, and leaves a fault that this reports and clears. */
 bool lf_timer_check(lf_timer *timer, GError **error);
 
-typedef void (*lf_timing_visitor)(void *context, const lf_operator *call, const lf_timing *timing);
-
-typedef struct {
-    double total_s;         /* the profile's step overhead included */
-    double slowest_stage_s; /* which paces a full pipeline; the total where there is one stage */
-} lf_pass_time;
-
-/* Prices a forward pass, and shows each operator to `visit` unless that is NULL. The workload must
- * have passed its check. */
-lf_pass_time lf_time_pass(lf_timer *timer, const lf_workload *workload, lf_timing_visitor visit,
-                          void *context);
+/* Gives each part of the kernel its time. */
+void lf_time_parts(lf_timer *timer, const lf_kernel_call *kernel, lf_timing *timings);
+/* What a step costs beside its operators. */
+lf_timing lf_time_step_overhead(const lf_timer *timer);
 lf_timing lf_time_exchange(lf_timer *timer, const lf_exchange *exchange, lf_algorithm algorithm);
 
 /* Whether the profile has a measured curve of `op` for the tier of these ranks. */

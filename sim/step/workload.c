@@ -1,20 +1,6 @@
 #include "sim/step/workload.h"
 
 #include "profiles/calibration.h"
-#include "sim/models/families/family.h"
-
-const char *const lf_linear_quantization_names[] = {
-    "DISABLED",     "W8A16_STATIC", "W8A8_STATIC", "W4A8_STATIC", "W8A16_DYNAMIC",
-    "W8A8_DYNAMIC", "W4A8_DYNAMIC", "FP8",         NULL,
-};
-const char *const lf_routing_names[] = {"reference", "balanced", NULL};
-const char *const lf_correction_names[] = {
-    "stage-placement", "lm-head", "padding",        "lookups",
-    "w4-unpacking",    "w8a16",   "latent-context", NULL,
-};
-
-/* What msmodeling's layout search keeps free. */
-#define DEFAULT_RESERVED_BYTES (10.0 * (1 << 30))
 
 enum {
     /* The batch with which msmodeling introduces its RoCE profile. */
@@ -28,11 +14,8 @@ lf_workload lf_workload_for(const lf_model *model)
     return (lf_workload){
         .model = *model,
         .layout = {.devices = 1, .tp = 1, .pp = 1, .ep = 1},
-        .queries = 1,
-        .query_length = 1,
-        .linear_quantization = LF_LINEAR_W8A8_DYNAMIC,
-        .routing_skew = 1,
-        .reserved_bytes = DEFAULT_RESERVED_BYTES,
+        .batch = lf_prefill_batch(1, 1, 0),
+        .execution = lf_reference_execution(),
     };
 }
 
@@ -51,11 +34,10 @@ lf_workload lf_spread_workload(const lf_model *model, int devices)
     workload.layout = (lf_layout){.devices = tp, .tp = tp, .pp = 1, .ep = 1};
     if (model->experts.routed) {
         workload.layout.ep = tp;
-        workload.routing = LF_ROUTING_BALANCED;
+        workload.execution.routing = LF_ROUTING_BALANCED;
     }
-    workload.queries = DEFAULT_QUERIES;
-    workload.query_length = DEFAULT_QUERY_LENGTH;
-    workload.compile = true;
+    workload.batch = lf_prefill_batch(DEFAULT_QUERIES, DEFAULT_QUERY_LENGTH, 0);
+    workload.execution.compile = true;
     return workload;
 }
 
@@ -121,26 +103,30 @@ static bool check_layout(const lf_layout *layout, const lf_model *model, GError 
 bool lf_workload_check(const lf_workload *workload, GError **error)
 {
     const lf_model *model = &workload->model;
-    if (workload->queries < 1 || workload->query_length < 1 || workload->context_length < 0) {
+    bool has_tokens = workload->batch.part_count > 0;
+    for (int i = 0; i < workload->batch.part_count; i++) {
+        const lf_sequences *part = &workload->batch.parts[i];
+        has_tokens &= part->count >= 1 && part->new_tokens >= 1 && part->cached_tokens >= 0;
+    }
+    if (!has_tokens) {
         return lf_refuse(error, "a step needs at least one query of one token");
     }
-    if (!(workload->prefix_cache_hit_rate >= 0 && workload->prefix_cache_hit_rate < 1)) {
-        return lf_refuse(error, "--prefix-cache-hit-rate must be 0 or more, and below 1");
+    if (!lf_execution_check(&workload->execution, error)) {
+        return false;
     }
-    if (workload->mtp_tokens < 0 || workload->mtp_tokens > LF_MAX_MTP_TOKENS) {
-        return lf_refuse(error, "--num-mtp-tokens must be from 0 to %d", LF_MAX_MTP_TOKENS);
-    }
-    if (workload->mtp_tokens > 0 && !model->family->drafts_tokens) {
+    if (workload->execution.mtp_tokens > 0 && !lf_model_drafts(model)) {
         return lf_refuse(error, "--num-mtp-tokens: %s has no multi-token prediction", model->name);
     }
-    if (!(workload->routing_skew >= 1)) {
-        return lf_refuse(error, "--routing-skew is the busiest rank's load over the mean, so it "
-                                "must be 1 or more");
-    }
-    if (workload->routing_skew > 1 && workload->routing != LF_ROUTING_BALANCED) {
-        return lf_refuse(error, "--routing-skew needs --routing balanced");
-    }
     return check_layout(&workload->layout, model, error);
+}
+
+bool lf_workload_prefills(const lf_workload *workload)
+{
+    bool prefills = false;
+    for (int i = 0; i < workload->batch.part_count; i++) {
+        prefills |= !workload->batch.parts[i].decode;
+    }
+    return prefills;
 }
 
 lf_label lf_layout_label(const lf_layout *layout)
@@ -160,24 +146,27 @@ lf_label lf_layout_label(const lf_layout *layout)
 
 char *lf_workload_describe_settings(const lf_workload *workload)
 {
-    GString *text = g_string_new(workload->linear_quantization == LF_LINEAR_DISABLED
-                                     ? "fp16"
-                                     : lf_linear_quantization_names[workload->linear_quantization]);
-    g_string_append(text, workload->quantize_attention ? ", INT8 attention" : "");
-    g_string_append(text, workload->compile ? ", compiled" : ", eager");
-    g_string_append(text, workload->causal_attention ? ", causal attention" : "");
+    const lf_execution *execution = &workload->execution;
+    GString *text =
+        g_string_new(execution->linear_quantization == LF_LINEAR_DISABLED
+                         ? "fp16"
+                         : lf_linear_quantization_names[execution->linear_quantization]);
+    g_string_append(text, execution->quantize_attention ? ", INT8 attention" : "");
+    g_string_append(text, execution->compile ? ", compiled" : ", eager");
+    g_string_append(text, execution->causal_attention ? ", causal attention" : "");
     if (workload->model.experts.routed) {
-        g_string_append_printf(text, ", %s routing", lf_routing_names[workload->routing]);
+        g_string_append_printf(text, ", %s routing", lf_routing_names[execution->routing]);
     }
-    if (workload->model.experts.routed && workload->routing_skew > 1) {
-        g_string_append_printf(text, " with skew %s", lf_format_exact(workload->routing_skew).text);
+    if (workload->model.experts.routed && execution->routing_skew > 1) {
+        g_string_append_printf(text, " with skew %s",
+                               lf_format_exact(execution->routing_skew).text);
     }
-    if (workload->algorithm != LF_ALGORITHM_LIBRARY) {
-        g_string_append_printf(text, ", %s collectives", lf_algorithm_names[workload->algorithm]);
+    if (execution->algorithm != LF_ALGORITHM_LIBRARY) {
+        g_string_append_printf(text, ", %s collectives", lf_algorithm_names[execution->algorithm]);
     }
-    if (!workload->decode && workload->prefix_cache_hit_rate > 0) {
+    if (lf_workload_prefills(workload) && execution->prefix_cache_hit_rate > 0) {
         g_string_append_printf(text, ", %s of each prompt cached",
-                               lf_format_percent(workload->prefix_cache_hit_rate).text);
+                               lf_format_percent(execution->prefix_cache_hit_rate).text);
     }
     return g_string_free(text, FALSE);
 }
@@ -185,12 +174,14 @@ char *lf_workload_describe_settings(const lf_workload *workload)
 char *lf_workload_describe(const lf_workload *workload)
 {
     const lf_layout *layout = &workload->layout;
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s, %s of %d x %d tokens", workload->model.name,
-                    workload->decode ? "decode" : "prefill", workload->queries,
-                    workload->query_length);
-    if (workload->context_length > 0) {
-        g_string_append_printf(text, " after %d", workload->context_length);
+    GString *text = g_string_new(workload->model.name);
+    for (int i = 0; i < workload->batch.part_count; i++) {
+        const lf_sequences *part = &workload->batch.parts[i];
+        g_string_append_printf(text, "%s %s of %.0f x %.0f tokens", i ? " and" : ",",
+                               part->decode ? "decode" : "prefill", part->count, part->new_tokens);
+        if (part->cached_tokens > 0) {
+            g_string_append_printf(text, " after %.0f", part->cached_tokens);
+        }
     }
     if (layout->devices == 1) {
         g_string_append(text, " on 1 device");
@@ -198,8 +189,8 @@ char *lf_workload_describe(const lf_workload *workload)
         g_string_append_printf(text, " on %d devices (%s)", layout->devices,
                                lf_layout_label(layout).text);
     }
-    if (workload->mtp_tokens > 0) {
-        g_string_append_printf(text, ", MTP %d", workload->mtp_tokens);
+    if (workload->execution.mtp_tokens > 0) {
+        g_string_append_printf(text, ", MTP %d", workload->execution.mtp_tokens);
     }
     g_autofree char *settings = lf_workload_describe_settings(workload);
     g_string_append_printf(text, ", %s", settings);

@@ -37,9 +37,7 @@ lf_question question_on(const char *model, int devices)
         .most_sequences = 256,
         .most_prefill_tokens = 8192,
     };
-    question.traffic.settings.compile = true;
-    question.traffic.settings.routing = LF_ROUTING_BALANCED;
-    question.traffic.settings.corrects[LF_CORRECT_STAGE_PLACEMENT] = true;
+    question.traffic.settings.execution = lf_serving_execution();
     return question;
 }
 

@@ -1,4 +1,4 @@
-#include "sim/models/families/family.h"
+#include "sim/models/model.h"
 #include "tests/support/testing.h"
 
 #define SIZES                                                                                      \
@@ -33,10 +33,15 @@ static void assert_same_shapes(const lf_model *a, const lf_model *b)
         {a->experts.per_token, b->experts.per_token},
         {a->experts.shared, b->experts.shared},
         {a->experts.width, b->experts.width},
-        {a->experts.dense_layers, b->experts.dense_layers},
+        {a->group_count, b->group_count},
+        {a->draft.layers, b->draft.layers},
         {a->experts.normalised, b->experts.normalised},
     };
-    assert_ptr_equal(a->family, b->family);
+    for (int i = 0; i < a->group_count; i++) {
+        assert_int_equal(a->groups[i].layers, b->groups[i].layers);
+        assert_ptr_equal(a->groups[i].mixer, b->groups[i].mixer);
+        assert_ptr_equal(a->groups[i].feed_forward, b->groups[i].feed_forward);
+    }
     assert_memory_equal(&a->latent, &b->latent, sizeof a->latent);
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
         assert_int_equal(sizes[i][0], sizes[i][1]);
@@ -102,13 +107,13 @@ TEST(what_is_not_modelled_is_refused_by_name_and_line)
         {"{\"model_type\": \"mixtral\"," SIZES "}", "mixtral"},
         {LLAMA ",\n\"architectures\": [\"LlamaForSequenceClassification\"]}",
          "bad.json:8: architectures: LlamaForSequenceClassification"},
-        {"[1]", "model_type: is missing"},
-        {"{\"model_type\": \"llama\"}", "num_hidden_layers: is needed"},
+        {"{}", "model_type: is missing"},
+        {"{\"model_type\": \"llama\"}", "num_hidden_layers: is missing"},
         {LLAMA ",\n\"num_key_value_heads\": 5}",
          "bad.json:8: num_key_value_heads: does not divide"},
         {LLAMA ", \"num_key_value_heads\": 0}", "num_key_value_heads: must be a whole number"},
         {LLAMA ", \"head_dim\": 1e300}", "head_dim: must be a whole number"},
-        {LLAMA ", \"head_dim\": \"128\"}", "head_dim: must be a whole number"},
+        {LLAMA ", \"head_dim\": \"wide\"}", "head_dim: must be a whole number"},
         {LLAMA ", \"mlp_bias\": 1}", "mlp_bias: must be true or false"},
         {LLAMA ", \"hidden_act\": \"gelu\"}", "hidden_act"},
         {LLAMA ", \"use_sliding_window\": true}", "sliding-window"},

@@ -124,8 +124,8 @@ TEST(every_point_of_a_plan_fits_and_meets_the_limits_when_priced_anew)
         assert_near(service.tpot_s, point->latency_s, 1e-12);
         assert_near(service.requests_ps, point->requests_ps, 1e-12);
         assert_true(service.ttft_s <= 1 && service.tpot_s <= 0.05);
-        assert_true(lf_decode_memory(&question.traffic, &point->deployment, profile).fits);
-        assert_true(lf_prefill_memory(&question.traffic, &point->deployment, profile).fits);
+        assert_true(lf_decode_memory(&question.traffic, &point->deployment, NULL, profile).fits);
+        assert_true(lf_prefill_memory(&question.traffic, &point->deployment, NULL, profile).fits);
         assert_true(lf_deployment_devices(&point->deployment) <= 64);
         apart += point->deployment.disaggregated;
     }
@@ -138,7 +138,7 @@ static double best_rate_of(lf_timer *timer, const lf_question *question, lf_depl
     const lf_profile *profile = lf_timer_profile(timer);
     double best_ps = 0;
     for (trial.decode.batch = 1; trial.decode.batch <= question->most_sequences &&
-                                 lf_decode_memory(&question->traffic, &trial, profile).fits;
+                                 lf_decode_memory(&question->traffic, &trial, NULL, profile).fits;
          trial.decode.batch++) {
         for (int k = 1; k * trial.decode.layout.devices <= question->devices; k++) {
             int spare = question->devices - k * trial.decode.layout.devices;

@@ -36,11 +36,9 @@ static lf_operator_time operator_time(const lf_profile *profile, const lf_worklo
 static lf_workload deepseek_case(void)
 {
     lf_workload workload = workload_on(DEEPSEEK, (lf_layout){32, 16, 1, 32});
-    workload.queries = 32;
-    workload.query_length = 4;
-    workload.context_length = 4352;
-    workload.mtp_tokens = 3;
-    workload.compile = true;
+    workload.batch = lf_prefill_batch(32, 4, 4352);
+    workload.execution.mtp_tokens = 3;
+    workload.execution.compile = true;
     return workload;
 }
 
@@ -70,6 +68,68 @@ TEST(the_parts_add_up_to_the_total)
                 step->total_s.high == step->total_s.value);
 }
 
+TEST(a_mixed_batch_reads_the_weights_once_and_attends_to_each_part)
+{
+    g_autoptr(lf_profile) profile = built_in_profile(SUPER_POD);
+    lf_workload decode = dense_prefill(4);
+    decode.batch = lf_decode_batch(30, 1, 2000);
+    lf_workload prefill = decode;
+    prefill.batch = lf_prefill_batch(2, 500, 100);
+    lf_workload as_many_tokens = decode;
+    as_many_tokens.batch = lf_prefill_batch(1, 1030, 0);
+    lf_workload as_many_logits = decode;
+    as_many_logits.batch = lf_decode_batch(32, 1, 0);
+    lf_workload mixed = decode;
+    lf_batch_add(&mixed.batch, prefill.batch.parts[0]);
+
+    assert_near(operator_time(profile, &mixed, "attention").seconds,
+                operator_time(profile, &decode, "attention").seconds +
+                    operator_time(profile, &prefill, "attention").seconds,
+                1e-12);
+    assert_near(operator_time(profile, &mixed, "o_proj").seconds,
+                operator_time(profile, &as_many_tokens, "o_proj").seconds, 1e-12);
+    assert_near(operator_time(profile, &mixed, "lm_head").seconds,
+                operator_time(profile, &as_many_logits, "lm_head").seconds, 1e-12);
+    double slots = 128 * ceil((30 * 2002 + 2 * 601) / 128.0);
+    assert_near(lf_workload_memory(&mixed, NULL, profile).kv_cache_bytes,
+                slots * 64 * 2 * 2 * 128 * 2, 0);
+}
+
+TEST(a_batch_of_many_parts_keeps_its_tokens_and_its_pairs)
+{
+    lf_workload workload = dense_prefill(1);
+    workload.batch = lf_prefill_batch(1, 4000, 0);
+    lf_batch_add(&workload.batch, (lf_sequences){1, 10, 3000, false});
+    for (int i = 0; i < 100; i++) {
+        lf_batch_add(&workload.batch, (lf_sequences){1, 1, 100 * i, true});
+    }
+    lf_pass pass = lf_pass_start(&workload, NULL);
+    const lf_cohort *prefills = &pass.cohorts[LF_COHORT_PREFILL];
+    assert_near(pass.tokens, 4110, 1e-12);
+    assert_near(pass.cohorts[LF_COHORT_DECODE].attended_pairs, 100 * 4950 + 100, 1e-12);
+    assert_near(prefills->attended_pairs, 4000 * 4000 + 10 * 3010, 1e-12);
+    assert_near(prefills->tokens * (prefills->query_length + prefills->context_length),
+                prefills->attended_pairs, 1e-12);
+}
+
+static void keep_experts(void *shape, const lf_operator *call)
+{
+    if (call->kernel && call->kernel->kind == LF_KERNEL_EXPERTS) {
+        assert_int_equal(call->kernel->precision, LF_PRECISION_W8A8_DYNAMIC);
+        *(lf_experts_shape *)shape = *call->kernel->shape.experts;
+    }
+}
+
+TEST(the_experts_are_one_kernel_with_their_dimensions)
+{
+    lf_workload workload = deepseek_case();
+    workload.execution.routing = LF_ROUTING_BALANCED;
+    lf_experts_shape shape = {0};
+    lf_forward(&workload, &(lf_observer){.see = keep_experts, .context = &shape});
+    assert_true(shape.tokens == 4 && shape.hidden == 7168 && shape.width == 2048);
+    assert_true(shape.rows == 32 && shape.active == 8);
+}
+
 static lf_routes routes_of(const lf_workload *workload)
 {
     lf_pass pass = lf_pass_start(workload, NULL);
@@ -82,12 +142,12 @@ TEST(balanced_routing_receives_what_it_sends_times_the_skew)
     assert_near(routes_of(&workload).sent_rows, 32, 0);
     assert_near(routes_of(&workload).received_rows, 256, 0);
 
-    workload.routing = LF_ROUTING_BALANCED;
+    workload.execution.routing = LF_ROUTING_BALANCED;
     assert_near(routes_of(&workload).received_rows, 32, 0);
-    workload.routing_skew = 1.5;
+    workload.execution.routing_skew = 1.5;
     assert_near(routes_of(&workload).received_rows, 48, 0);
     /* At worst, all 128 tokens choose this rank's eight experts. */
-    workload.routing_skew = 1e9;
+    workload.execution.routing_skew = 1e9;
     assert_near(routes_of(&workload).received_rows, 128 * 8, 0);
 }
 
@@ -95,13 +155,14 @@ TEST(balanced_routing_has_no_padding_cliff)
 {
     g_autoptr(lf_profile) profile = built_in_profile(SUPER_POD);
     lf_workload workload = workload_on("Qwen/Qwen3-30B-A3B", (lf_layout){4, 4, 1, 1});
-    workload.compile = true;
-    workload.query_length = 1000;
+    workload.execution.compile = true;
+    workload.batch.parts[0].new_tokens = 1000;
     assert_near(total_s(profile, &workload), 0.246703030606, 1e-10);
 
-    workload.routing = LF_ROUTING_BALANCED;
+    workload.execution.routing = LF_ROUTING_BALANCED;
     double previous_s = 0;
-    for (workload.query_length = 1; workload.query_length <= 1024; workload.query_length++) {
+    for (int tokens = 1; tokens <= 1024; tokens++) {
+        workload.batch = lf_prefill_batch(1, tokens, 0);
         double seconds = total_s(profile, &workload);
         assert_true(seconds > previous_s);
         previous_s = seconds;
@@ -115,9 +176,9 @@ TEST(causal_attention_costs_the_pairs_below_the_diagonal)
     g_autoptr(lf_profile) profile = built_in_profile(SUPER_POD);
     profile->mma_op_cost_s.estimate.value = 0;
     lf_workload workload = dense_prefill(1);
-    workload.context_length = 500;
+    workload.batch.parts[0].cached_tokens = 500;
     double full_s = operator_time(profile, &workload, "attention").seconds;
-    workload.causal_attention = true;
+    workload.execution.causal_attention = true;
     double pairs = 3500.0 * 500 + 3500.0 * 3501 / 2;
     assert_near(operator_time(profile, &workload, "attention").seconds,
                 full_s * pairs / (3500.0 * 4000), 1e-12);
@@ -127,11 +188,11 @@ TEST(stages_that_lie_in_different_nodes_send_over_the_network)
 {
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
     lf_workload workload = workload_on(LF_DEFAULT_MODEL, (lf_layout){32, 4, 2, 1});
-    workload.query_length = 1000;
+    workload.batch.parts[0].new_tokens = 1000;
     double bytes = 2.0 * 1000 * 5120;
     assert_near(operator_time(profile, &workload, "pipeline_transfer").seconds,
                 10e-6 + 0.5e-6 + bytes / (196e9 * 0.7), 1e-12);
-    workload.corrects[LF_CORRECT_STAGE_PLACEMENT] = true;
+    workload.execution.corrects[LF_CORRECT_STAGE_PLACEMENT] = true;
     assert_near(operator_time(profile, &workload, "pipeline_transfer").seconds,
                 10e-6 + 5.5e-6 + bytes / (24.5e9 * 0.7), 1e-12);
 }
@@ -152,10 +213,10 @@ TEST(each_correction_moves_its_own_operator_the_right_way)
     g_autoptr(lf_profile) profile = built_in_profile(SUPER_POD);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         lf_workload workload = deepseek_case();
-        workload.query_length = 512;
-        workload.linear_quantization = cases[i].scheme;
+        workload.batch.parts[0].new_tokens = 512;
+        workload.execution.linear_quantization = cases[i].scheme;
         double before_s = operator_time(profile, &workload, cases[i].name).seconds;
-        workload.corrects[cases[i].correction] = true;
+        workload.execution.corrects[cases[i].correction] = true;
         double after_s = operator_time(profile, &workload, cases[i].name).seconds;
         assert_true(cases[i].slower ? after_s > before_s : after_s < before_s);
     }
@@ -166,7 +227,7 @@ TEST(only_quirks_above_five_percent_are_noted)
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
     g_autoptr(GPtrArray) notes = lf_notes_new();
     lf_workload workload = dense_prefill(1);
-    workload.query_length = 100;
+    workload.batch.parts[0].new_tokens = 100;
     lf_note_quirks(profile, &workload, notes);
     assert_int_equal(notes->len, 0);
 
@@ -272,7 +333,7 @@ TEST(the_default_workload_covers_what_was_measured)
     assert_int_equal(lf_default_workload(&model, profile).layout.tp, 4);
 }
 
-TEST(what_cannot_be_priced_is_refused)
+TEST(what_cannot_be_timed_is_refused)
 {
     GError *error = NULL;
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
@@ -294,6 +355,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_parts_add_up_to_the_total),
+        cmocka_unit_test(a_mixed_batch_reads_the_weights_once_and_attends_to_each_part),
+        cmocka_unit_test(a_batch_of_many_parts_keeps_its_tokens_and_its_pairs),
+        cmocka_unit_test(the_experts_are_one_kernel_with_their_dimensions),
         cmocka_unit_test(balanced_routing_receives_what_it_sends_times_the_skew),
         cmocka_unit_test(balanced_routing_has_no_padding_cliff),
         cmocka_unit_test(causal_attention_costs_the_pairs_below_the_diagonal),
@@ -306,7 +370,7 @@ int main(void)
         cmocka_unit_test(fused_expert_kernels_are_used_only_on_their_own_tier),
         cmocka_unit_test(a_slow_link_holds_back_the_groups_for_which_it_is_the_slowest),
         cmocka_unit_test(the_default_workload_covers_what_was_measured),
-        cmocka_unit_test(what_cannot_be_priced_is_refused),
+        cmocka_unit_test(what_cannot_be_timed_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

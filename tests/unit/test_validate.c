@@ -25,7 +25,7 @@ static GArray *read_cases(const char *text, GError **error)
     lf_model model;
     assert_true(lf_model_open(LF_DEFAULT_MODEL, &model, NULL));
     lf_case_defaults defaults = {.record = lf_empty_record(), .settings = lf_workload_for(&model)};
-    defaults.settings.compile = true;
+    defaults.settings.execution.compile = true;
     const char *path = scratch_file("results", text);
     return lf_read_cases((const char *const[]){path, NULL}, &defaults, NULL, error);
 }
@@ -211,7 +211,8 @@ TEST(vllm_results_are_read_with_their_metadata)
     lf_workload decode = lf_case_workload(lf_case_at(cases, 1));
     assert_string_equal(decode.model.name, "deepseek-ai/DeepSeek-R1");
     assert_true(decode.layout.devices == 16 && decode.layout.tp == 4 && decode.layout.ep == 16);
-    assert_true(decode.queries == 64 && decode.mtp_tokens == 3 && decode.context_length == 1152);
+    assert_true(decode.batch.parts[0].count == 64 && decode.execution.mtp_tokens == 3 &&
+                decode.batch.parts[0].cached_tokens == 1152);
     assert_near(first->traffic.acceptance[2], 0.5, 1e-12);
 
     const lf_case *light_load = lf_case_at(cases, 2);
@@ -238,7 +239,8 @@ TEST(sglang_results_bring_their_layout)
     lf_workload decode = lf_case_workload(only);
     assert_string_equal(only->name, "night");
     assert_true(decode.layout.devices == 32 && decode.layout.tp == 2 && decode.layout.ep == 32);
-    assert_true(decode.queries == 128 && decode.mtp_tokens == 2 && only->deployment.disaggregated);
+    assert_true(decode.batch.parts[0].count == 128 && decode.execution.mtp_tokens == 2 &&
+                only->deployment.disaggregated);
 }
 
 TEST(faulty_results_are_refused_with_their_line)

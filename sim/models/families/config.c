@@ -3,61 +3,32 @@
 /* Far above any model, and low enough that sums of sizes fit an int. */
 enum { LARGEST_SIZE = 1 << 26 };
 
-void lf_config_require(lf_config *config, bool holds, const char *key, const char *cause)
+int lf_config_size(lf_field config, const char *key)
 {
-    if (!holds && !config->fault) {
-        lf_refuse_at(&config->fault, config->path, lf_json_line(config->text, key), "%s: %s", key,
-                     cause);
-    }
+    return lf_field_int(lf_required(lf_member(config, key)), 1, LARGEST_SIZE, 1);
 }
 
-static const json_t *value_of(const lf_config *config, const char *key)
+int lf_config_size_or(lf_field config, const char *key, int fallback)
 {
-    const json_t *value = json_object_get(config->root, key);
-    return json_is_null(value) ? NULL : value;
+    return lf_field_int(lf_member(config, key), 1, LARGEST_SIZE, fallback);
 }
 
-static int read_integer(lf_config *config, const char *key, int least, int fallback)
+int lf_config_count_or(lf_field config, const char *key, int fallback)
 {
-    const json_t *value = value_of(config, key);
-    if (!value) {
-        return fallback;
-    }
-    double number = json_number_value(value);
-    if (json_is_number(value) && number >= least && number <= LARGEST_SIZE &&
-        number == (int)number) {
-        return (int)number;
-    }
-    g_autofree char *cause =
-        g_strdup_printf("must be a whole number from %d to %d", least, LARGEST_SIZE);
-    lf_config_require(config, false, key, cause);
-    return 1;
+    return lf_field_int(lf_member(config, key), 0, LARGEST_SIZE, fallback);
 }
 
-int lf_config_size(lf_config *config, const char *key)
+bool lf_config_flag(lf_field config, const char *key, bool fallback)
 {
-    lf_config_require(config, value_of(config, key) != NULL, key, "is needed, and has no value");
-    return read_integer(config, key, 1, 1);
+    return lf_field_flag(lf_member(config, key), fallback);
 }
 
-int lf_config_size_or(lf_config *config, const char *key, int fallback)
+void lf_config_require(lf_field config, bool holds, const char *key, const char *cause)
 {
-    return read_integer(config, key, 1, fallback);
+    lf_field_check(lf_member(config, key), holds, "%s", cause);
 }
 
-int lf_config_count_or(lf_config *config, const char *key, int fallback)
-{
-    return read_integer(config, key, 0, fallback);
-}
-
-bool lf_config_flag(lf_config *config, const char *key, bool fallback)
-{
-    const json_t *value = value_of(config, key);
-    lf_config_require(config, !value || json_is_boolean(value), key, "must be true or false");
-    return value ? json_is_true(value) : fallback;
-}
-
-void lf_config_read_head_dim(lf_config *config, lf_model *model, int fallback)
+void lf_config_read_head_dim(lf_field config, lf_model *model, int fallback)
 {
     model->head_dim =
         lf_config_size_or(config, "head_dim", fallback ? fallback : model->hidden / model->heads);
@@ -65,8 +36,25 @@ void lf_config_read_head_dim(lf_config *config, lf_model *model, int fallback)
     lf_config_require(config, model->head_dim > 0, "num_attention_heads", "exceeds hidden_size");
 }
 
-void lf_config_read_attention_bias(lf_config *config, lf_model *model)
+void lf_config_read_attention_bias(lf_field config, lf_model *model)
 {
     model->qkv_bias = lf_config_flag(config, "attention_bias", false);
     model->output_bias = model->qkv_bias;
+}
+
+void lf_config_add_layers(lf_field config, lf_model *model, int layers, const lf_mixer *mixer,
+                          const lf_feed_forward *feed_forward)
+{
+    if (layers <= 0) {
+        return;
+    }
+    lf_layer_group *last = &model->groups[MAX(model->group_count - 1, 0)];
+    if (last->mixer == mixer && last->feed_forward == feed_forward) {
+        last->layers += layers;
+    } else if (model->group_count < LF_MAX_LAYER_GROUPS) {
+        model->groups[model->group_count++] = (lf_layer_group){layers, mixer, feed_forward};
+    } else {
+        lf_config_require(config, false, "num_hidden_layers",
+                          "the kind of layer changes more often than is modelled");
+    }
 }

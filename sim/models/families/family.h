@@ -3,24 +3,16 @@
 #define LINKFIT_SIM_MODELS_FAMILIES_FAMILY_H
 
 #include "sim/models/families/config.h"
-#include "sim/models/forward/attention.h"
-#include "sim/models/forward/routing.h"
+#include "sim/models/forward/layer.h"
+#include "sim/models/mixers/mixer.h"
 
-struct lf_family {
+typedef struct {
     const char *model_type;   /* as config.json names it */
     const char *architecture; /* likewise */
-    /* Reads what is the family's own. The sizes that all families name alike are filled in. */
-    void (*read)(lf_config *config, lf_model *model);
-    /* The published models. The list ends with one that has no name. */
-    const lf_model *known;
-
-    const lf_attention *attention;
-    bool norms_heads; /* each query and key head has an RMSNorm */
-    /* Scores the experts and picks each token's; NULL in a dense family. */
-    void (*router)(const lf_pass *pass, const lf_routes *routes);
-    bool biases_router;
-    bool drafts_tokens;
-};
+    /* Reads what is the family's own, and lists the model's layers with lf_config_add_layers. The
+     * sizes that all families name alike are filled in. */
+    void (*read)(lf_field config, lf_model *model);
+} lf_family;
 
 /* Ends with NULL. */
 extern const lf_family *const lf_families[];

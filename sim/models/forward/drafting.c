@@ -6,7 +6,7 @@
 /* The sampled token of each sequence and its drafts. */
 static double output_tokens(const lf_pass *pass)
 {
-    return pass->sequences * (pass->workload->mtp_tokens + 1);
+    return pass->sequences * (pass->execution->mtp_tokens + 1);
 }
 
 static void copy_indices(const lf_pass *pass, double count)
@@ -51,7 +51,7 @@ static void prepare_indices(const lf_pass *pass)
     lf_logit_rows logit_rows = lf_logit_rows_of(pass);
     if (logit_rows == LF_LOGITS_OF_DRAFTS) {
         copy_indices(pass, output_tokens(pass));
-        for (int i = 0; i < (pass->compiled ? 1 : pass->workload->mtp_tokens); i++) {
+        for (int i = 0; i < (pass->compiled ? 1 : pass->execution->mtp_tokens); i++) {
             copy_indices(pass, pass->sequences);
         }
     }
@@ -70,10 +70,8 @@ static void rotary_angles(const lf_pass *pass)
     double values = pass->tokens * pass->model->rotary_dim;
     double table = lf_fp32(values);
     lf_move(pass, "rotary_table.positions", lf_int64(pass->tokens), lf_fp32(pass->tokens));
-    lf_compute(pass, "rotary_table.angles",
-               (lf_work){.bytes = lf_fp32(frequencies + pass->tokens + frequencies * pass->tokens),
-                         .matrix_ops = 2 * frequencies * pass->tokens,
-                         .matrix_dtype = LF_DTYPE_FP32});
+    lf_fp32_matmul(pass, (lf_linear){"rotary_table.angles", pass->tokens, 1, frequencies, false},
+                   0);
     lf_move(pass, "rotary_table.repeat", table, table);
     for (int cos_then_sin = 0; cos_then_sin < 2; cos_then_sin++) {
         lf_move(pass, "rotary_table.cos_sin", table, table);
@@ -109,8 +107,8 @@ static void draft_layer(lf_pass *pass, bool first)
     lf_move(pass, "draft_join", joined, joined);
     lf_project(pass,
                (lf_linear){"draft_proj", pass->tokens, 2 * pass->hidden, pass->hidden, false});
-    lf_expert_layer(pass);
-    lf_logits(pass, 1);
+    lf_layer(pass, &pass->model->draft);
+    lf_logits(pass, 0);
     sample(pass, false);
 }
 
@@ -121,10 +119,12 @@ void lf_draft_tokens(lf_pass *pass)
     sample(pass, true);
     rotary_angles(pass);
 
+    /* As in msmodeling, the draft layers bring one embedding and lm_head of their own. */
     lf_begin_block(pass, "draft layer", 1);
     draft_layer(pass, true);
-    if (pass->workload->mtp_tokens > 1) {
-        lf_begin_block(pass, "draft layer", pass->workload->mtp_tokens - 1);
+    if (pass->execution->mtp_tokens > 1) {
+        lf_begin_block(pass, "draft layer", pass->execution->mtp_tokens - 1);
+        pass->borrows_vocabulary = true;
         draft_layer(pass, false);
     }
 }

@@ -4,8 +4,6 @@
 
 #include "sim/models/forward/routing.h"
 
-/* From the router to the weighted sum of the experts' outputs. */
-void lf_mixture_of_experts(lf_pass *pass);
 /* The MLPs of this rank's own experts, on the rows that reached them. */
 void lf_local_experts(lf_pass *pass, const lf_routes *routes);
 /* For routers: picks each token's experts and their weights from fp32 scores. */

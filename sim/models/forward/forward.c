@@ -13,30 +13,45 @@ static int first_layer(const lf_workload *workload, int stage)
     return stage * (workload->model.layers / stages) + CLAMP(stage - first_longer_stage, 0, spare);
 }
 
-lf_stage lf_pipeline_stage(const lf_workload *workload, int stage)
+static void add_layers(lf_stage *stage, const lf_layer_group *group, int layers)
 {
-    const lf_model *model = &workload->model;
-    int start = first_layer(workload, stage);
-    int end = first_layer(workload, stage + 1);
-    int first_expert_layer =
-        model->experts.routed ? CLAMP(model->experts.dense_layers, start, end) : end;
-    return (lf_stage){
-        .dense_layers = first_expert_layer - start,
-        .expert_layers = end - first_expert_layer,
-        .first = stage == 0,
-        .last = stage == workload->layout.pp - 1,
-    };
+    for (int i = 0; i < stage->group_count; i++) {
+        lf_layer_group *kind = &stage->groups[i];
+        if (kind->mixer == group->mixer && kind->feed_forward == group->feed_forward) {
+            kind->layers += layers;
+            return;
+        }
+    }
+    g_assert(stage->group_count < LF_MAX_LAYER_KINDS);
+    stage->groups[stage->group_count++] =
+        (lf_layer_group){layers, group->mixer, group->feed_forward};
 }
 
-static void look_up_inputs(lf_pass *pass, const lf_stage *stage)
+lf_stage lf_pipeline_stage(const lf_workload *workload, int stage)
+{
+    int start = first_layer(workload, stage);
+    int end = first_layer(workload, stage + 1);
+    lf_stage held = {0};
+    int layer = 0;
+    for (const lf_layer_group *group = workload->model.groups; layer < end; group++) {
+        int layers = MIN(layer + group->layers, end) - MAX(layer, start);
+        if (layers > 0) {
+            add_layers(&held, group, layers);
+        }
+        layer += group->layers;
+    }
+    return held;
+}
+
+static void look_up_inputs(lf_pass *pass)
 {
     const lf_model *model = pass->model;
     lf_begin_block(pass, "input", 1);
-    if (stage->first) {
+    if (pass->block.stage == 0) {
         lf_embed(pass, pass->tokens);
     }
-    lf_select_rows(pass, "rotary_table.cos", pass->tokens, model->positions, model->rotary_dim);
-    lf_select_rows(pass, "rotary_table.sin", pass->tokens, model->positions, model->rotary_dim);
+    lf_look_up(pass, "rotary_table.cos", pass->tokens, model->positions, model->rotary_dim);
+    lf_look_up(pass, "rotary_table.sin", pass->tokens, model->positions, model->rotary_dim);
 }
 
 static void send_to_next_stage(lf_pass *pass)
@@ -52,39 +67,29 @@ static void send_to_next_stage(lf_pass *pass)
 
 static void produce_output(lf_pass *pass)
 {
-    int drafts = pass->workload->mtp_tokens;
     lf_begin_block(pass, "output", 1);
     lf_rms_norm(pass, pass->tokens, pass->hidden);
-    lf_logits(pass, lf_logit_rows_of(pass) == LF_LOGITS_OF_DRAFTS ? drafts + 1 : 1);
-    if (drafts > 0) {
+    lf_logits(pass, lf_verified_drafts(pass));
+    if (pass->execution->mtp_tokens > 0) {
         lf_draft_tokens(pass);
-    }
-}
-
-static void run_stage(lf_pass *pass, const lf_stage *stage)
-{
-    look_up_inputs(pass, stage);
-    if (stage->dense_layers > 0) {
-        lf_begin_block(pass, "dense layer", stage->dense_layers);
-        lf_dense_layer(pass);
-    }
-    if (stage->expert_layers > 0) {
-        lf_begin_block(pass, "expert layer", stage->expert_layers);
-        lf_expert_layer(pass);
-    }
-    if (stage->last) {
-        produce_output(pass);
-    } else {
-        send_to_next_stage(pass);
     }
 }
 
 void lf_forward(const lf_workload *workload, const lf_observer *observer)
 {
     lf_pass pass = lf_pass_start(workload, observer);
-    for (int i = 0; i < workload->layout.pp; i++) {
-        lf_stage stage = lf_pipeline_stage(workload, i);
-        pass.block.stage = i;
-        run_stage(&pass, &stage);
+    for (int index = 0; index < workload->layout.pp; index++) {
+        lf_stage stage = lf_pipeline_stage(workload, index);
+        pass.block.stage = index;
+        look_up_inputs(&pass);
+        for (int i = 0; i < stage.group_count; i++) {
+            const lf_layer_group *group = &stage.groups[i];
+            lf_begin_block(&pass, group->feed_forward->layer_name, group->layers);
+            lf_layer(&pass, group);
+        }
+        if (index + 1 < workload->layout.pp) {
+            send_to_next_stage(&pass);
+        }
     }
+    produce_output(&pass);
 }

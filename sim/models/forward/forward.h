@@ -1,9 +1,9 @@
-/* The operators that rank 0 runs in one forward pass. They know no device: sim/step/timer.h gives
- * them their times. */
+/* The operators that rank 0 runs in one forward pass. They know no device: sim/step/timeline.h
+ * gives them their times. */
 #ifndef LINKFIT_SIM_MODELS_FORWARD_FORWARD_H
 #define LINKFIT_SIM_MODELS_FORWARD_FORWARD_H
 
-#include "sim/kernels/roofline.h"
+#include "sim/kernels/kernel.h"
 #include "sim/step/workload.h"
 
 typedef struct {
@@ -24,16 +24,16 @@ typedef struct {
 /* Operators that run in a row, `repeats` times over: a layer, say. */
 typedef struct {
     const char *name;
-    int number; /* counts the blocks of a pass */
+    int number; /* counts the blocks of a pass, from 1 */
     int stage;
     int repeats;
 } lf_block;
 
-/* A fused product and all-reduce has both work and an exchange. */
+/* A kernel, an exchange, or the two fused; the kernel then has one part. */
 typedef struct {
-    const char *name;
-    const lf_work *work;
+    const lf_kernel_call *kernel;
     const lf_exchange *exchange;
+    const char *exchange_name;
     const lf_block *block;
     int calls; /* in each repeat of the block */
 } lf_operator;
@@ -49,11 +49,13 @@ typedef struct {
 /* Shows every operator to `observer`, in order. The workload must have passed its check. */
 void lf_forward(const lf_workload *workload, const lf_observer *observer);
 
+/* A family has two mixers and two feed-forwards at most. */
+enum { LF_MAX_LAYER_KINDS = 4 };
+
+/* The layers of one pipeline stage, with like ones counted together. */
 typedef struct {
-    int dense_layers;
-    int expert_layers;
-    bool first; /* holds the embedding */
-    bool last;  /* holds all that follows the layers */
+    int group_count;
+    lf_layer_group groups[LF_MAX_LAYER_KINDS];
 } lf_stage;
 
 lf_stage lf_pipeline_stage(const lf_workload *workload, int stage);

@@ -1,8 +1,7 @@
 #include "sim/models/forward/layer.h"
 
-#include "sim/models/families/family.h"
-#include "sim/models/forward/experts.h"
 #include "sim/models/forward/operators.h"
+#include "sim/models/mixers/mixer.h"
 
 /* Adds the attention's output to the residual stream, and norms the sum for the MLP. */
 static void add_and_norm(const lf_pass *pass, bool quantizes)
@@ -14,13 +13,14 @@ static void add_and_norm(const lf_pass *pass, bool quantizes)
         return;
     }
     double normed = quantizes ? lf_int8(values) + lf_fp32(1) : lf_fp16(values);
-    lf_move(pass, "add_rms_norm", lf_fp16(2 * values + pass->hidden), lf_fp16(values) + normed);
+    lf_vector(pass, pass->tokens, pass->hidden,
+              &(lf_work){.name = "add_rms_norm",
+                         .bytes = lf_fp16(3 * values + pass->hidden) + normed,
+                         .held_bytes = lf_fp16(pass->hidden)});
 }
 
-void lf_dense_layer(lf_pass *pass)
+static void dense_mlp(lf_pass *pass)
 {
-    pass->model->family->attention->run(pass);
-    add_and_norm(pass, pass->quantized);
     lf_swiglu_mlp(pass, (lf_mlp){.gate_up_name = "gate_up_proj",
                                  .down_name = "down_proj",
                                  .rows = pass->tokens,
@@ -28,31 +28,39 @@ void lf_dense_layer(lf_pass *pass)
                                  .ranks = pass->tensor_parallel,
                                  .bias = pass->model->mlp_bias,
                                  .input_quantized = pass->quantized});
+}
+
+const lf_feed_forward lf_dense_mlp = {
+    .layer_name = "dense layer", .run = dense_mlp, .takes_quantized_input = true};
+
+void lf_layer(lf_pass *pass, const lf_layer_group *group)
+{
+    group->mixer->run(pass);
+    add_and_norm(pass, pass->quantized && group->feed_forward->takes_quantized_input);
+    group->feed_forward->run(pass);
     lf_add(pass, "residual_add", pass->tokens * pass->hidden);
 }
 
-void lf_expert_layer(lf_pass *pass)
+double lf_verified_drafts(const lf_pass *pass)
 {
-    pass->model->family->attention->run(pass);
-    add_and_norm(pass, false);
-    lf_mixture_of_experts(pass);
-    lf_add(pass, "residual_add", pass->tokens * pass->hidden);
+    const lf_cohort *decode = &pass->cohorts[LF_COHORT_DECODE];
+    int drafts = pass->execution->mtp_tokens;
+    return decode->query_length > drafts ? decode->sequences * drafts : 0;
 }
 
 lf_logit_rows lf_logit_rows_of(const lf_pass *pass)
 {
-    int drafts = pass->workload->mtp_tokens;
-    if (!pass->workload->decode) {
-        return LF_LOGITS_OF_LAST;
+    if (lf_verified_drafts(pass) > 0) {
+        return LF_LOGITS_OF_DRAFTS;
     }
-    return drafts > 0 && pass->query_length > drafts ? LF_LOGITS_OF_DRAFTS : LF_LOGITS_OF_ALL;
+    return pass->cohorts[LF_COHORT_PREFILL].tokens > 0 ? LF_LOGITS_OF_LAST : LF_LOGITS_OF_ALL;
 }
 
-void lf_logits(const lf_pass *pass, double kept)
+void lf_logits(const lf_pass *pass, double drafts)
 {
     double rows = pass->tokens;
     if (lf_logit_rows_of(pass) != LF_LOGITS_OF_ALL) {
-        rows = pass->sequences * kept;
+        rows = pass->sequences + drafts;
         lf_select_rows(pass, "select_tokens", rows, pass->tokens, pass->hidden);
     }
     lf_lm_head(pass, rows);

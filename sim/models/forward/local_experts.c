@@ -19,7 +19,7 @@ static bool regroups(const lf_pass *pass)
 
 static bool never_pads(const lf_pass *pass)
 {
-    return !regroups(pass) && (pass->workload->routing == LF_ROUTING_BALANCED ||
+    return !regroups(pass) && (pass->execution->routing == LF_ROUTING_BALANCED ||
                                lf_corrects(pass, LF_CORRECT_PADDING));
 }
 
@@ -42,13 +42,15 @@ static bool can_group(const lf_pass *pass, const lf_routes *routes)
 }
 
 /* Each active expert applies its own `weights` to its rows, which have `inputs` values. */
-static lf_work grouped_product(const lf_pass *pass, const lf_routes *routes, double inputs,
-                               double weights, double outputs)
+static lf_work grouped_product(const lf_pass *pass, const lf_routes *routes, const char *name,
+                               double inputs, double weights, double outputs)
 {
     double rows = routes->received_rows;
     double input_bytes = pass->quantized ? lf_int8(rows * inputs) : lf_fp16(rows * inputs);
     double scale_bytes = pass->quantized ? lf_fp32(2) : 0;
     return (lf_work){
+        .name = name,
+        .held_bytes = routes->active_experts * pass->weight_bytes * weights,
         .bytes = input_bytes + lf_fp16(rows * outputs) +
                  routes->active_experts * (pass->weight_bytes * weights + scale_bytes),
         .matrix_ops = 2 * rows * weights,
@@ -63,13 +65,21 @@ static void grouped_experts(const lf_pass *pass, const lf_routes *routes)
     double rows = routes->received_rows;
     double hidden = pass->hidden;
     double width = pass->expert_width;
-    lf_work gate_up = grouped_product(pass, routes, hidden, 2 * hidden * width, width);
+    lf_work gate_up =
+        grouped_product(pass, routes, gate_up_name, hidden, 2 * hidden * width, width);
     gate_up.vector_fp16_ops = SWIGLU_OPS_PER_VALUE * rows * width;
+    lf_work down = grouped_product(pass, routes, down_name, width, width * hidden, hidden);
 
-    lf_quantize_input(pass, rows * hidden);
-    lf_compute(pass, gate_up_name, gate_up);
-    lf_quantize_input(pass, rows * width);
-    lf_compute(pass, down_name, grouped_product(pass, routes, width, width * hidden, hidden));
+    lf_experts_shape shape = lf_routed_shape(pass, routes);
+    lf_work plain[] = {gate_up, down};
+    lf_work quantized[] = {lf_quantizing("quantize", rows * hidden), gate_up,
+                           lf_quantizing("quantize", rows * width), down};
+    lf_launch_kernel(pass, &(lf_kernel_call){.kind = LF_KERNEL_EXPERTS,
+                                             .precision = pass->precision,
+                                             .shape.experts = &shape,
+                                             .parts = pass->quantized ? quantized : plain,
+                                             .part_count = pass->quantized ? G_N_ELEMENTS(quantized)
+                                                                           : G_N_ELEMENTS(plain)});
     lf_all_reduce(pass, pass->expert_tensor_parallel, lf_fp16(rows * hidden));
 }
 

@@ -1,5 +1,5 @@
-#include "sim/models/families/family.h"
 #include "sim/models/forward/experts.h"
+#include "sim/models/forward/layer.h"
 #include "sim/models/forward/operators.h"
 
 void lf_top_k(const lf_pass *pass, const lf_routes *routes)
@@ -12,7 +12,7 @@ static void choose_experts(const lf_pass *pass, const lf_routes *routes)
 {
     double weights = lf_fp32(routes->sent_rows);
     double sums = lf_fp32(routes->tokens);
-    pass->model->family->router(pass, routes);
+    pass->model->experts.router(pass, routes);
     if (pass->model->experts.normalised) {
         lf_move(pass, "router.sum_weights", weights, sums);
         lf_move(pass, "router.normalise", weights + sums, weights);
@@ -20,17 +20,28 @@ static void choose_experts(const lf_pass *pass, const lf_routes *routes)
     lf_move(pass, "router.to_fp16", weights, lf_fp16(routes->sent_rows));
 }
 
+static void fused_exchange(const lf_pass *pass, const lf_routes *routes, lf_op op, double sent,
+                           double received)
+{
+    lf_experts_shape shape = lf_routed_shape(pass, routes);
+    lf_kernel_call kernel = {.kind = op == LF_OP_DISPATCH ? LF_KERNEL_DISPATCH : LF_KERNEL_COMBINE,
+                             .shape.experts = &shape,
+                             .parts = &(lf_work){.name = lf_op_names[op], .bytes = sent + received},
+                             .part_count = 1};
+    lf_all_to_all(pass, &kernel, op, sent, received);
+}
+
 static void dispatch(const lf_pass *pass, const lf_routes *routes)
 {
     double sent = lf_fp16(routes->sent_rows * pass->hidden);
     double received = lf_fp16(routes->received_rows * pass->hidden);
     if (pass->observer->fused_dispatch) {
-        lf_all_to_all(pass, LF_OP_DISPATCH, pass->expert_parallel, sent, received);
+        fused_exchange(pass, routes, LF_OP_DISPATCH, sent, received);
         return;
     }
     lf_move(pass, "routing.sort",
             lf_fp16(routes->tokens * pass->hidden) + lf_int64(routes->sent_rows), sent);
-    lf_all_to_all(pass, LF_OP_ALL_TO_ALL, pass->expert_parallel, sent, received);
+    lf_all_to_all(pass, NULL, LF_OP_ALL_TO_ALL, sent, received);
 }
 
 /* Rows arrive in the order of their senders; each expert needs its own together. */
@@ -59,10 +70,10 @@ static void combine(const lf_pass *pass, const lf_routes *routes)
         lf_move(pass, "routing.join", computed, computed);
     }
     if (pass->observer->fused_combine) {
-        lf_all_to_all(pass, LF_OP_COMBINE, pass->expert_parallel, computed, returned);
+        fused_exchange(pass, routes, LF_OP_COMBINE, computed, returned);
         return;
     }
-    lf_all_to_all(pass, LF_OP_ALL_TO_ALL, pass->expert_parallel, computed, returned);
+    lf_all_to_all(pass, NULL, LF_OP_ALL_TO_ALL, computed, returned);
     lf_move(pass, "routing.unsort", returned + lf_int64(routes->sent_rows), returned);
     lf_move(pass, "routing.weight", returned + lf_fp16(routes->sent_rows), returned);
     lf_move(pass, "routing.sum", returned, lf_fp16(routes->tokens * pass->hidden));
@@ -80,7 +91,8 @@ static void shared_experts(const lf_pass *pass, const lf_routes *routes)
     lf_add(pass, "shared_add", routes->tokens * pass->hidden);
 }
 
-void lf_mixture_of_experts(lf_pass *pass)
+/* From the router to the weighted sum of the experts' outputs. */
+static void run(lf_pass *pass)
 {
     lf_routes routes = lf_route(pass);
     double input = lf_fp16(pass->tokens * pass->hidden);
@@ -104,3 +116,5 @@ void lf_mixture_of_experts(lf_pass *pass)
         lf_all_gather(pass, pass->tensor_parallel, slice);
     }
 }
+
+const lf_feed_forward lf_experts = {.layer_name = "expert layer", .run = run};

@@ -1,74 +1,113 @@
 #include "sim/models/forward/operators.h"
 
-void lf_quantize(const lf_pass *pass, const char *name, double values)
+lf_work lf_quantizing(const char *name, double values)
 {
-    lf_move(pass, name, lf_fp16(values), lf_int8(values) + lf_fp32(1));
+    return (lf_work){.name = name, .bytes = lf_fp16(values) + lf_int8(values) + lf_fp32(1)};
 }
 
-void lf_quantize_input(const lf_pass *pass, double values)
+void lf_quantize(const lf_pass *pass, const char *name, double rows, double width)
 {
-    if (pass->quantized) {
-        lf_quantize(pass, "quantize", values);
+    lf_work work = lf_quantizing(name, rows * width);
+    lf_vector(pass, rows, width, &work);
+}
+
+static lf_work product(const lf_pass *pass, const lf_linear *linear, bool quantized)
+{
+    double inputs = linear->rows * linear->inputs;
+    double weights = linear->inputs * linear->outputs;
+    double biases = linear->bias ? linear->outputs : 0;
+    double held = (quantized ? pass->weight_bytes * weights : lf_fp16(weights)) + lf_fp16(biases);
+    lf_work work = {.name = linear->name,
+                    .bytes = held + lf_fp16(linear->rows * linear->outputs),
+                    .held_bytes = held,
+                    .matrix_ops = 2 * linear->rows * weights,
+                    .matrix_dtype = quantized ? pass->linear_dtype : LF_DTYPE_FP16};
+    if (quantized) {
+        double scales = 2; /* of the input and of the weights */
+        work.bytes += lf_int8(inputs) + lf_fp32(scales);
+        work.vector_fp16_ops = linear->rows * biases;
+        work.vector_fp32_ops = pass->unpacking_ops * weights;
+    } else {
+        work.bytes += lf_fp16(inputs);
     }
+    return work;
 }
 
-static lf_work fp16_product(lf_linear linear)
+static void run_matmul(const lf_pass *pass, const lf_linear *linear, lf_precision precision,
+                       const lf_work *parts, int part_count)
+{
+    lf_matmul_shape shape = {.m = linear->rows, .n = linear->outputs, .k = linear->inputs};
+    lf_launch_kernel(pass, &(lf_kernel_call){
+                               LF_KERNEL_MATMUL, precision, {.matmul = &shape}, parts, part_count});
+}
+
+static lf_precision precision_after_quantizing(const lf_pass *pass)
+{
+    bool w8a8 =
+        pass->precision == LF_PRECISION_W8A8_DYNAMIC || pass->precision == LF_PRECISION_W8A8_STATIC;
+    return w8a8 ? LF_PRECISION_INT8 : pass->precision;
+}
+
+void lf_fp32_matmul(const lf_pass *pass, lf_linear linear, double held_bytes)
 {
     double weights = linear.inputs * linear.outputs;
-    double biases = linear.bias ? linear.outputs : 0;
-    return (lf_work){
-        .bytes = lf_fp16(linear.rows * (linear.inputs + linear.outputs) + weights + biases),
-        .matrix_ops = 2 * linear.rows * weights,
-        .matrix_dtype = LF_DTYPE_FP16,
-    };
+    lf_work work = {.name = linear.name,
+                    .bytes = lf_fp32(linear.rows * (linear.inputs + linear.outputs) + weights),
+                    .held_bytes = held_bytes,
+                    .matrix_ops = 2 * linear.rows * weights,
+                    .matrix_dtype = LF_DTYPE_FP32};
+    run_matmul(pass, &linear, LF_PRECISION_FP32, &work, 1);
 }
 
-static lf_work product(const lf_pass *pass, lf_linear linear)
+/* Quantises the input too, where the layer is quantised. */
+static void project(const lf_pass *pass, const lf_linear *linear, bool quantized, bool borrowed)
 {
-    if (!pass->quantized) {
-        return fp16_product(linear);
+    lf_work parts[] = {lf_quantizing("quantize", linear->rows * linear->inputs),
+                       product(pass, linear, quantized)};
+    if (borrowed) {
+        parts[1].held_bytes = 0;
     }
-    double weights = linear.inputs * linear.outputs;
-    double biases = linear.bias ? linear.outputs : 0;
-    double scales = 2; /* of the input and of the weights */
-    return (lf_work){
-        .bytes = lf_int8(linear.rows * linear.inputs) + pass->weight_bytes * weights +
-                 lf_fp32(scales) + lf_fp16(biases + linear.rows * linear.outputs),
-        .matrix_ops = 2 * linear.rows * weights,
-        .matrix_dtype = pass->linear_dtype,
-        .vector_fp16_ops = linear.rows * biases,
-        .vector_fp32_ops = pass->unpacking_ops * weights,
-    };
+    if (quantized) {
+        run_matmul(pass, linear, pass->precision, parts, 2);
+    } else {
+        run_matmul(pass, linear, LF_PRECISION_BF16, &parts[1], 1);
+    }
 }
 
 void lf_matmul(const lf_pass *pass, lf_linear linear)
 {
-    lf_compute(pass, linear.name, fp16_product(linear));
-}
-
-void lf_multiply(const lf_pass *pass, lf_linear linear)
-{
-    lf_compute(pass, linear.name, product(pass, linear));
+    project(pass, &linear, false, false);
 }
 
 void lf_project(const lf_pass *pass, lf_linear linear)
 {
-    lf_quantize_input(pass, linear.rows * linear.inputs);
-    lf_multiply(pass, linear);
+    project(pass, &linear, pass->quantized, false);
+}
+
+void lf_multiply(const lf_pass *pass, lf_linear linear)
+{
+    lf_work work = product(pass, &linear, pass->quantized);
+    run_matmul(pass, &linear, precision_after_quantizing(pass), &work, 1);
 }
 
 void lf_project_and_reduce(const lf_pass *pass, lf_linear linear, lf_ranks ranks)
 {
     double output = lf_fp16(linear.rows * linear.outputs);
-    lf_quantize_input(pass, linear.rows * linear.inputs);
-    bool has_fused_kernel = pass->quantized || !linear.bias;
-    if (pass->compiled && pass->workload->fuse_matmul_all_reduce && has_fused_kernel &&
-        ranks.size > 1) {
-        lf_compute_and_all_reduce(pass, product(pass, linear), ranks, output);
-    } else {
-        lf_multiply(pass, linear);
+    bool has_fused_kernel = pass->compiled && (pass->quantized || !linear.bias);
+    if (!has_fused_kernel || !pass->execution->fuse_matmul_all_reduce || ranks.size == 1) {
+        lf_project(pass, linear);
         lf_all_reduce(pass, ranks, output);
+        return;
     }
+    if (pass->quantized) {
+        lf_quantize(pass, "quantize", linear.rows, linear.inputs);
+    }
+    linear.name = "matmul_all_reduce";
+    lf_work work = product(pass, &linear, pass->quantized);
+    lf_matmul_shape shape = {.m = linear.rows, .n = linear.outputs, .k = linear.inputs};
+    lf_kernel_call kernel = {
+        LF_KERNEL_MATMUL, precision_after_quantizing(pass), {.matmul = &shape}, &work, 1};
+    lf_launch_and_all_reduce(pass, &kernel, ranks, output);
 }
 
 static void rms_norm(const lf_pass *pass, double rows, double width, bool fp32_gain)
@@ -77,8 +116,10 @@ static void rms_norm(const lf_pass *pass, double rows, double width, bool fp32_g
     double narrow = lf_fp16(rows * width);
     double gain = lf_fp16(width);
     if (pass->compiled) {
-        lf_compute(pass, "rms_norm",
-                   (lf_work){.bytes = narrow + gain + narrow,
+        lf_vector(pass, rows, width,
+                  &(lf_work){.name = "rms_norm",
+                             .bytes = narrow + gain + narrow,
+                             .held_bytes = gain,
                              .vector_fp32_ops = OPS_PER_VALUE * rows * width});
         return;
     }
@@ -92,7 +133,8 @@ static void rms_norm(const lf_pass *pass, double rows, double width, bool fp32_g
     lf_move(pass, "rms_norm.rsqrt", variance, variance);
     lf_move(pass, "rms_norm.divide", wide + variance, wide);
     lf_move(pass, "rms_norm.to_fp16", wide, narrow);
-    lf_move(pass, "rms_norm.gain", scaled + gain, scaled);
+    lf_vector(pass, rows, width,
+              &(lf_work){.name = "rms_norm.gain", .bytes = 2 * scaled + gain, .held_bytes = gain});
 }
 
 void lf_rms_norm(const lf_pass *pass, double rows, double width)
@@ -112,15 +154,31 @@ void lf_add(const lf_pass *pass, const char *name, double values)
 
 void lf_embed(const lf_pass *pass, double rows)
 {
-    double vectors = lf_fp16(rows * pass->hidden);
-    lf_move(pass, "embedding", lf_int64(rows) + vectors, vectors);
+    double table = lf_fp16(pass->model->vocabulary * pass->hidden);
+    lf_vector(pass, rows, pass->hidden,
+              &(lf_work){.name = "embedding",
+                         .bytes = lf_int64(rows) + 2 * lf_fp16(rows * pass->hidden),
+                         .held_bytes = pass->borrows_vocabulary ? 0 : table});
+}
+
+static double selecting_bytes(const lf_pass *pass, double rows, double of, double width)
+{
+    bool reads_all = pass->compiled && !lf_corrects(pass, LF_CORRECT_LOOKUPS);
+    return lf_int64(rows) + lf_fp16(((reads_all ? of : rows) + rows) * width);
 }
 
 void lf_select_rows(const lf_pass *pass, const char *name, double rows, double of, double width)
 {
-    bool reads_all = pass->compiled && !lf_corrects(pass, LF_CORRECT_LOOKUPS);
-    lf_move(pass, name, lf_int64(rows) + lf_fp16((reads_all ? of : rows) * width),
-            lf_fp16(rows * width));
+    lf_vector(pass, rows, width,
+              &(lf_work){.name = name, .bytes = selecting_bytes(pass, rows, of, width)});
+}
+
+void lf_look_up(const lf_pass *pass, const char *name, double rows, double of, double width)
+{
+    lf_vector(pass, rows, width,
+              &(lf_work){.name = name,
+                         .bytes = selecting_bytes(pass, rows, of, width),
+                         .held_bytes = lf_fp16(of * width)});
 }
 
 void lf_swiglu_mlp(const lf_pass *pass, lf_mlp mlp)
@@ -131,11 +189,9 @@ void lf_swiglu_mlp(const lf_pass *pass, lf_mlp mlp)
     if (pass->compiled) {
         lf_linear gate_and_up = up;
         gate_and_up.outputs *= 2;
-        if (!mlp.input_quantized) {
-            lf_quantize_input(pass, mlp.rows * pass->hidden);
-        }
-        lf_multiply(pass, gate_and_up);
-        lf_move(pass, "swiglu", 2 * activations, activations);
+        (mlp.input_quantized ? lf_multiply : lf_project)(pass, gate_and_up);
+        lf_vector(pass, mlp.rows, gate_and_up.outputs,
+                  &(lf_work){.name = "swiglu", .bytes = 3 * activations});
     } else {
         lf_linear gate = up;
         lf_project(pass, gate);
@@ -149,10 +205,6 @@ void lf_swiglu_mlp(const lf_pass *pass, lf_mlp mlp)
 void lf_lm_head(const lf_pass *pass, double rows)
 {
     lf_linear head = {"lm_head", rows, pass->hidden, pass->vocabulary_share, false};
-    if (pass->quantized_head) {
-        lf_project(pass, head);
-    } else {
-        lf_matmul(pass, head);
-    }
+    project(pass, &head, pass->quantized_head, pass->borrows_vocabulary);
     lf_all_gather(pass, pass->tensor_parallel, lf_fp16(rows * pass->vocabulary_share));
 }

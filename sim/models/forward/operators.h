@@ -14,10 +14,11 @@ typedef struct {
 } lf_linear;
 
 /* To int8, with one scale. */
-void lf_quantize(const lf_pass *pass, const char *name, double values);
-/* That, where linear layers are quantised. */
-void lf_quantize_input(const lf_pass *pass, double values);
+lf_work lf_quantizing(const char *name, double values);
+void lf_quantize(const lf_pass *pass, const char *name, double rows, double width);
 
+/* On operands that were widened to fp32; it keeps `held_bytes` in memory. */
+void lf_fp32_matmul(const lf_pass *pass, lf_linear linear, double held_bytes);
 /* In fp16, whatever the quantisation. */
 void lf_matmul(const lf_pass *pass, lf_linear linear);
 /* For an input that is quantised already. */
@@ -34,6 +35,8 @@ void lf_rms_norm_fp32_gain(const lf_pass *pass, double rows, double width);
 void lf_add(const lf_pass *pass, const char *name, double values);
 void lf_embed(const lf_pass *pass, double rows);
 void lf_select_rows(const lf_pass *pass, const char *name, double rows, double of, double width);
+/* That, from a table that stays in memory. */
+void lf_look_up(const lf_pass *pass, const char *name, double rows, double of, double width);
 
 typedef struct {
     const char *gate_up_name;

@@ -2,18 +2,27 @@
 
 #include <math.h>
 
-static void share_batch(lf_pass *pass)
+static void add_sequences(lf_pass *pass, const lf_sequences *part)
 {
-    const lf_workload *workload = pass->workload;
-    double cached =
-        workload->decode ? 0 : floor(workload->query_length * workload->prefix_cache_hit_rate);
-    pass->sequences = ceil((double)workload->queries / pass->data_parallel.size);
-    pass->query_length = workload->query_length - cached;
-    pass->sequence_length = (double)workload->context_length + workload->query_length;
-    pass->tokens = pass->sequences * pass->query_length;
+    const lf_execution *execution = pass->execution;
+    double hits = part->decode ? 0 : floor(part->new_tokens * execution->prefix_cache_hit_rate);
+    double sequences = ceil(part->count / pass->data_parallel.size);
+    double query_length = part->new_tokens - hits;
+    double length = part->cached_tokens + part->new_tokens;
+    double tokens = sequences * query_length;
+    double later_tokens = execution->causal_attention ? (query_length - 1) / 2 : 0;
 
-    double later_tokens = workload->causal_attention ? (pass->query_length - 1) / 2 : 0;
-    pass->attended_pairs = pass->tokens * (pass->sequence_length - later_tokens);
+    lf_cohort *cohort = &pass->cohorts[part->decode ? LF_COHORT_DECODE : LF_COHORT_PREFILL];
+    cohort->sequences += sequences;
+    cohort->tokens += tokens;
+    cohort->all_tokens += sequences * length;
+    cohort->pages += sequences * ceil(length / LF_CACHE_PAGE_TOKENS);
+    cohort->attended_pairs += tokens * (length - later_tokens);
+    double share = tokens / cohort->tokens;
+    cohort->query_length += share * (query_length - cohort->query_length);
+    cohort->context_length += share * (length - query_length - cohort->context_length);
+    pass->sequences += sequences;
+    pass->tokens += tokens;
 }
 
 static void share_model(lf_pass *pass)
@@ -31,20 +40,29 @@ static void share_model(lf_pass *pass)
 
 static void choose_types(lf_pass *pass)
 {
-    const lf_workload *workload = pass->workload;
-    lf_linear_quantization scheme = workload->linear_quantization;
-    bool four_bits = scheme == LF_LINEAR_W4A8_STATIC || scheme == LF_LINEAR_W4A8_DYNAMIC;
-    bool fp16_inputs = scheme == LF_LINEAR_W8A16_STATIC || scheme == LF_LINEAR_W8A16_DYNAMIC;
+    static const lf_precision precisions[] = {
+        [LF_LINEAR_DISABLED] = LF_PRECISION_BF16,
+        [LF_LINEAR_W8A16_STATIC] = LF_PRECISION_W8A16,
+        [LF_LINEAR_W8A8_STATIC] = LF_PRECISION_W8A8_STATIC,
+        [LF_LINEAR_W4A8_STATIC] = LF_PRECISION_W4A8,
+        [LF_LINEAR_W8A16_DYNAMIC] = LF_PRECISION_W8A16,
+        [LF_LINEAR_W8A8_DYNAMIC] = LF_PRECISION_W8A8_DYNAMIC,
+        [LF_LINEAR_W4A8_DYNAMIC] = LF_PRECISION_W4A8,
+        [LF_LINEAR_FP8] = LF_PRECISION_W8A8_DYNAMIC,
+    };
+    pass->precision = precisions[pass->execution->linear_quantization];
+    bool four_bits = pass->precision == LF_PRECISION_W4A8;
+    bool fp16_inputs = pass->precision == LF_PRECISION_W8A16;
 
-    pass->quantized = scheme != LF_LINEAR_DISABLED;
-    pass->quantized_head =
-        pass->quantized && workload->quantize_lm_head && lf_corrects(pass, LF_CORRECT_LM_HEAD);
+    pass->quantized = pass->precision != LF_PRECISION_BF16;
+    pass->quantized_head = pass->quantized && pass->execution->quantize_lm_head &&
+                           lf_corrects(pass, LF_CORRECT_LM_HEAD);
     pass->weight_bytes = pass->quantized ? lf_int8(four_bits ? 0.5 : 1) : lf_fp16(1);
     pass->unpacking_ops = four_bits && !lf_corrects(pass, LF_CORRECT_W4_UNPACKING) ? 1 : 0;
     pass->linear_dtype = !pass->quantized || (fp16_inputs && lf_corrects(pass, LF_CORRECT_W8A16))
                              ? LF_DTYPE_FP16
                              : LF_DTYPE_INT8;
-    pass->quantized_cache = workload->quantize_attention;
+    pass->quantized_cache = pass->execution->quantize_attention;
     pass->cache_bytes = pass->quantized_cache ? lf_int8(1) : lf_fp16(1);
 }
 
@@ -60,7 +78,8 @@ lf_pass lf_pass_start(const lf_workload *workload, const lf_observer *observer)
     lf_pass pass = {
         .workload = workload,
         .model = &workload->model,
-        .compiled = workload->compile,
+        .execution = &workload->execution,
+        .compiled = workload->execution.compile,
         .tensor_parallel = {.size = layout->tp, .stride = 1},
         .data_parallel = {.size = lf_layout_dp(layout), .stride = layout->tp},
         .expert_parallel = expert_parallel,
@@ -68,7 +87,9 @@ lf_pass lf_pass_start(const lf_workload *workload, const lf_observer *observer)
         .observer = observer,
         .calls = 1,
     };
-    share_batch(&pass);
+    for (int i = 0; i < workload->batch.part_count; i++) {
+        add_sequences(&pass, &workload->batch.parts[i]);
+    }
     share_model(&pass);
     choose_types(&pass);
     return pass;
@@ -83,36 +104,43 @@ void lf_begin_block(lf_pass *pass, const char *name, int repeats)
 
 bool lf_corrects(const lf_pass *pass, lf_correction correction)
 {
-    return pass->workload->corrects[correction];
+    return pass->execution->corrects[correction];
 }
 
-static void show(const lf_pass *pass, const char *name, const lf_work *work,
-                 const lf_exchange *exchange)
+static void show(const lf_pass *pass, const lf_kernel_call *kernel, const lf_exchange *exchange,
+                 const char *exchange_name)
 {
-    lf_operator call = {.name = name,
-                        .work = work,
+    lf_operator call = {.kernel = kernel,
                         .exchange = exchange,
+                        .exchange_name = exchange_name,
                         .block = &pass->block,
                         .calls = pass->calls};
     pass->observer->see(pass->observer->context, &call);
 }
 
-void lf_compute(const lf_pass *pass, const char *name, lf_work work)
+void lf_launch_kernel(const lf_pass *pass, const lf_kernel_call *kernel)
 {
-    show(pass, name, &work, NULL);
+    show(pass, kernel, NULL, NULL);
+}
+
+void lf_vector(const lf_pass *pass, double rows, double width, const lf_work *work)
+{
+    lf_launch_kernel(pass, &(lf_kernel_call){.kind = LF_KERNEL_VECTOR,
+                                             .shape.vector = &(lf_vector_shape){rows, width},
+                                             .parts = work,
+                                             .part_count = 1});
 }
 
 void lf_move(const lf_pass *pass, const char *name, double read_bytes, double written_bytes)
 {
-    lf_compute(pass, name, (lf_work){.bytes = read_bytes + written_bytes});
+    lf_vector(pass, pass->tokens, 0, &(lf_work){.name = name, .bytes = read_bytes + written_bytes});
 }
 
-static void collective(const lf_pass *pass, const lf_work *fused_work, lf_exchange exchange)
+static void collective(const lf_pass *pass, const lf_kernel_call *fused, lf_exchange exchange)
 {
     if (exchange.ranks.size > 1) {
         exchange.concurrent = pass->workload->layout.devices / exchange.ranks.size;
-        show(pass, fused_work ? "matmul_all_reduce" : lf_op_names[exchange.op], fused_work,
-             &exchange);
+        show(pass, fused, &exchange, fused ? fused->parts->name : lf_op_names[exchange.op]);
     }
 }
 
@@ -127,9 +155,10 @@ void lf_all_reduce(const lf_pass *pass, lf_ranks ranks, double bytes)
     collective(pass, NULL, all_reduce(ranks, bytes));
 }
 
-void lf_compute_and_all_reduce(const lf_pass *pass, lf_work work, lf_ranks ranks, double bytes)
+void lf_launch_and_all_reduce(const lf_pass *pass, const lf_kernel_call *kernel, lf_ranks ranks,
+                              double bytes)
 {
-    collective(pass, &work, all_reduce(ranks, bytes));
+    collective(pass, kernel, all_reduce(ranks, bytes));
 }
 
 void lf_all_gather(const lf_pass *pass, lf_ranks ranks, double bytes)
@@ -141,12 +170,12 @@ void lf_all_gather(const lf_pass *pass, lf_ranks ranks, double bytes)
                              .memory_bytes = bytes + ranks.size * bytes});
 }
 
-void lf_all_to_all(const lf_pass *pass, lf_op op, lf_ranks ranks, double sent_bytes,
+void lf_all_to_all(const lf_pass *pass, const lf_kernel_call *fused, lf_op op, double sent_bytes,
                    double received_bytes)
 {
-    collective(pass, NULL,
+    collective(pass, fused,
                (lf_exchange){.op = op,
-                             .ranks = ranks,
+                             .ranks = pass->expert_parallel,
                              .bytes = MAX(sent_bytes, received_bytes),
                              .memory_bytes = sent_bytes + received_bytes});
 }
@@ -158,5 +187,5 @@ void lf_send(const lf_pass *pass, const char *name, int from, int to, double byt
                             .ranks = {.first = from, .size = 2, .stride = to - from},
                             .concurrent = layout->devices / layout->pp,
                             .bytes = bytes};
-    show(pass, name, NULL, &exchange);
+    show(pass, NULL, &exchange, name);
 }

@@ -28,16 +28,29 @@ static inline double lf_int64(double values)
     return 8 * values;
 }
 
+/* The decodes or the prefills of a batch: attention runs once for each. */
 typedef struct {
+    double sequences;
+    double tokens;         /* the new ones */
+    double all_tokens;     /* those and the cached ones */
+    double pages;          /* of the cache, that hold them */
+    double attended_pairs; /* of a query and a key, for each head */
+    /* Means over the new tokens, so that like sequences of these lengths have as many pairs. */
+    double query_length;
+    double context_length;
+} lf_cohort;
+
+enum { LF_COHORT_DECODE, LF_COHORT_PREFILL, LF_COHORT_COUNT };
+
+struct lf_pass {
     const lf_workload *workload;
     const lf_model *model;
+    const lf_execution *execution;
     bool compiled;
 
     double sequences;
-    double query_length;    /* the new tokens of each sequence */
-    double sequence_length; /* those and the cached ones */
     double tokens;
-    double attended_pairs; /* of a query and a key, for each head */
+    lf_cohort cohorts[LF_COHORT_COUNT];
 
     double hidden;
     double heads;
@@ -47,11 +60,12 @@ typedef struct {
     double local_experts;
     double expert_width;
 
-    bool quantized;        /* linear layers take int8 inputs */
-    bool quantized_head;   /* and so does lm_head */
-    double weight_bytes;   /* of one weight of a linear layer */
-    double unpacking_ops;  /* fp32 operations on each weight before it is used */
-    lf_dtype linear_dtype; /* the rate at which linear layers multiply */
+    bool quantized;         /* linear layers take int8 inputs */
+    bool quantized_head;    /* and so does lm_head */
+    double weight_bytes;    /* of one weight of a linear layer */
+    double unpacking_ops;   /* fp32 operations on each weight before it is used */
+    lf_dtype linear_dtype;  /* the rate at which linear layers multiply */
+    lf_precision precision; /* of a linear layer that quantises its own input */
     bool quantized_cache;
     double cache_bytes; /* of one value in the KV cache */
 
@@ -62,26 +76,30 @@ typedef struct {
 
     const lf_observer *observer;
     lf_block block;
-    int calls; /* how often each operator stated from now on runs in its block */
-} lf_pass;
+    int calls;               /* how often each operator stated from now on runs in its block */
+    bool borrows_vocabulary; /* the embedding and lm_head stated from now on are held already */
+};
 
 /* `observer` may be NULL where only the shapes are wanted. */
 lf_pass lf_pass_start(const lf_workload *workload, const lf_observer *observer);
 void lf_begin_block(lf_pass *pass, const char *name, int repeats);
 bool lf_corrects(const lf_pass *pass, lf_correction correction);
 
-void lf_compute(const lf_pass *pass, const char *name, lf_work work);
-/* An operator whose arithmetic is not charged. */
+void lf_launch_kernel(const lf_pass *pass, const lf_kernel_call *kernel);
+/* A vector kernel on `rows` of `width` values. */
+void lf_vector(const lf_pass *pass, double rows, double width, const lf_work *work);
+/* One that is known by its bytes alone. */
 void lf_move(const lf_pass *pass, const char *name, double read_bytes, double written_bytes);
 
 /* Among a single rank these are no operator at all. `bytes` are what each rank passes in. */
 void lf_all_reduce(const lf_pass *pass, lf_ranks ranks, double bytes);
 void lf_all_gather(const lf_pass *pass, lf_ranks ranks, double bytes);
-/* `op` is all_to_all, dispatch or combine. */
-void lf_all_to_all(const lf_pass *pass, lf_op op, lf_ranks ranks, double sent_bytes,
+/* Among the expert-parallel ranks. `op` is all_to_all, or dispatch or combine with its kernel. */
+void lf_all_to_all(const lf_pass *pass, const lf_kernel_call *fused, lf_op op, double sent_bytes,
                    double received_bytes);
 /* One operator, which takes as long as the slower of the two. */
-void lf_compute_and_all_reduce(const lf_pass *pass, lf_work work, lf_ranks ranks, double bytes);
+void lf_launch_and_all_reduce(const lf_pass *pass, const lf_kernel_call *kernel, lf_ranks ranks,
+                              double bytes);
 void lf_send(const lf_pass *pass, const char *name, int from, int to, double bytes);
 
 #endif

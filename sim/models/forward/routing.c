@@ -32,7 +32,7 @@ static void deal_evenly(const lf_pass *pass, lf_routes *routes)
     double even = senders * routes->sent_rows * pass->local_experts / experts->routed;
     /* No token goes to one expert twice. */
     double most = senders * routes->tokens * MIN(experts->per_token, pass->local_experts);
-    double rows = fmin(ceil(even * pass->workload->routing_skew), most);
+    double rows = fmin(ceil(even * pass->execution->routing_skew), most);
     double share = floor(rows / pass->local_experts);
     int heavy = (int)CLAMP(rows - share * pass->local_experts, 0, pass->local_experts);
     set_loads(routes, (lf_expert_load){heavy, share + 1},
@@ -52,10 +52,22 @@ lf_routes lf_route(const lf_pass *pass)
         routes.tokens = pass->tokens * dp;
     }
     routes.sent_rows = routes.tokens * pass->model->experts.per_token;
-    if (pass->workload->routing == LF_ROUTING_BALANCED) {
+    if (pass->execution->routing == LF_ROUTING_BALANCED) {
         deal_evenly(pass, &routes);
     } else {
         deal_from_first_expert(pass, &routes);
     }
     return routes;
+}
+
+lf_experts_shape lf_routed_shape(const lf_pass *pass, const lf_routes *routes)
+{
+    return (lf_experts_shape){.tokens = routes->tokens,
+                              .hidden = pass->hidden,
+                              .width = pass->expert_width,
+                              .rows = routes->received_rows,
+                              .active = routes->active_experts,
+                              .experts = pass->model->experts.routed,
+                              .top_k = pass->model->experts.per_token,
+                              .ranks = pass->expert_parallel.size};
 }

@@ -11,7 +11,7 @@ typedef struct {
 
 enum { LF_EXPERT_LOADS = 2 };
 
-typedef struct {
+struct lf_routes {
     bool sliced; /* each tensor-parallel rank routes its own slice of the tokens */
     bool padded; /* so that the slices are equal */
     double tokens;
@@ -20,8 +20,9 @@ typedef struct {
     /* The local experts that get rows: those with one share more, and the rest. */
     lf_expert_load loads[LF_EXPERT_LOADS];
     int active_experts;
-} lf_routes;
+};
 
 lf_routes lf_route(const lf_pass *pass);
+lf_experts_shape lf_routed_shape(const lf_pass *pass, const lf_routes *routes);
 
 #endif

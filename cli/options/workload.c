@@ -1,4 +1,4 @@
-#include "cli/workload.h"
+#include "cli/options/workload.h"
 
 static const double GIBIBYTE = 1 << 30;
 
@@ -140,7 +140,8 @@ static bool find_value(const char *option, const char *const *modelled, const ch
     return lf_refuse(error, "--%s %s is not modelled; choose from %s", option, text, list);
 }
 
-static bool read_quantization(const lf_arguments *arguments, lf_workload *workload, GError **error)
+static bool read_quantization(const lf_arguments *arguments, lf_execution *execution,
+                              GError **error)
 {
     static const char *const attention_schemes[] = {"DISABLED", "INT8", NULL};
     const char *linear_option = "quantize-linear-action";
@@ -153,78 +154,85 @@ static bool read_quantization(const lf_arguments *arguments, lf_workload *worklo
                     lf_argument_text(arguments, attention_option), &attention, error)) {
         return false;
     }
-    workload->linear_quantization = (lf_linear_quantization)linear;
-    workload->quantize_attention = attention > 0;
-    workload->quantize_lm_head = lf_argument_given(arguments, "quantize-lmhead");
+    execution->linear_quantization = (lf_linear_quantization)linear;
+    execution->quantize_attention = attention > 0;
+    execution->quantize_lm_head = lf_argument_given(arguments, "quantize-lmhead");
     return true;
 }
 
-static bool read_compilation(const lf_arguments *arguments, lf_workload *workload, GError **error)
+static bool read_compilation(const lf_arguments *arguments, lf_execution *execution, GError **error)
 {
     static const char *const features[] = {"enable_matmul_allreduce", NULL};
-    workload->compile = lf_argument_given(arguments, "compile");
+    execution->compile |= lf_argument_given(arguments, "compile");
     for (const char *const *word = lf_argument_list(arguments, "compilation-config"); *word;
          word++) {
         int feature = 0;
         if (!find_value("compilation-config", features, *word, &feature, error)) {
             return false;
         }
-        workload->fuse_matmul_all_reduce = true;
+        execution->fuse_matmul_all_reduce = true;
     }
     return true;
 }
 
-static bool read_corrections(const lf_arguments *arguments, lf_workload *workload, GError **error)
+static bool read_corrections(const lf_arguments *arguments, lf_execution *execution, GError **error)
 {
     for (const char *const *word = lf_argument_list(arguments, "correct"); *word; word++) {
-        int named = -1;
-        if (!g_str_equal(*word, "all") &&
-            !lf_parse_name(lf_correction_names, "quirk", *word, &named, error)) {
+        int named = 0;
+        if (g_str_equal(*word, "all")) {
+            lf_make_physical(execution);
+        } else if (lf_parse_name(lf_correction_names, "quirk", *word, &named, error)) {
+            execution->corrects[named] = true;
+        } else {
             return false;
-        }
-        for (int i = 0; i < LF_CORRECTION_COUNT; i++) {
-            workload->corrects[i] |= named < 0 || named == i;
         }
     }
     return true;
 }
 
-bool lf_read_execution(const lf_arguments *arguments, const char *model, lf_workload *workload,
-                       GError **error)
+/* The options change `preset`. The workload is one token of one query on one device. */
+static bool read_execution(const lf_arguments *arguments, const char *model, lf_execution preset,
+                           lf_workload *workload, GError **error)
 {
     lf_model opened;
     if (!lf_model_open(model, &opened, error)) {
         return false;
     }
     *workload = lf_workload_for(&opened);
-    workload->prefix_cache_hit_rate = lf_argument_number(arguments, "prefix-cache-hit-rate");
-    workload->causal_attention = lf_argument_given(arguments, "causal-attention");
-    workload->algorithm = (lf_algorithm)lf_argument_int(arguments, "algorithm");
-    workload->routing_skew = lf_argument_number(arguments, "routing-skew");
+    lf_execution *execution = &workload->execution;
+    *execution = preset;
+    if (!read_corrections(arguments, execution, error)) {
+        return false;
+    }
+    execution->prefix_cache_hit_rate = lf_argument_number(arguments, "prefix-cache-hit-rate");
+    execution->causal_attention |= lf_argument_given(arguments, "causal-attention");
+    execution->algorithm = (lf_algorithm)lf_argument_int(arguments, "algorithm");
+    execution->routing_skew = lf_argument_number(arguments, "routing-skew");
     if (lf_argument_given(arguments, "routing")) {
-        workload->routing = (lf_routing)lf_argument_int(arguments, "routing");
+        execution->routing = (lf_routing)lf_argument_int(arguments, "routing");
     } else if (lf_argument_given(arguments, "routing-skew")) {
-        workload->routing = LF_ROUTING_BALANCED;
+        execution->routing = LF_ROUTING_BALANCED;
     }
     if (lf_argument_given(arguments, "reserved-memory-gb")) {
-        workload->reserved_bytes = lf_argument_number(arguments, "reserved-memory-gb") * GIBIBYTE;
+        execution->reserved_bytes = lf_argument_number(arguments, "reserved-memory-gb") * GIBIBYTE;
     }
-    return read_quantization(arguments, workload, error) &&
-           read_compilation(arguments, workload, error) &&
-           read_corrections(arguments, workload, error) && lf_workload_check(workload, error);
+    return read_quantization(arguments, execution, error) &&
+           read_compilation(arguments, execution, error) && lf_workload_check(workload, error);
 }
 
 bool lf_read_workload(const lf_arguments *arguments, const char *model, lf_workload *workload,
                       GError **error)
 {
-    if (!lf_read_execution(arguments, model, workload, error)) {
+    if (!read_execution(arguments, model, lf_reference_execution(), workload, error)) {
         return false;
     }
-    workload->queries = lf_argument_int(arguments, "num-queries");
-    workload->query_length = lf_argument_int(arguments, "query-length");
-    workload->context_length = lf_argument_int(arguments, "context-length");
-    workload->decode = lf_argument_given(arguments, "decode");
-    workload->mtp_tokens = lf_argument_int(arguments, "num-mtp-tokens");
+    workload->batch.parts[0] = (lf_sequences){
+        .count = lf_argument_int(arguments, "num-queries"),
+        .new_tokens = lf_argument_int(arguments, "query-length"),
+        .cached_tokens = lf_argument_int(arguments, "context-length"),
+        .decode = lf_argument_given(arguments, "decode"),
+    };
+    workload->execution.mtp_tokens = lf_argument_int(arguments, "num-mtp-tokens");
     lf_layout *layout = &workload->layout;
     *layout = (lf_layout){.devices = lf_argument_int(arguments, "num-devices"),
                           .tp = lf_argument_int(arguments, "tp-size"),
@@ -249,16 +257,9 @@ bool lf_read_serving_settings(const lf_arguments *arguments, const char *model,
     if (lf_argument_given(arguments, "eager") && lf_argument_given(arguments, "compile")) {
         return lf_refuse(error, "--eager and --compile rule each other out");
     }
-    if (!lf_read_execution(arguments, model, settings, error)) {
-        return false;
-    }
-    settings->compile = !lf_argument_given(arguments, "eager");
-    if (!lf_argument_given(arguments, "routing")) {
-        settings->routing = LF_ROUTING_BALANCED;
-    }
-    settings->corrects[LF_CORRECT_STAGE_PLACEMENT] = true;
-    settings->corrects[LF_CORRECT_LM_HEAD] = true;
-    return true;
+    lf_execution preset = lf_serving_execution();
+    preset.compile = !lf_argument_given(arguments, "eager");
+    return read_execution(arguments, model, preset, settings, error);
 }
 
 bool lf_check_not_an_input(const lf_arguments *arguments, const GPtrArray *more_inputs,

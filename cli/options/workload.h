@@ -1,6 +1,6 @@
 /* The options that describe a workload. */
-#ifndef LINKFIT_CLI_WORKLOAD_H
-#define LINKFIT_CLI_WORKLOAD_H
+#ifndef LINKFIT_CLI_OPTIONS_WORKLOAD_H
+#define LINKFIT_CLI_OPTIONS_WORKLOAD_H
 
 #include "core/options/options.h"
 #include "sim/step/workload.h"
@@ -15,13 +15,9 @@ extern const lf_option lf_execution_options[];
 /* For a command with both tables. */
 bool lf_read_workload(const lf_arguments *arguments, const char *model, lf_workload *workload,
                       GError **error);
-/* For a command with lf_execution_options alone: one token of one query on one device. */
-bool lf_read_execution(const lf_arguments *arguments, const char *model, lf_workload *workload,
-                       GError **error);
 
-/* For a command with this table and lf_execution_options that predicts a service. Its defaults
- * depart from msmodeling's where those would mislead a choice: it compiles, routes evenly, and
- * corrects the stage placement and lm_head. */
+/* For a command with this table and lf_execution_options that predicts a service. It starts from
+ * lf_serving_execution. */
 extern const lf_option lf_eager_option[];
 bool lf_read_serving_settings(const lf_arguments *arguments, const char *model,
                               lf_workload *settings, GError **error);

@@ -1,6 +1,6 @@
 /* Printing that commands share. Results go to standard output, warnings to standard error. */
-#ifndef LINKFIT_CLI_OUTPUT_H
-#define LINKFIT_CLI_OUTPUT_H
+#ifndef LINKFIT_CLI_PRINT_COMMON_H
+#define LINKFIT_CLI_PRINT_COMMON_H
 
 #include "reports/json/origin.h"
 

@@ -1,6 +1,6 @@
 /* A simulated step as text. */
-#ifndef LINKFIT_CLI_STEP_OUTPUT_H
-#define LINKFIT_CLI_STEP_OUTPUT_H
+#ifndef LINKFIT_CLI_PRINT_STEP_H
+#define LINKFIT_CLI_PRINT_STEP_H
 
 #include "sim/step/step.h"
 

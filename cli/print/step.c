@@ -1,7 +1,7 @@
-#include "cli/step_output.h"
+#include "cli/print/step.h"
 
-#include "cli/columns.h"
-#include "cli/output.h"
+#include "cli/print/columns.h"
+#include "cli/print/common.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -193,8 +193,8 @@ static void print_tiers(const lf_simulation *simulation)
 
 static void print_memory(const lf_memory *memory, const char *side)
 {
-    double spare_bytes = memory->device_bytes - memory->weight_bytes - memory->kv_cache_bytes -
-                         memory->reserved_bytes;
+    double spare_bytes =
+        memory->device_bytes - lf_memory_held_bytes(memory) - memory->reserved_bytes;
     printf("Memory of one device%s%s: %.2f GiB of weights, %.2f of KV cache and %.4g reserved for "
            "activations.\n  It %s in %.4g GiB, %s %.2f GiB%s.\n",
            *side ? " of " : "", side, memory->weight_bytes / GIBIBYTE,

@@ -1,6 +1,5 @@
 /* Multi-head latent attention: the cache holds one compressed vector a token, for all heads. */
-#include "sim/models/forward/attention.h"
-#include "sim/models/forward/operators.h"
+#include "sim/models/mixers/mixer.h"
 
 /* Below this many new tokens, msmodeling folds the expansion into the queries and attends in the
  * latent space; --decode has no say in it. */
@@ -48,9 +47,11 @@ static void prologue(const lf_pass *pass)
     double outputs = pass->heads * query_head_dim(pass->model) + cached_values(pass) + query_rank;
     double intermediates = 2 * cached_values(pass) + 3 * query_rank;
     double rotated = rotary_dim * (pass->heads + 1);
+    double held = pass->weight_bytes * weights + lf_fp16(norm_gains(pass));
     lf_work work = {
-        .bytes = pass->weight_bytes * weights + lf_fp16(norm_gains(pass)) +
-                 lf_fp16(pass->tokens * (inputs + intermediates + outputs)),
+        .name = "latent_prologue",
+        .bytes = held + lf_fp16(pass->tokens * (inputs + intermediates + outputs)),
+        .held_bytes = held,
         .matrix_ops = 2 * pass->tokens * weights,
         .matrix_dtype = pass->linear_dtype,
         .vector_fp16_ops =
@@ -61,69 +62,64 @@ static void prologue(const lf_pass *pass)
         work.bytes += lf_fp32(SCALES);
         work.vector_fp16_ops += weights + pass->tokens * (2 * pass->hidden + query_rank);
     }
-    lf_compute(pass, "latent_prologue", work);
+    lf_launch_kernel(pass, &(lf_kernel_call){LF_KERNEL_COMPOUND, pass->precision, .parts = &work,
+                                             .part_count = 1});
 }
 
-static void attend(const lf_pass *pass, double queries)
+static lf_work core(const lf_pass *pass, const lf_cohort *cohort)
 {
     enum { INT8_SCALES = 8, INT8_OPS_PER_VALUE = 2 };
     const lf_latent_shape *latent = &pass->model->latent;
-    bool expanded = pass->query_length >= EXPANDED_QUERY_LENGTH;
-    double all_tokens = pass->sequences * pass->sequence_length;
-    double expanded_tokens =
-        expanded && lf_corrects(pass, LF_CORRECT_LATENT_CONTEXT) ? all_tokens : pass->tokens;
+    bool expanded = cohort->query_length >= EXPANDED_QUERY_LENGTH;
+    double queries = cohort->tokens * pass->heads * query_head_dim(pass->model);
+    double expanded_tokens = expanded && lf_corrects(pass, LF_CORRECT_LATENT_CONTEXT)
+                                 ? cohort->all_tokens
+                                 : cohort->tokens;
     double key_dim = expanded ? query_head_dim(pass->model) : cached_values(pass);
     double value_dim = expanded ? latent->value_dim : latent->kv_rank;
-    double scores = pass->attended_pairs * pass->heads;
-    double outputs = pass->tokens * pass->heads * latent->value_dim;
+    double scores = cohort->attended_pairs * pass->heads;
+    double outputs = cohort->tokens * pass->heads * latent->value_dim;
 
-    double inputs = queries + expansion_weights(pass) + all_tokens * cached_values(pass);
+    double inputs = queries + expansion_weights(pass) + cohort->all_tokens * cached_values(pass);
     lf_work work = {
-        .bytes = pass->cache_bytes * inputs + lf_attention_metadata_bytes(pass) + lf_fp16(outputs),
+        .name = "latent_attention",
+        .bytes = pass->cache_bytes * inputs + lf_fp16(outputs),
+        .held_bytes = pass->weight_bytes * expansion_weights(pass),
         .matrix_ops =
             2 * expanded_tokens * expansion_weights(pass) + 2 * scores * (key_dim + value_dim),
-        .matrix_dtype = pass->quantized_cache ? LF_DTYPE_INT8 : LF_DTYPE_FP16,
         .vector_fp16_ops = LF_SOFTMAX_OPS_PER_SCORE * scores,
     };
     if (pass->quantized_cache) {
         double intermediates =
-            pass->tokens * pass->heads * ((expanded ? latent->plain_dim : value_dim) + value_dim);
+            cohort->tokens * pass->heads * ((expanded ? latent->plain_dim : value_dim) + value_dim);
         work.bytes += lf_fp32(INT8_SCALES);
         work.vector_fp16_ops += INT8_OPS_PER_VALUE * (scores + intermediates + outputs);
     }
-    lf_compute(pass, "latent_attention", work);
+    return work;
 }
 
 static void run(const lf_pass *pass)
 {
     const lf_model *model = pass->model;
-    double queries = pass->tokens * pass->heads * query_head_dim(model);
     double output_width = pass->heads * model->latent.value_dim;
 
     lf_rms_norm(pass, pass->tokens, pass->hidden);
     prologue(pass);
     if (pass->quantized_cache) {
-        lf_quantize(pass, "quantize.query", queries);
-        lf_quantize(pass, "quantize.latent", pass->tokens * model->latent.kv_rank);
-        lf_quantize(pass, "quantize.key", pass->tokens * model->rotary_dim);
+        lf_quantize(pass, "quantize.query", pass->tokens, pass->heads * query_head_dim(model));
+        lf_quantize(pass, "quantize.latent", pass->tokens, model->latent.kv_rank);
+        lf_quantize(pass, "quantize.key", pass->tokens, model->rotary_dim);
     }
     lf_write_cache(pass, cached_values(pass));
-    attend(pass, queries);
+    lf_attend(pass, (lf_attention_core){LF_KERNEL_LATENT_ATTENTION, 1, cached_values(pass), core});
     lf_project_and_reduce(pass,
                           (lf_linear){"o_proj", pass->tokens, output_width, pass->hidden, false},
                           pass->tensor_parallel);
 }
 
-static double weight_bytes(const lf_pass *pass)
+static lf_state state(const lf_pass *pass, double length)
 {
-    double output_weights = pass->heads * pass->model->latent.value_dim * pass->hidden;
-    return pass->weight_bytes *
-               (prologue_weights(pass) + expansion_weights(pass) + output_weights) +
-           lf_fp16(norm_gains(pass));
+    return (lf_state){.cache_bytes = length * pass->cache_bytes * cached_values(pass)};
 }
 
-const lf_attention lf_latent_attention = {
-    .run = run,
-    .weight_bytes = weight_bytes,
-    .cached_values = cached_values,
-};
+const lf_mixer lf_latent_attention = {.run = run, .state = state};

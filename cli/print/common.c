@@ -1,6 +1,6 @@
-#include "cli/output.h"
+#include "cli/print/common.h"
 
-#include "cli/columns.h"
+#include "cli/print/columns.h"
 #include "profiles/parameters.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "cli/columns.h"
+#include "cli/print/columns.h"
 
 #include <stdbool.h>
 #include <stdio.h>

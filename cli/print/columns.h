@@ -1,6 +1,6 @@
 /* Aligned columns on standard output. */
-#ifndef LINKFIT_CLI_COLUMNS_H
-#define LINKFIT_CLI_COLUMNS_H
+#ifndef LINKFIT_CLI_PRINT_COLUMNS_H
+#define LINKFIT_CLI_PRINT_COLUMNS_H
 
 #include <glib.h>
 

@@ -1,0 +1,37 @@
+/* A mixer is the half of a layer that looks across tokens. Each is one file in this folder. */
+#ifndef LINKFIT_SIM_MODELS_MIXERS_MIXER_H
+#define LINKFIT_SIM_MODELS_MIXERS_MIXER_H
+
+#include "sim/models/forward/operators.h"
+
+/* What one sequence keeps between steps. */
+typedef struct {
+    double cache_bytes;     /* grows with its length, and lies in pages */
+    double recurrent_bytes; /* does not */
+} lf_state;
+
+struct lf_mixer {
+    /* States the operators from the layer's first norm to its output projection. */
+    void (*run)(const lf_pass *pass);
+    /* In one layer on one rank, for a sequence of `length` tokens. */
+    lf_state (*state)(const lf_pass *pass, double length);
+};
+
+extern const lf_mixer lf_grouped_query_attention;
+extern const lf_mixer lf_latent_attention;
+
+enum { LF_SOFTMAX_OPS_PER_SCORE = 4 };
+
+void lf_write_cache(const lf_pass *pass, double values_per_token);
+
+typedef struct {
+    lf_kernel_kind kind;
+    double kv_heads;
+    double head_dim;
+    lf_work (*work)(const lf_pass *pass, const lf_cohort *cohort);
+} lf_attention_core;
+
+/* Runs the core over the paged cache: once for the batch's decodes, and once for its prefills. */
+void lf_attend(const lf_pass *pass, lf_attention_core core);
+
+#endif
