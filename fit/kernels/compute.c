@@ -5,7 +5,7 @@
 
 #include "core/stats.h"
 #include "profiles/calibration.h"
-#include "sim/kernels/roofline.h"
+#include "sim/kernels/kernel.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -68,13 +68,13 @@ static GArray *read_rows(const lf_run *run, GError **error)
 
 static lf_work_time predict(const lf_profile *profile, const row *probe)
 {
-    lf_roofline roofline = lf_profile_roofline(profile);
+    lf_kernel_rates rates = lf_kernel_rates_of(profile, LF_LEAN_NONE);
     lf_work work = {.bytes = (double)probe->sample->bytes};
     if (probe->sample->op == LF_OP_MATMUL) {
         work.matrix_ops = probe->sample->flops;
         work.matrix_dtype = (lf_dtype)probe->kind;
     }
-    return lf_roofline_time(&roofline, &work);
+    return lf_roofline_time(&rates, &work);
 }
 
 static double solve_launch(const lf_profile *profile, const row *probe, int kind)
@@ -125,13 +125,15 @@ static double solve_compute(const lf_profile *profile, const row *probe)
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int by_launch(const row *a, const row *b)
+static int by_launch(gconstpointer a, gconstpointer b)
 {
-    return ORDER(a->sample->launch, b->sample->launch);
+    return ORDER(((const row *)a)->sample->launch, ((const row *)b)->sample->launch);
 }
 
-static int by_case(const row *a, const row *b)
+static int by_case(gconstpointer first, gconstpointer second)
 {
+    const row *a = first;
+    const row *b = second;
     if (a->kind != b->kind) {
         return ORDER(a->kind, b->kind);
     }
@@ -139,16 +141,9 @@ static int by_case(const row *a, const row *b)
                                                 : ORDER(a->sample->flops, b->sample->flops);
 }
 
-static int by_launch_and_case(const row *a, const row *b)
+static int by_launch_and_case(gconstpointer a, gconstpointer b)
 {
     return by_launch(a, b) ? by_launch(a, b) : by_case(a, b);
-}
-
-typedef int ordering(const row *a, const row *b);
-
-static int compare_rows(gconstpointer a, gconstpointer b, gpointer order)
-{
-    return (*(ordering **)order)(a, b);
 }
 
 static double *log_values(const GArray *rows)
@@ -166,9 +161,9 @@ static double mean(double *values, size_t count)
 }
 
 /* One row for each set of rows that `order` holds equal. */
-static GArray *summarise(GArray *rows, ordering *order, double (*summary)(double *, size_t))
+static GArray *summarise(GArray *rows, GCompareFunc order, double (*summary)(double *, size_t))
 {
-    g_array_sort_with_data(rows, compare_rows, &order);
+    g_array_sort(rows, order);
     g_autofree double *values = log_values(rows);
     GArray *summaries = g_array_new(FALSE, FALSE, sizeof(row));
     for (guint first = 0, end = 0; first < rows->len; first = end) {

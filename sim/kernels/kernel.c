@@ -10,26 +10,48 @@ double lf_leaning_seconds(lf_estimate time_s, lf_lean lean)
     return lean != LF_LEAN_NONE && isfinite(end) && end > 0 ? end : time_s.value;
 }
 
-static void lean_cost(lf_parameter *cost, lf_lean lean)
-{
-    cost->estimate.value = lf_leaning_seconds(cost->estimate, lean);
-}
-
 lf_kernel_rates lf_kernel_rates_of(const lf_profile *profile, lf_lean lean)
 {
-    lf_profile device = *profile;
     lf_lean opposite = (lf_lean)-lean; /* an efficiency is fast at its high end */
-    lean_cost(&device.compute_efficiency, opposite);
-    lean_cost(&device.memory_efficiency, opposite);
-    lean_cost(&device.mma_op_cost_s, lean);
-    lean_cost(&device.gp_op_cost_s, lean);
-    return (lf_kernel_rates){.profile = profile, .roofline = lf_profile_roofline(&device)};
+    return (lf_kernel_rates){
+        .profile = profile,
+        .memory_bytes_ps = profile->memory_bandwidth_bytes_ps *
+                           lf_leaning_seconds(profile->memory_efficiency.estimate, opposite),
+        .compute_efficiency = lf_leaning_seconds(profile->compute_efficiency.estimate, opposite),
+        .matrix_launch_s = lf_leaning_seconds(profile->mma_op_cost_s.estimate, lean),
+        .vector_launch_s = lf_leaning_seconds(profile->gp_op_cost_s.estimate, lean),
+    };
+}
+
+static double seconds_for(double amount, double rate)
+{
+    if (amount <= 0) {
+        return 0;
+    }
+    return rate > 0 ? amount / rate : INFINITY;
+}
+
+lf_work_time lf_roofline_time(const lf_kernel_rates *rates, const lf_work *work)
+{
+    const lf_profile *profile = rates->profile;
+    double efficiency = rates->compute_efficiency;
+    double fixed_s = work->matrix_ops > 0 ? rates->matrix_launch_s : rates->vector_launch_s;
+    lf_work_time time = {
+        .memory_s = seconds_for(work->bytes, rates->memory_bytes_ps),
+        .arithmetic_s =
+            seconds_for(work->matrix_ops, profile->mma_ops[work->matrix_dtype] * efficiency) +
+            seconds_for(work->vector_fp16_ops, profile->gp_ops[LF_DTYPE_FP16] * efficiency) +
+            seconds_for(work->vector_fp32_ops, profile->gp_ops[LF_DTYPE_FP32] * efficiency),
+        .fixed_s = MAX(work->launches, 1) * fixed_s,
+    };
+    time.seconds = MAX(time.memory_s, time.arithmetic_s) + time.fixed_s;
+    return time;
 }
 
 static lf_timing time_work(const lf_kernel_rates *rates, const lf_work *work)
 {
     const lf_profile *profile = rates->profile;
-    lf_work_time time = lf_roofline_time(&rates->roofline, work);
+    lf_work_time time = lf_roofline_time(rates, work);
     bool by_memory = time.memory_s >= time.arithmetic_s;
     double busy_s = time.seconds - time.fixed_s;
     const lf_parameter *rate =

@@ -2,7 +2,18 @@
 #ifndef LINKFIT_SIM_KERNELS_KERNEL_H
 #define LINKFIT_SIM_KERNELS_KERNEL_H
 
-#include "sim/kernels/roofline.h"
+#include "profiles/profile.h"
+
+typedef struct {
+    const char *name;
+    double bytes;      /* all inputs and all outputs */
+    double held_bytes; /* the weights and tables that it keeps in memory, read or not */
+    double matrix_ops;
+    double vector_fp16_ops;
+    double vector_fp32_ops;
+    lf_dtype matrix_dtype;
+    int launches; /* 0 counts as 1 */
+} lf_work;
 
 typedef enum {
     LF_KERNEL_VECTOR,
@@ -103,13 +114,25 @@ typedef enum { LF_LEAN_FAST = -1, LF_LEAN_NONE, LF_LEAN_SLOW } lf_lean;
 /* That end of a time's interval, or its value where the end is unknown. */
 double lf_leaning_seconds(lf_estimate time_s, lf_lean lean);
 
-/* What timing kernels needs of a profile, worked out once. The profile must outlive it. */
+/* What a device sustains, efficiencies included. A rate is 0 where the profile lacks the type.
+ * The profile must outlive it. */
 typedef struct {
     const lf_profile *profile;
-    lf_roofline roofline;
+    double memory_bytes_ps;
+    double compute_efficiency;
+    double matrix_launch_s;
+    double vector_launch_s;
 } lf_kernel_rates;
 
+typedef struct {
+    double seconds; /* the larger of memory_s and arithmetic_s, plus fixed_s */
+    double memory_s;
+    double arithmetic_s; /* infinite where the device lacks a type that the work needs */
+    double fixed_s;
+} lf_work_time;
+
 lf_kernel_rates lf_kernel_rates_of(const lf_profile *profile, lf_lean lean);
+lf_work_time lf_roofline_time(const lf_kernel_rates *rates, const lf_work *work);
 /* Gives each part of the kernel its time. Refuses a data type for which the device has no rate. */
 bool lf_time_kernel(const lf_kernel_rates *rates, const lf_kernel_call *kernel, lf_timing *timings,
                     GError **error);

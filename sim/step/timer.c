@@ -241,8 +241,7 @@ lf_timing lf_time_exchange(lf_timer *timer, const lf_exchange *exchange, lf_algo
     seconds += (slowdown_of(timer, &placed->shape) - 1) * (seconds - static_s);
     /* A measured curve includes the device's memory traffic; a formula does not. */
     if (!(measured && timer->has_any_curve)) {
-        seconds = MAX(seconds,
-                      static_s + exchange->memory_bytes / timer->kernels.roofline.memory_bytes_ps);
+        seconds = MAX(seconds, static_s + exchange->memory_bytes / timer->kernels.memory_bytes_ps);
     }
     return (lf_timing){.seconds = seconds,
                        .bound = LF_BOUND_COMMUNICATION,
