@@ -104,23 +104,6 @@ static bool check_outputs(const lf_arguments *arguments, GError **error)
            check_input(arguments, lf_argument_text(arguments, "device"), error);
 }
 
-/* Without gnuplot the table still stands. */
-static bool draw(const lf_validation *validation, const char *path, GPtrArray *files,
-                 GPtrArray *warnings, GError **error)
-{
-    g_autoptr(lf_plot) plot = lf_validation_plot(path, validation);
-    g_autoptr(GError) failure = NULL;
-    if (lf_plot_draw(plot, &failure)) {
-        g_ptr_array_add(files, g_strdup(lf_plot_path(plot)));
-    } else if (lf_error_status(failure) == LF_SKIPPED) {
-        lf_note(warnings, "%s", failure->message);
-    } else {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return false;
-    }
-    return true;
-}
-
 static bool deliver(const lf_arguments *arguments, const lf_validation *validation,
                     GPtrArray *warnings, GError **error)
 {
@@ -133,7 +116,14 @@ static bool deliver(const lf_arguments *arguments, const lf_validation *validati
         }
         g_ptr_array_add(files, g_strdup(output));
     }
-    if (figure && !draw(validation, figure, files, warnings, error)) {
+    g_autoptr(lf_plot) plot = figure ? lf_validation_plot(figure, validation) : NULL;
+    g_autoptr(GError) failure = NULL;
+    if (plot && lf_plot_draw(plot, &failure)) {
+        g_ptr_array_add(files, g_strdup(lf_plot_path(plot)));
+    } else if (plot && lf_error_status(failure) == LF_SKIPPED) {
+        lf_note(warnings, "%s", failure->message); /* without gnuplot the table still stands */
+    } else if (plot) {
+        g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
     lf_warn_all(warnings);
@@ -173,8 +163,10 @@ static lf_status run(const lf_arguments *arguments, GError **error)
     }
     lf_validation validation = {
         .profile = profile, .cases = cases, .predicted_s = predicted_s, .adjustment = adjustment};
-    if (adjustment) {
-        lf_judge_adjustment(&validation, warnings);
+    if (adjustment && lf_compare_cases(cases, adjustment->left_out_s).size.median >=
+                          lf_compare_cases(cases, predicted_s).size.median) {
+        lf_note(warnings, "the fit predicts a result that it has not seen no better than the "
+                          "profile as it is");
     }
     return deliver(arguments, &validation, warnings, error) ? LF_OK : LF_RUN_FAILED;
 }

@@ -70,13 +70,12 @@ static void print_parameters(const lf_profile *before, const lf_adjustment *adju
     lf_columns_add(columns, "figure\tbefore\tfitted\t95%% interval");
     for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
         lf_label (*format)(double) = knob == LF_KNOB_OVERHEAD ? lf_format_seconds : lf_format_ratio;
-        lf_parameter parameter = lf_knob_of(adjustment->profile, knob);
-        lf_label old = format(lf_knob_of(before, knob).estimate.value);
+        lf_estimate fitted = lf_knob_in(adjustment->profile, knob)->estimate;
+        lf_label old = format(lf_knob_in(before, knob)->estimate.value);
         if (adjustment->determined[knob]) {
             lf_columns_add(columns, "%s\t%s\t%s\t%s to %s", lf_knob_fields[knob].label, old.text,
-                           format(parameter.estimate.value).text,
-                           format(parameter.estimate.low).text,
-                           format(parameter.estimate.high).text);
+                           format(fitted.value).text, format(fitted.low).text,
+                           format(fitted.high).text);
         } else {
             lf_columns_add(columns, "%s\t%s\tkept\t", lf_knob_fields[knob].label, old.text);
         }

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_CLI_PRINT_VALIDATION_H
 #define LINKFIT_CLI_PRINT_VALIDATION_H
 
-#include "fit/serving/validation.h"
+#include "fit/serving/adjust.h"
 
 void lf_print_validation(const lf_validation *validation);
 

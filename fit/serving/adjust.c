@@ -78,13 +78,10 @@ static bool hold_undetermined(const lf_serving_problem *problem, lf_knobs *knobs
  * an efficiency that matters to no case until it did, and then call it determined. */
 static bool fit_knobs(const lf_serving_problem *problem, lf_knobs *knobs, GError **error)
 {
-    lf_knobs start = {.is_free = {true, true, true}};
+    bool fits = problem->cases->len > 1;
+    lf_knobs start = {.is_free = {fits, fits, fits}};
     start.at[LF_KNOB_OVERHEAD] =
         problem->start->step_overhead_s.estimate.value / problem->overhead_unit_s;
-    if (problem->cases->len < 2) {
-        *knobs = (lf_knobs){.at[LF_KNOB_OVERHEAD] = start.at[LF_KNOB_OVERHEAD]};
-        return true;
-    }
     hold_undetermined(problem, &start);
     for (;;) {
         *knobs = start;
@@ -124,14 +121,12 @@ static bool allow_for_held_knobs(const lf_serving_problem *problem, const lf_kno
                 return false;
             }
             for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-                lf_parameter *parameter = lf_knob_in(profile, knob);
+                lf_estimate *estimate = &lf_knob_in(profile, knob)->estimate;
                 double value = lf_knob_value(problem, knob, moved.at[knob]);
-                parameter->estimate.low = knobs->is_free[knob]
-                                              ? fmin(parameter->estimate.low, value)
-                                              : parameter->estimate.low;
-                parameter->estimate.high = knobs->is_free[knob]
-                                               ? fmax(parameter->estimate.high, value)
-                                               : parameter->estimate.high;
+                if (knobs->is_free[knob]) {
+                    estimate->low = fmin(estimate->low, value);
+                    estimate->high = fmax(estimate->high, value);
+                }
             }
         }
     }
@@ -194,11 +189,9 @@ static bool store_parameters(const lf_serving_problem *problem, const lf_knobs *
 static void record_origin(lf_profile *profile)
 {
     static const char origin[] = "serving results";
-    char *earlier = profile->measured_on;
-    if (!earlier || !strstr(earlier, origin)) {
-        profile->measured_on =
-            g_strconcat(earlier ? earlier : "", earlier ? "; " : "", origin, NULL);
-        g_free(earlier);
+    if (!profile->measured_on || !strstr(profile->measured_on, origin)) {
+        g_autofree char *earlier = profile->measured_on;
+        profile->measured_on = earlier ? g_strjoin("; ", earlier, origin, NULL) : g_strdup(origin);
     }
 }
 
@@ -271,10 +264,8 @@ lf_adjustment *lf_adjust_profile(const lf_profile *profile, const GArray *cases,
 
 void lf_adjustment_free(lf_adjustment *adjustment)
 {
-    if (adjustment) {
-        lf_profile_free(adjustment->profile);
-        g_clear_pointer(&adjustment->fitted_s, g_array_unref);
-        g_clear_pointer(&adjustment->left_out_s, g_array_unref);
-        g_free(adjustment);
-    }
+    lf_profile_free(adjustment->profile);
+    g_clear_pointer(&adjustment->fitted_s, g_array_unref);
+    g_clear_pointer(&adjustment->left_out_s, g_array_unref);
+    g_free(adjustment);
 }

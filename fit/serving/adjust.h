@@ -14,14 +14,9 @@ typedef struct {
 } lf_knob_field;
 extern const lf_knob_field lf_knob_fields[LF_KNOB_COUNT];
 
-static inline lf_parameter *lf_knob_in(lf_profile *profile, lf_knob knob)
+static inline lf_parameter *lf_knob_in(const lf_profile *profile, lf_knob knob)
 {
     return (lf_parameter *)((char *)profile + lf_knob_fields[knob].offset);
-}
-
-static inline lf_parameter lf_knob_of(const lf_profile *profile, lf_knob knob)
-{
-    return *(const lf_parameter *)((const char *)profile + lf_knob_fields[knob].offset);
 }
 
 typedef struct {
@@ -31,11 +26,17 @@ typedef struct {
     GArray *left_out_s;             /* the same, each from a fit without that case */
 } lf_adjustment;
 
-/* The cases must have passed lf_predict_cases. Fails as inconclusive where they determine nothing.
- */
+/* The cases must have passed lf_predict_cases. Inconclusive where they determine nothing. */
 lf_adjustment *lf_adjust_profile(const lf_profile *profile, const GArray *cases,
                                  GPtrArray *warnings, GError **error);
 void lf_adjustment_free(lf_adjustment *adjustment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_adjustment, lf_adjustment_free)
+
+typedef struct {
+    const lf_profile *profile;
+    const GArray *cases;
+    const GArray *predicted_s;
+    const lf_adjustment *adjustment; /* NULL without --fit */
+} lf_validation;
 
 #endif

@@ -61,11 +61,9 @@ static bool open_model(const case_reader *reader, const char *name, lf_model *mo
     if (!g_file_test(name, G_FILE_TEST_EXISTS) && lf_model_open(last, model, NULL)) {
         return true;
     }
-    if (!lf_model_open(name, model, error)) {
-        g_prefix_error(error, "%s", reader->is_json ? "give --model: " : "");
-        return false;
-    }
-    return true;
+    bool opened = lf_model_open(name, model, error);
+    g_prefix_error(error, "%s", reader->is_json ? "give --model: " : "");
+    return opened;
 }
 
 static bool read_settings(const case_reader *reader, const lf_record *record, lf_workload *settings,
@@ -117,11 +115,6 @@ static bool read_layout(const lf_record *record, lf_layout *layout, GError **err
     return true;
 }
 
-static int share_of(int requests, int ranks)
-{
-    return (int)ceil((double)requests / ranks);
-}
-
 /* A batch is prefilled together and then decoded together. Concurrent requests come one by one,
  * and unless prefill runs elsewhere each pauses the others. */
 static bool read_deployment(const lf_record *record, lf_deployment *deployment, GError **error)
@@ -134,7 +127,7 @@ static bool read_deployment(const lf_record *record, lf_deployment *deployment, 
     if (in_step == is_stated(record, LF_FIELD_CONCURRENCY)) {
         return lf_refuse(error, "the result must state either its batch or its concurrency");
     }
-    int requests = count_or(record, in_step ? LF_FIELD_BATCH : LF_FIELD_CONCURRENCY, 1);
+    double requests = count_or(record, in_step ? LF_FIELD_BATCH : LF_FIELD_CONCURRENCY, 1);
     int dp = lf_layout_dp(&pool.layout);
     *deployment = (lf_deployment){
         .prefill = pool,
@@ -142,8 +135,8 @@ static bool read_deployment(const lf_record *record, lf_deployment *deployment, 
         .disaggregated = in_step || count_or(record, LF_FIELD_DISAGGREGATED, 0),
         .mtp_tokens = count_or(record, LF_FIELD_MTP_TOKENS, 0),
     };
-    deployment->prefill.batch = in_step ? share_of(requests, dp) : 1;
-    deployment->decode.batch = share_of(requests, dp * pool.layout.pp);
+    deployment->prefill.batch = in_step ? (int)ceil(requests / dp) : 1;
+    deployment->decode.batch = (int)ceil(requests / (dp * pool.layout.pp));
     return true;
 }
 
@@ -175,14 +168,11 @@ static void name_case(lf_case *measured, const char *name)
     g_autofree char *place = g_strdup_printf("%s:%zu", file, measured->line);
     g_autofree char *valid = g_utf8_make_valid(name ? name : place, -1);
     for (char *character = valid; *character; character++) {
-        if (g_ascii_iscntrl(*character)) {
-            *character = ' ';
-        }
+        *character = g_ascii_iscntrl(*character) ? ' ' : *character;
     }
-    g_strlcpy(measured->name, valid, sizeof measured->name);
     const char *end = NULL;
-    g_utf8_validate(measured->name, -1, &end);
-    measured->name[end - measured->name] = '\0';
+    g_utf8_validate_len(valid, MIN(strlen(valid), sizeof measured->name - 1), &end);
+    g_strlcpy(measured->name, valid, (size_t)(end - valid) + 1);
 }
 
 static bool add_metric(const case_reader *reader, const lf_record *record, lf_case measured,
@@ -244,11 +234,9 @@ static bool add_result(const case_reader *reader, lf_record *record, size_t line
 static bool visit_record(void *context, lf_record *record, size_t line, GError **error)
 {
     const case_reader *reader = context;
-    if (!add_result(reader, record, line, error)) {
-        g_prefix_error(error, "%s:%zu: ", reader->path, line);
-        return false;
-    }
-    return true;
+    bool added = add_result(reader, record, line, error);
+    g_prefix_error(error, "%s:%zu: ", reader->path, line);
+    return added;
 }
 
 static bool read_file(case_reader *reader, GError **error)

@@ -6,20 +6,12 @@
 
 #include <math.h>
 
-static bool needs_prefill(const lf_case *measured)
-{
-    return measured->metric == LF_METRIC_TTFT || !measured->deployment.disaggregated;
-}
-
 double lf_case_seconds(lf_timer *timer, const lf_case *measured)
 {
     const lf_traffic *traffic = &measured->traffic;
     const lf_deployment *deployment = &measured->deployment;
-    lf_serving_times times = {0};
-    if (needs_prefill(measured)) {
-        lf_workload prefill = lf_prefill_workload(traffic, deployment);
-        times.prefill = lf_time_pass(timer, &prefill);
-    }
+    lf_workload prefill = lf_prefill_workload(traffic, deployment);
+    lf_serving_times times = {.prefill = lf_time_pass(timer, &prefill)};
     if (measured->metric == LF_METRIC_TTFT) {
         return times.prefill.total_s;
     }
@@ -33,9 +25,7 @@ static bool check_case(const lf_profile *profile, const lf_case *measured, GPtrA
                        GError **error)
 {
     lf_workload workload = lf_case_workload(measured);
-    lf_workload prefill = lf_prefill_workload(&measured->traffic, &measured->deployment);
     if (!lf_workload_check(&workload, error) ||
-        (needs_prefill(measured) && !lf_workload_check(&prefill, error)) ||
         !lf_profile_check_job(profile, workload.layout.devices, error)) {
         return false;
     }
@@ -70,12 +60,17 @@ GArray *lf_predict_cases(const lf_profile *profile, const GArray *cases, GPtrArr
     return g_steal_pointer(&predicted_s);
 }
 
+double lf_case_error(const GArray *cases, const GArray *seconds, guint index)
+{
+    return g_array_index(seconds, double, index) / lf_case_at(cases, index)->measured_s - 1;
+}
+
 lf_case_errors lf_compare_cases(const GArray *cases, const GArray *predicted_s)
 {
     g_autoptr(GArray) signed_errors = lf_errors_new();
     g_autoptr(GArray) sizes = lf_errors_new();
-    for (size_t i = 0; i < cases->len; i++) {
-        double error = g_array_index(predicted_s, double, i) / lf_case_at(cases, i)->measured_s - 1;
+    for (guint i = 0; i < cases->len; i++) {
+        double error = lf_case_error(cases, predicted_s, i);
         double size = fabs(error);
         if (!lf_case_at(cases, i)->queued) {
             g_array_append_val(signed_errors, error);

@@ -21,6 +21,8 @@ typedef struct {
     double bias;           /* the median with the sign: above 0, the predictions are too slow */
 } lf_case_errors;
 
+/* As a fraction; above 0, the time in `seconds` is too long. */
+double lf_case_error(const GArray *cases, const GArray *seconds, guint index);
 /* Leaves out the queued cases. */
 lf_case_errors lf_compare_cases(const GArray *cases, const GArray *predicted_s);
 

@@ -26,7 +26,7 @@ double lf_knob_value(const lf_serving_problem *problem, lf_knob knob, double at)
     if (knob == LF_KNOB_OVERHEAD) {
         return at * problem->overhead_unit_s;
     }
-    return lf_knob_of(problem->start, knob).estimate.value *
+    return lf_knob_in(problem->start, knob)->estimate.value *
            exp(CLAMP(at, -FARTHEST_KNOB, FARTHEST_KNOB));
 }
 
@@ -49,7 +49,6 @@ void lf_serving_residuals(const lf_serving_problem *problem, const lf_knobs *kno
 typedef struct {
     const lf_serving_problem *problem;
     lf_knobs knobs;
-    double *residuals;
 } solver_context;
 
 /* GSL's finite differences are relative, so its coordinates are kept away from zero. */
@@ -69,8 +68,9 @@ static int evaluate(const gsl_vector *position, void *data, gsl_vector *residual
 {
     solver_context *context = data;
     take_position(&context->knobs, position);
-    lf_serving_residuals(context->problem, &context->knobs, context->residuals);
-    gsl_vector_view computed = gsl_vector_view_array(context->residuals, residuals->size);
+    g_autofree double *values = g_new(double, residuals->size);
+    lf_serving_residuals(context->problem, &context->knobs, values);
+    gsl_vector_view computed = gsl_vector_view_array(values, residuals->size);
     return gsl_vector_memcpy(residuals, &computed.vector);
 }
 
@@ -86,8 +86,7 @@ static bool minimise(const lf_serving_problem *problem, lf_knobs *knobs, GError 
     if (count == 0) {
         return true;
     }
-    g_autofree double *residuals = g_new(double, problem->cases->len);
-    solver_context context = {.problem = problem, .knobs = *knobs, .residuals = residuals};
+    solver_context context = {.problem = problem, .knobs = *knobs};
     gsl_multifit_nlinear_fdf function = {
         .f = evaluate, .n = problem->cases->len, .p = count, .params = &context};
     gsl_multifit_nlinear_parameters settings = gsl_multifit_nlinear_default_parameters();

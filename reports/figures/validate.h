@@ -1,7 +1,7 @@
 #ifndef LINKFIT_REPORTS_FIGURES_VALIDATE_H
 #define LINKFIT_REPORTS_FIGURES_VALIDATE_H
 
-#include "fit/serving/validation.h"
+#include "fit/serving/adjust.h"
 #include "reports/figures/gnuplot.h"
 
 /* The error of each case. */

@@ -38,13 +38,11 @@ static json_t *fit_to_json(const GArray *cases, const lf_adjustment *adjustment)
     json_t *fit = json_object();
     json_t *undetermined = json_array();
     for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        lf_parameter parameter = lf_knob_of(adjustment->profile, knob);
-        json_object_set_new(fit, lf_knob_fields[knob].key,
-                            json_pack("{so so so sb}", "value",
-                                      lf_json_number(parameter.estimate.value), "low",
-                                      lf_json_number(parameter.estimate.low), "high",
-                                      lf_json_number(parameter.estimate.high), "determined",
-                                      adjustment->determined[knob]));
+        lf_estimate fitted = lf_knob_in(adjustment->profile, knob)->estimate;
+        json_t *json = json_pack("{so so so sb}", "value", lf_json_number(fitted.value), "low",
+                                 lf_json_number(fitted.low), "high", lf_json_number(fitted.high),
+                                 "determined", adjustment->determined[knob]);
+        json_object_set_new(fit, lf_knob_fields[knob].key, json);
         if (!adjustment->determined[knob]) {
             json_array_append_new(undetermined, json_string(lf_knob_fields[knob].key));
         }

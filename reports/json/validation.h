@@ -2,7 +2,7 @@
 #ifndef LINKFIT_REPORTS_JSON_VALIDATION_H
 #define LINKFIT_REPORTS_JSON_VALIDATION_H
 
-#include "fit/serving/validation.h"
+#include "fit/serving/adjust.h"
 
 json_t *lf_validation_to_json(const lf_validation *validation, const GPtrArray *files,
                               const GPtrArray *warnings);

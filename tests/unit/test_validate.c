@@ -103,7 +103,7 @@ TEST(noisy_cases_give_the_efficiencies_and_honest_intervals)
         g_autoptr(GArray) cases = plant(HEADER PREFILLS DECODES, truth, 0.03, seed);
         g_autoptr(lf_adjustment) adjustment = adjust(cases);
         for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-            lf_parameter parameter = lf_knob_of(adjustment->profile, knob);
+            lf_parameter parameter = *lf_knob_in(adjustment->profile, knob);
             within[knob] += fabs(parameter.estimate.value / truth[knob] - 1) <= 0.05;
             covered[knob] +=
                 parameter.estimate.low <= truth[knob] && truth[knob] <= parameter.estimate.high;
