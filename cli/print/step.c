@@ -85,17 +85,6 @@ static void print_summary(const lf_workload *workload, const lf_simulation *simu
     }
 }
 
-static lf_operator_time operator_named(const lf_step *step, const char *name)
-{
-    for (guint i = 0; i < step->operators->len; i++) {
-        const lf_operator_time *time = &g_array_index(step->operators, lf_operator_time, i);
-        if (g_str_equal(time->name, name)) {
-            return *time;
-        }
-    }
-    return (lf_operator_time){.name = name};
-}
-
 /* The operators that matter on either side, the first side's longest first. */
 static GPtrArray *listed_operators(const lf_simulation *simulations, int count)
 {
@@ -132,7 +121,7 @@ static void print_operators(const lf_simulation *simulations, int count)
         int64_t calls = 0;
         g_string_truncate(row, 0);
         for (int side = 0; side < count; side++) {
-            lf_operator_time time = operator_named(simulations[side].step, names->pdata[i]);
+            lf_operator_time time = lf_step_operator(simulations[side].step, names->pdata[i]);
             append_time(row, time.seconds, simulations[side].step,
                         time.calls ? lf_bound_names[time.bound] : "");
             listed_s[side] += time.seconds;
@@ -150,20 +139,6 @@ static void print_operators(const lf_simulation *simulations, int count)
     lf_columns_print(columns);
 }
 
-/* "80.0% measured, 20.0% extrapolated" */
-static char *sources_text(const double *by_source_s, double total_s)
-{
-    GString *text = g_string_new(NULL);
-    for (int source = 0; source < LF_SOURCE_COUNT; source++) {
-        if (by_source_s[source] > 0) {
-            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "",
-                                   lf_format_percent(by_source_s[source] / total_s).text,
-                                   lf_source_names[source]);
-        }
-    }
-    return g_string_free(text, FALSE);
-}
-
 static void print_tiers(const lf_simulation *simulation)
 {
     const char *side = simulation->side;
@@ -174,7 +149,7 @@ static void print_tiers(const lf_simulation *simulation)
     for (int t = 0; t < simulation->profile->grid.dimensions; t++) {
         const lf_tier *tier = &simulation->profile->tiers[t];
         double seconds = step->comm_by_tier_s[t];
-        g_autofree char *sources = sources_text(step->comm_by_tier_and_source_s[t], seconds);
+        g_autofree char *sources = lf_describe_sources(step->comm_by_tier_and_source_s[t], seconds);
         lf_columns_add(columns, "%s\t%s\t%s\t%s\t%s\t%s", tier->name,
                        lf_format_bandwidth(tier->bandwidth_bytes_ps.estimate.value).text,
                        lf_format_seconds(tier->latency_s.estimate.value).text,
@@ -184,7 +159,7 @@ static void print_tiers(const lf_simulation *simulation)
     }
     double all_s = step->comm_s + step->fused_comm_s;
     if (all_s > 0) {
-        g_autofree char *sources = sources_text(step->comm_by_source_s, all_s);
+        g_autofree char *sources = lf_describe_sources(step->comm_by_source_s, all_s);
         lf_columns_add(columns, "all\t\t\t%s\t%s\t%s", lf_format_seconds(all_s).text,
                        lf_format_percent(lf_step_comm_share(step)).text, sources);
     }

@@ -52,17 +52,6 @@ static void add_bars(lf_page *page)
     lf_page_figure(page, plot, caption);
 }
 
-static double operator_seconds(const lf_step *step, const char *name)
-{
-    for (guint i = 0; i < step->operators->len; i++) {
-        const lf_operator_time *time = &g_array_index(step->operators, lf_operator_time, i);
-        if (g_str_equal(time->name, name)) {
-            return time->seconds;
-        }
-    }
-    return 0;
-}
-
 void lf_page_step(lf_page *page)
 {
     const lf_step_effect *effect = page->report->effect;
@@ -81,7 +70,7 @@ void lf_page_step(lf_page *page)
                     "<tr><td>%s</td><td class=\"number\">%s</td><td class=\"number\">%s</td>"
                     "<td class=\"number\">%s</td><td>%s</td></tr>\n",
                     time->name,
-                    lf_format_seconds(operator_seconds(effect->nominal, time->name)).text,
+                    lf_format_seconds(lf_step_operator(effect->nominal, time->name).seconds).text,
                     lf_format_seconds(time->seconds).text,
                     lf_format_percent(time->seconds / step->total_s.value).text,
                     lf_bound_names[time->bound]);

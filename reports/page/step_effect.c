@@ -55,19 +55,9 @@ char *lf_step_effect_basis(const lf_step_effect *effect)
 {
     const lf_step *step = effect->calibrated;
     double comm_s = step->comm_s + step->fused_comm_s;
-    GString *text = g_string_new("");
-    const char *lead = "Its communication time is ";
-    for (lf_source source = 0; source < LF_SOURCE_COUNT; source++) {
-        if (step->comm_by_source_s[source] > 0) {
-            g_string_append_printf(text, "%s%s %s", lead,
-                                   lf_format_percent(step->comm_by_source_s[source] / comm_s).text,
-                                   lf_source_names[source]);
-            lead = ", ";
-        }
-    }
-    g_string_append_printf(text,
-                           "%s%s of the step rests on nominal figures, which the interval does "
+    g_autofree char *sources = lf_describe_sources(step->comm_by_source_s, comm_s);
+    return g_strdup_printf("%s%s%s%s of the step rests on nominal figures, which the interval does "
                            "not cover.",
-                           text->len ? ". " : "", lf_format_percent(step->nominal_share).text);
-    return g_string_free(text, false);
+                           *sources ? "Its communication time is " : "", sources,
+                           *sources ? ". " : "", lf_format_percent(step->nominal_share).text);
 }

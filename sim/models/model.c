@@ -7,12 +7,17 @@
 /* Well above any model; a trace has some hundred events for each layer. */
 enum { MOST_LAYERS = 1024 };
 
+static const lf_family *const families[] = {
+    &lf_qwen3_family, &lf_qwen3_moe_family, &lf_deepseek_v3_family,
+    &lf_qwen2_family, &lf_llama_family,     NULL,
+};
+
 static const lf_family *read_family(lf_field config)
 {
     const char *type = lf_field_text(lf_member(config, "model_type"), NULL);
     const char *architecture = lf_field_text(lf_item(lf_member(config, "architectures"), 0), NULL);
     g_autoptr(GString) modelled = g_string_new(NULL);
-    for (const lf_family *const *family = lf_families; *family; family++) {
+    for (const lf_family *const *family = families; *family; family++) {
         bool same_type = !type || g_str_equal(type, (*family)->model_type);
         bool same_class = !architecture || g_str_equal(architecture, (*family)->architecture);
         if ((type || architecture) && same_type && same_class) {
@@ -68,22 +73,6 @@ static void name_after(const char *path, lf_model *model)
     model->name[valid_end - model->name] = '\0';
 }
 
-static bool read_model(lf_document *document, lf_model *model, GError **error)
-{
-    lf_field config = lf_document_root(document);
-    const lf_family *family = read_family(config);
-    if (family) {
-        read_shapes(config, family, model);
-    }
-    return lf_document_check(document, error);
-}
-
-static lf_document *load_known(const char *stem, GError **error)
-{
-    g_autofree char *path = g_strconcat("sim/models/builtin/", stem, ".json", NULL);
-    return lf_document_parse(lf_embedded_text(path), path, error);
-}
-
 /* names.json gives each release the stem of its config. The publisher may be left out of
  * `wanted`: "qwen3-32b". */
 static lf_document *find_known(const char *wanted, lf_model *model, GError **error)
@@ -97,7 +86,9 @@ static lf_document *find_known(const char *wanted, lf_model *model, GError **err
         const char *const spellings[] = {name, strchr(name, '/') + 1, NULL};
         if (lf_find_name(spellings, wanted) >= 0) {
             g_strlcpy(model->name, name, sizeof model->name);
-            return load_known(json_string_value(stem), error);
+            g_autofree char *path =
+                g_strconcat("sim/models/builtin/", json_string_value(stem), ".json", NULL);
+            return lf_document_parse(lf_embedded_text(path), path, error);
         }
         g_string_append_printf(list, "%s%s", list->len ? ", " : "", name);
     }
@@ -124,5 +115,9 @@ bool lf_model_open(const char *name_or_path, lf_model *model, GError **error)
     }
     g_autoptr(lf_document) document =
         path ? lf_document_load(path, error) : find_known(name_or_path, model, error);
-    return document && read_model(document, model, error);
+    const lf_family *family = document ? read_family(lf_document_root(document)) : NULL;
+    if (family) {
+        read_shapes(lf_document_root(document), family, model);
+    }
+    return document && lf_document_check(document, error);
 }

@@ -107,11 +107,33 @@ lf_step *lf_simulate(const lf_profile *profile, const lf_workload *workload, GEr
 
 void lf_step_free(lf_step *step)
 {
-    if (step) {
-        g_array_unref(step->totals_by_launch_s);
-        g_array_unref(step->operators);
-        g_free(step);
+    g_array_unref(step->totals_by_launch_s);
+    g_array_unref(step->operators);
+    g_free(step);
+}
+
+lf_operator_time lf_step_operator(const lf_step *step, const char *name)
+{
+    for (guint i = 0; i < step->operators->len; i++) {
+        const lf_operator_time *time = &g_array_index(step->operators, lf_operator_time, i);
+        if (g_str_equal(time->name, name)) {
+            return *time;
+        }
     }
+    return (lf_operator_time){.name = name};
+}
+
+char *lf_describe_sources(const double *by_source_s, double total_s)
+{
+    GString *text = g_string_new(NULL);
+    for (int source = 0; source < LF_SOURCE_COUNT; source++) {
+        if (by_source_s[source] > 0) {
+            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "",
+                                   lf_format_percent(by_source_s[source] / total_s).text,
+                                   lf_source_names[source]);
+        }
+    }
+    return g_string_free(text, FALSE);
 }
 
 bool lf_slowed_step_seconds(const lf_profile *profile, const lf_workload *workload, int tier,

@@ -44,6 +44,11 @@ static inline double lf_step_comm_share(const lf_step *step)
     return (step->comm_s + step->fused_comm_s) / step->total_s.value;
 }
 
+/* Zero where the step has no such operator. */
+lf_operator_time lf_step_operator(const lf_step *step, const char *name);
+/* "80.0% measured, 20.0% extrapolated" */
+char *lf_describe_sources(const double *by_source_s, double total_s);
+
 /* The total alone, which is cheaper. */
 bool lf_step_seconds(const lf_profile *profile, const lf_workload *workload, double *seconds,
                      GError **error);

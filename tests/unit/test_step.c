@@ -1,4 +1,4 @@
-#include "sim/models/forward/routing.h"
+#include "sim/models/forward/experts.h"
 #include "sim/step/caveats.h"
 #include "sim/step/step.h"
 #include "tests/support/simulating.h"
@@ -24,12 +24,7 @@ static lf_operator_time operator_time(const lf_profile *profile, const lf_worklo
                                       const char *name)
 {
     g_autoptr(lf_step) step = simulate(profile, workload);
-    for (guint i = 0; i < step->operators->len; i++) {
-        if (g_str_equal(g_array_index(step->operators, lf_operator_time, i).name, name)) {
-            return g_array_index(step->operators, lf_operator_time, i);
-        }
-    }
-    return (lf_operator_time){0};
+    return lf_step_operator(step, name);
 }
 
 /* The case with which msmodeling introduces its RoCE profile. */

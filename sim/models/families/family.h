@@ -1,4 +1,4 @@
-/* A model family is one file in this folder and one row in family.c. */
+/* A model family is one file in this folder and one row in sim/models/model.c. */
 #ifndef LINKFIT_SIM_MODELS_FAMILIES_FAMILY_H
 #define LINKFIT_SIM_MODELS_FAMILIES_FAMILY_H
 
@@ -13,9 +13,6 @@ typedef struct {
      * sizes that all families name alike are filled in. */
     void (*read)(lf_field config, lf_model *model);
 } lf_family;
-
-/* Ends with NULL. */
-extern const lf_family *const lf_families[];
 
 extern const lf_family lf_deepseek_v3_family;
 extern const lf_family lf_llama_family;

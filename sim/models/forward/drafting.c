@@ -1,5 +1,4 @@
-#include "sim/models/forward/drafting.h"
-
+/* Multi-token prediction: one more layer for each draft token, each fed the token before it. */
 #include "sim/models/forward/layer.h"
 #include "sim/models/forward/operators.h"
 
@@ -31,7 +30,7 @@ static void sample(const lf_pass *pass, bool from_main_model)
             copy_indices(pass, pass->sequences + 1);
         }
         lf_select_rows(pass, "sampling.select", pass->sequences, pass->tokens,
-                       pass->model->vocabulary);
+                       pass->model->vocabulary, false);
     }
     argmax(pass, pass->sequences);
     if (from_main_model && logit_rows == LF_LOGITS_OF_DRAFTS) {

@@ -1,6 +1,5 @@
 #include "sim/models/forward/forward.h"
 
-#include "sim/models/forward/drafting.h"
 #include "sim/models/forward/layer.h"
 #include "sim/models/forward/operators.h"
 
@@ -50,8 +49,10 @@ static void look_up_inputs(lf_pass *pass)
     if (pass->block.stage == 0) {
         lf_embed(pass, pass->tokens);
     }
-    lf_look_up(pass, "rotary_table.cos", pass->tokens, model->positions, model->rotary_dim);
-    lf_look_up(pass, "rotary_table.sin", pass->tokens, model->positions, model->rotary_dim);
+    lf_select_rows(pass, "rotary_table.cos", pass->tokens, model->positions, model->rotary_dim,
+                   true);
+    lf_select_rows(pass, "rotary_table.sin", pass->tokens, model->positions, model->rotary_dim,
+                   true);
 }
 
 static void send_to_next_stage(lf_pass *pass)

@@ -61,7 +61,7 @@ void lf_logits(const lf_pass *pass, double drafts)
     double rows = pass->tokens;
     if (lf_logit_rows_of(pass) != LF_LOGITS_OF_ALL) {
         rows = pass->sequences + drafts;
-        lf_select_rows(pass, "select_tokens", rows, pass->tokens, pass->hidden);
+        lf_select_rows(pass, "select_tokens", rows, pass->tokens, pass->hidden, false);
     }
     lf_lm_head(pass, rows);
 }

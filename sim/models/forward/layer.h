@@ -29,5 +29,7 @@ lf_logit_rows lf_logit_rows_of(const lf_pass *pass);
 double lf_verified_drafts(const lf_pass *pass);
 /* Computes the logits of each sequence's last token and of `drafts` more, or else of all tokens. */
 void lf_logits(const lf_pass *pass, double drafts);
+/* Follows the main model's logits. */
+void lf_draft_tokens(lf_pass *pass);
 
 #endif

@@ -80,7 +80,7 @@ static void grouped_experts(const lf_pass *pass, const lf_routes *routes)
                                              .parts = pass->quantized ? quantized : plain,
                                              .part_count = pass->quantized ? G_N_ELEMENTS(quantized)
                                                                            : G_N_ELEMENTS(plain)});
-    lf_all_reduce(pass, pass->expert_tensor_parallel, lf_fp16(rows * hidden));
+    lf_all_reduce(pass, NULL, pass->expert_tensor_parallel, lf_fp16(rows * hidden));
 }
 
 /* Before each projection the rows go from the tensor-parallel ranks' slices to the expert's own

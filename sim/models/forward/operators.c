@@ -96,7 +96,7 @@ void lf_project_and_reduce(const lf_pass *pass, lf_linear linear, lf_ranks ranks
     bool has_fused_kernel = pass->compiled && (pass->quantized || !linear.bias);
     if (!has_fused_kernel || !pass->execution->fuse_matmul_all_reduce || ranks.size == 1) {
         lf_project(pass, linear);
-        lf_all_reduce(pass, ranks, output);
+        lf_all_reduce(pass, NULL, ranks, output);
         return;
     }
     if (pass->quantized) {
@@ -107,7 +107,7 @@ void lf_project_and_reduce(const lf_pass *pass, lf_linear linear, lf_ranks ranks
     lf_matmul_shape shape = {.m = linear.rows, .n = linear.outputs, .k = linear.inputs};
     lf_kernel_call kernel = {
         LF_KERNEL_MATMUL, precision_after_quantizing(pass), {.matmul = &shape}, &work, 1};
-    lf_launch_and_all_reduce(pass, &kernel, ranks, output);
+    lf_all_reduce(pass, &kernel, ranks, output);
 }
 
 static void rms_norm(const lf_pass *pass, double rows, double width, bool fp32_gain)
@@ -161,24 +161,15 @@ void lf_embed(const lf_pass *pass, double rows)
                          .held_bytes = pass->borrows_vocabulary ? 0 : table});
 }
 
-static double selecting_bytes(const lf_pass *pass, double rows, double of, double width)
+void lf_select_rows(const lf_pass *pass, const char *name, double rows, double of, double width,
+                    bool from_table)
 {
     bool reads_all = pass->compiled && !lf_corrects(pass, LF_CORRECT_LOOKUPS);
-    return lf_int64(rows) + lf_fp16(((reads_all ? of : rows) + rows) * width);
-}
-
-void lf_select_rows(const lf_pass *pass, const char *name, double rows, double of, double width)
-{
-    lf_vector(pass, rows, width,
-              &(lf_work){.name = name, .bytes = selecting_bytes(pass, rows, of, width)});
-}
-
-void lf_look_up(const lf_pass *pass, const char *name, double rows, double of, double width)
-{
-    lf_vector(pass, rows, width,
-              &(lf_work){.name = name,
-                         .bytes = selecting_bytes(pass, rows, of, width),
-                         .held_bytes = lf_fp16(of * width)});
+    lf_vector(
+        pass, rows, width,
+        &(lf_work){.name = name,
+                   .bytes = lf_int64(rows) + lf_fp16(((reads_all ? of : rows) + rows) * width),
+                   .held_bytes = from_table ? lf_fp16(of * width) : 0});
 }
 
 void lf_swiglu_mlp(const lf_pass *pass, lf_mlp mlp)

@@ -34,9 +34,9 @@ void lf_rms_norm(const lf_pass *pass, double rows, double width);
 void lf_rms_norm_fp32_gain(const lf_pass *pass, double rows, double width);
 void lf_add(const lf_pass *pass, const char *name, double values);
 void lf_embed(const lf_pass *pass, double rows);
-void lf_select_rows(const lf_pass *pass, const char *name, double rows, double of, double width);
-/* That, from a table that stays in memory. */
-void lf_look_up(const lf_pass *pass, const char *name, double rows, double of, double width);
+/* A table stays in memory. */
+void lf_select_rows(const lf_pass *pass, const char *name, double rows, double of, double width,
+                    bool from_table);
 
 typedef struct {
     const char *gate_up_name;

@@ -144,21 +144,12 @@ static void collective(const lf_pass *pass, const lf_kernel_call *fused, lf_exch
     }
 }
 
-static lf_exchange all_reduce(lf_ranks ranks, double bytes)
+void lf_all_reduce(const lf_pass *pass, const lf_kernel_call *fused, lf_ranks ranks, double bytes)
 {
-    return (lf_exchange){
-        .op = LF_OP_ALL_REDUCE, .ranks = ranks, .bytes = bytes, .memory_bytes = 2 * bytes};
-}
-
-void lf_all_reduce(const lf_pass *pass, lf_ranks ranks, double bytes)
-{
-    collective(pass, NULL, all_reduce(ranks, bytes));
-}
-
-void lf_launch_and_all_reduce(const lf_pass *pass, const lf_kernel_call *kernel, lf_ranks ranks,
-                              double bytes)
-{
-    collective(pass, kernel, all_reduce(ranks, bytes));
+    collective(
+        pass, fused,
+        (lf_exchange){
+            .op = LF_OP_ALL_REDUCE, .ranks = ranks, .bytes = bytes, .memory_bytes = 2 * bytes});
 }
 
 void lf_all_gather(const lf_pass *pass, lf_ranks ranks, double bytes)

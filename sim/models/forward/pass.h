@@ -91,15 +91,13 @@ void lf_vector(const lf_pass *pass, double rows, double width, const lf_work *wo
 /* One that is known by its bytes alone. */
 void lf_move(const lf_pass *pass, const char *name, double read_bytes, double written_bytes);
 
-/* Among a single rank these are no operator at all. `bytes` are what each rank passes in. */
-void lf_all_reduce(const lf_pass *pass, lf_ranks ranks, double bytes);
+/* Among a single rank these are no operator at all. `bytes` are what each rank passes in. With
+ * a `fused` kernel they are one operator, which takes as long as the slower of the two. */
+void lf_all_reduce(const lf_pass *pass, const lf_kernel_call *fused, lf_ranks ranks, double bytes);
 void lf_all_gather(const lf_pass *pass, lf_ranks ranks, double bytes);
 /* Among the expert-parallel ranks. `op` is all_to_all, or dispatch or combine with its kernel. */
 void lf_all_to_all(const lf_pass *pass, const lf_kernel_call *fused, lf_op op, double sent_bytes,
                    double received_bytes);
-/* One operator, which takes as long as the slower of the two. */
-void lf_launch_and_all_reduce(const lf_pass *pass, const lf_kernel_call *kernel, lf_ranks ranks,
-                              double bytes);
 void lf_send(const lf_pass *pass, const char *name, int from, int to, double bytes);
 
 #endif

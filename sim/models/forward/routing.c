@@ -1,4 +1,4 @@
-#include "sim/models/forward/routing.h"
+#include "sim/models/forward/experts.h"
 
 #include <math.h>
 
