@@ -1,6 +1,5 @@
 #include "reports/json/plan.h"
 #include "cli/command.h"
-#include "cli/options/offers.h"
 #include "cli/options/question.h"
 #include "cli/options/workload.h"
 #include "cli/print/common.h"
@@ -8,7 +7,6 @@
 #include "profiles/registry.h"
 #include "reports/figures/gnuplot.h"
 #include "reports/figures/plan.h"
-#include "reports/json/purchase.h"
 
 static const lf_option options[] = {
     {.name = "compare",
@@ -23,10 +21,13 @@ static const lf_option options[] = {
     {0},
 };
 
-static bool check_figure_path(const lf_arguments *arguments, const GPtrArray *more_inputs,
-                              GError **error)
+static bool check_figure_path(const lf_arguments *arguments, const GArray *offers, GError **error)
 {
-    return lf_check_not_an_input(arguments, more_inputs, lf_argument_text(arguments, "figure"),
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; offers && i < offers->len; i++) {
+        g_ptr_array_add(sources, g_strdup(g_array_index(offers, lf_offer, i).source));
+    }
+    return lf_check_not_an_input(arguments, sources, lf_argument_text(arguments, "figure"),
                                  lf_plot_would_replace, error);
 }
 
@@ -113,12 +114,12 @@ static lf_status plan_purchase(const lf_arguments *arguments, const lf_question 
         lf_refuse(error, "--load must be above 0");
         return LF_BAD_INPUT;
     }
-    g_autoptr(lf_offers) offers = lf_read_offers(arguments, error);
-    if (!offers || !check_figure_path(arguments, offers->sources, error)) {
+    g_autoptr(GArray) offers = lf_read_offers(arguments, error);
+    if (!offers || !check_figure_path(arguments, offers, error)) {
         return LF_BAD_INPUT;
     }
     g_autoptr(lf_purchase) purchase = lf_compare_offers(
-        question, &g_array_index(offers->offers, lf_offer, 0), offers->offers->len, load_ps, error);
+        question, &g_array_index(offers, lf_offer, 0), offers->len, load_ps, error);
     return purchase ? show_purchase(arguments, question, purchase, error) : LF_BAD_INPUT;
 }
 

@@ -1,4 +1,4 @@
-#include "cli/options/offers.h"
+#include "cli/options/question.h"
 
 const lf_option lf_offer_options[] = {
     {.name = "offer",
@@ -17,7 +17,7 @@ const lf_option lf_offer_options[] = {
     {0},
 };
 
-static bool add_offer(lf_offers *offers, const char *word, GError **error)
+static bool add_offer(GArray *offers, const char *word, GError **error)
 {
     const char *equals = strrchr(word, '=');
     double price = 0;
@@ -28,9 +28,9 @@ static bool add_offer(lf_offers *offers, const char *word, GError **error)
     return lf_offers_add(offers, source, price, error);
 }
 
-lf_offers *lf_read_offers(const lf_arguments *arguments, GError **error)
+GArray *lf_read_offers(const lf_arguments *arguments, GError **error)
 {
-    g_autoptr(lf_offers) offers = lf_offers_new();
+    g_autoptr(GArray) offers = lf_offers_new();
     for (const char *const *word = lf_argument_list(arguments, "offer"); *word; word++) {
         if (!add_offer(offers, *word, error)) {
             return NULL;

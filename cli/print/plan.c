@@ -9,10 +9,7 @@
 
 enum { LISTED_POINTS = 10 };
 
-static const char *side_name(int side)
-{
-    return side == 0 ? "A" : "B";
-}
+static const char *const side_names[] = {"A", "B"};
 
 static lf_label limit_label(double limit_s)
 {
@@ -131,7 +128,7 @@ static void print_comparison(const lf_plans *plans)
     puts("\nThe best layout differs between A and B.");
     for (int side = 0; side < 2; side++) {
         const lf_plan *wrong = plans->transplants[side];
-        printf("  If %s is right, choosing by %s ", side_name(side), side_name(1 - side));
+        printf("  If %s is right, choosing by %s ", side_names[side], side_names[1 - side]);
         if (wrong->excuse) {
             puts("misses the limits at any batch.");
         } else {
@@ -149,7 +146,7 @@ void lf_print_plans(const lf_plans *plans)
     for (int side = 0; side < plans->count; side++) {
         const lf_plan *plan = plans->plans[side];
         putchar('\n');
-        lf_print_origin(plans->count > 1 ? side_name(side) : "Profile", plan->profile);
+        lf_print_origin(plans->count > 1 ? side_names[side] : "Profile", plan->profile);
         if (plan->excuse) {
             printf("Nothing is left. %s\n", plan->excuse);
         } else {

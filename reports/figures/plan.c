@@ -1,5 +1,6 @@
 #include "reports/figures/plan.h"
 
+#include "core/units.h"
 #include "reports/figures/gnuplot.h"
 
 #include <math.h>
@@ -7,7 +8,6 @@
 enum { PANEL_WIDTH = 560, SINGLE_WIDTH = 820, HEIGHT = 480, KEY_ROW_HEIGHT = 18 };
 /* Columns of the data file. */
 enum { THROUGHPUT = 2, COST = 3 };
-static const double MILLISECONDS = 1e3;
 
 typedef struct {
     const char *name;
@@ -25,7 +25,7 @@ static void add_series(lf_plot *plot, GArray *all, series added)
     added.block = lf_plot_block(plot, "TPOT in ms, tokens a second a device, cost of a million");
     for (guint i = 0; i < plan->front->len; i++) {
         const lf_candidate *point = lf_front_at(plan->front, i);
-        lf_plot_data(plot, "%.6g %.6g %.6g\n", point->latency_s * MILLISECONDS,
+        lf_plot_data(plot, "%.6g %.6g %.6g\n", point->latency_s / LF_MILLISECOND_S,
                      lf_plan_tokens_per_device(plan, point->requests_ps),
                      added.quote ? lf_quote_cost_at(added.quote, point->requests_ps) : NAN);
     }
@@ -71,10 +71,10 @@ static void set_latency_axis(lf_plot *plot, const GArray *all)
     if (limit_s < 2 * most_s) {
         most_s = limit_s;
         lf_plot_script(plot, "set arrow from %g, graph 0 to %g, graph 1 nohead dt 2 lc rgb '%s'\n",
-                       limit_s * MILLISECONDS, limit_s * MILLISECONDS, LF_GREY);
+                       limit_s / LF_MILLISECOND_S, limit_s / LF_MILLISECOND_S, LF_GREY);
     }
     lf_plot_script(plot, "set xrange [0:%g]\nset xlabel 'time per output token (ms)'\n",
-                   most_s * margin * MILLISECONDS);
+                   most_s * margin / LF_MILLISECOND_S);
 }
 
 static void draw_throughput(lf_plot *plot, const GArray *all)

@@ -1,5 +1,3 @@
-#include "reports/json/purchase.h"
-
 #include "reports/json/origin.h"
 #include "reports/json/plan.h"
 

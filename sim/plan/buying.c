@@ -1,7 +1,5 @@
 #include "sim/plan/buying.h"
 
-#include "sim/plan/quote.h"
-
 static const double ROUNDING = 1 + 1e-9;
 
 /* On a tie the lower price wins, and then the earlier offer. */
@@ -112,7 +110,8 @@ static void note_small_grid(const lf_offer *offer, const lf_question *question, 
 
 static void free_quote(gpointer quote)
 {
-    lf_quote_free(quote);
+    lf_plan_free(((lf_quote *)quote)->plan);
+    g_free(quote);
 }
 
 lf_purchase *lf_compare_offers(const lf_question *question, const lf_offer *offers, size_t count,

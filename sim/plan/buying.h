@@ -2,14 +2,8 @@
 #ifndef LINKFIT_SIM_PLAN_BUYING_H
 #define LINKFIT_SIM_PLAN_BUYING_H
 
+#include "sim/plan/offers.h"
 #include "sim/plan/plan.h"
-
-typedef struct {
-    const char *name;
-    const lf_profile *profile;
-    double price;  /* of one server for an hour, its share of the network included */
-    bool isolated; /* independent replicas: nothing crosses between servers */
-} lf_offer;
 
 typedef struct lf_quote lf_quote;
 struct lf_quote {
@@ -40,6 +34,10 @@ lf_purchase *lf_compare_offers(const lf_question *question, const lf_offer *offe
                                double load_requests_ps, GError **error);
 void lf_purchase_free(lf_purchase *purchase);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_purchase, lf_purchase_free)
+
+/* What one offer comes to, but for the comparison with the others. */
+lf_quote *lf_quote_offer(const lf_question *question, const lf_offer *offer,
+                         double load_requests_ps, GError **error);
 
 static inline bool lf_quote_serves(const lf_quote *quote)
 {

@@ -2,21 +2,21 @@
 #ifndef LINKFIT_SIM_PLAN_OFFERS_H
 #define LINKFIT_SIM_PLAN_OFFERS_H
 
-#include "sim/plan/buying.h"
+#include "profiles/profile.h"
 
 typedef struct {
-    GArray *offers;      /* lf_offer; independent replicas come first */
-    GPtrArray *profiles; /* these two own what the offers point to */
-    GPtrArray *names;
-    GPtrArray *sources; /* each --offer's profile as it was given */
-} lf_offers;
+    const char *name;
+    lf_profile *profile;
+    double price;       /* of one server for an hour, its share of the network included */
+    bool isolated;      /* independent replicas: nothing crosses between servers */
+    const char *source; /* the profile's name or path, as it was given */
+} lf_offer;
 
-lf_offers *lf_offers_new(void);
-void lf_offers_free(lf_offers *offers);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_offers, lf_offers_free)
-
-bool lf_offers_add(lf_offers *offers, const char *source, double price, GError **error);
-/* After the other offers. A `source` of NULL and a `price` of NaN are those of the cheapest. */
-bool lf_offers_add_replicas(lf_offers *offers, const char *source, double price, GError **error);
+/* An array of lf_offer that owns their profiles. Each `source` is copied. */
+GArray *lf_offers_new(void);
+bool lf_offers_add(GArray *offers, const char *source, double price, GError **error);
+/* Puts independent replicas before the others. A `source` of NULL and a `price` of NaN are those of
+ * the cheapest. */
+bool lf_offers_add_replicas(GArray *offers, const char *source, double price, GError **error);
 
 #endif

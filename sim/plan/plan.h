@@ -4,8 +4,7 @@
 
 #include "sim/plan/survey.h"
 
-/* How far the figures of one deployment can be trusted. Its batches stay fixed over the intervals.
- */
+/* How far the figures of one deployment can be trusted. The intervals keep its batches. */
 typedef struct {
     lf_estimate ttft;
     lf_estimate tpot;
@@ -13,8 +12,7 @@ typedef struct {
     double nominal_share;    /* of a request's time */
     double comm_share;
     bool uses_tier[LF_MAX_DIMENSIONS];
-    bool
-        unmeasured_tier[LF_MAX_DIMENSIONS]; /* in use, and not measured on the device's own links */
+    bool unmeasured_tier[LF_MAX_DIMENSIONS]; /* in use, and not measured on the device's links */
     lf_memory decode_memory;
     bool memory_full; /* one more sequence would not fit, so the reserve decides the result */
 } lf_assessment;
@@ -40,8 +38,7 @@ lf_plan *lf_plan_transplant(const lf_plan *chosen, const lf_profile *profile, GE
 void lf_plan_free(lf_plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_plan, lf_plan_free)
 
-/* Output tokens a second at this rate of requests, over all the question's devices, idle ones too.
- */
+/* Output tokens a second at this rate of requests, over all devices, idle ones too. */
 double lf_plan_tokens_per_device(const lf_plan *plan, double requests_ps);
 /* Of the best deployment, or 0. */
 double lf_plan_requests_ps(const lf_plan *plan);

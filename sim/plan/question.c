@@ -85,8 +85,7 @@ GArray *lf_replica_layouts(const lf_question *question, const lf_grid *grid)
         MIN(MAX(MOST_STAGES, question->pinned.pp), question->traffic.settings.model.layers);
     for (int devices = 1; devices <= question->devices; devices++) {
         for (int pp = 1; pp <= most_stages && is_replica_size(question, devices, node); pp++) {
-            /* Only rank 0's stage is simulated, so the others must lie on their nodes as it does.
-             */
+            /* Only rank 0's stage is simulated, so the others must lie on their nodes alike. */
             if (devices % pp == 0 && allows(question->pinned.pp, pp) &&
                 (pp == 1 || devices <= node || aligns(devices / pp, node))) {
                 add_stage_layouts(layouts, question, devices, pp);

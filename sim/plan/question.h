@@ -4,12 +4,6 @@
 
 #include "sim/serving/steady.h"
 
-/* What is asked where the user does not say. */
-#define LF_DEFAULT_INPUT_LENGTH 2048
-#define LF_DEFAULT_OUTPUT_LENGTH 1024
-#define LF_DEFAULT_MOST_SEQUENCES 256
-#define LF_DEFAULT_MOST_PREFILL_TOKENS 8192
-
 /* What the two limits are held against, in words. */
 extern const char lf_ttft_definition[];
 extern const char lf_tpot_definition[];

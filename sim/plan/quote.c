@@ -1,6 +1,5 @@
-#include "sim/plan/quote.h"
-
 #include "sim/plan/assembly.h"
+#include "sim/plan/buying.h"
 
 #include <math.h>
 
@@ -115,12 +114,4 @@ lf_quote *lf_quote_offer(const lf_question *question, const lf_offer *offer,
         add_amounts(&quote, question->devices, rates_ps, best_size, load_requests_ps);
     }
     return g_memdup2(&quote, sizeof quote);
-}
-
-void lf_quote_free(lf_quote *quote)
-{
-    if (quote) {
-        lf_plan_free(quote->plan);
-        g_free(quote);
-    }
 }

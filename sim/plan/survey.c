@@ -23,18 +23,13 @@ typedef struct {
     bool meets[ROLE_COUNT];
 } outcome;
 
-static double held_bytes(const lf_memory *memory)
-{
-    return lf_memory_held_bytes(memory) + memory->reserved_bytes;
-}
-
 static bool decode_fits(const sweep *search, const lf_deployment *deployment)
 {
     lf_survey *survey = search->survey;
     lf_memory memory = lf_decode_memory(&search->question->traffic, deployment,
                                         search->stage_weights, lf_timer_profile(search->timer));
     bool first = survey->least_memory_layout.devices == 0;
-    if (first || held_bytes(&memory) < held_bytes(&survey->least_memory)) {
+    if (first || lf_memory_held_bytes(&memory) < lf_memory_held_bytes(&survey->least_memory)) {
         survey->least_memory = memory;
         survey->least_memory_layout = deployment->decode.layout;
     }

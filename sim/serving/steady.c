@@ -53,7 +53,8 @@ lf_memory lf_decode_memory(const lf_traffic *traffic, const lf_deployment *deplo
     return lf_workload_memory(&workload, stage_weights, profile);
 }
 
-double lf_concurrency(const lf_pool *pool)
+/* The requests that one decode replica holds: a pipeline keeps a batch in each stage. */
+static double concurrency(const lf_pool *pool)
 {
     return (double)pool->batch * lf_layout_dp(&pool->layout) * pool->layout.pp;
 }
@@ -69,15 +70,12 @@ int lf_deployment_devices(const lf_deployment *deployment)
            (deployment->disaggregated ? pool_devices(&deployment->prefill) : 0);
 }
 
-static bool same_pools(const lf_pool *a, const lf_pool *b)
-{
-    return a->replicas == b->replicas && lf_layout_equal(&a->layout, &b->layout);
-}
-
 bool lf_same_layouts(const lf_deployment *a, const lf_deployment *b)
 {
     return a->disaggregated == b->disaggregated && a->mtp_tokens == b->mtp_tokens &&
-           same_pools(&a->prefill, &b->prefill) && same_pools(&a->decode, &b->decode);
+           a->prefill.replicas == b->prefill.replicas && a->decode.replicas == b->decode.replicas &&
+           lf_layout_equal(&a->prefill.layout, &b->prefill.layout) &&
+           lf_layout_equal(&a->decode.layout, &b->decode.layout);
 }
 
 static void describe_pool(GString *text, const char *before, const lf_pool *pool)
@@ -167,7 +165,7 @@ double lf_decode_rate(const lf_traffic *traffic, const lf_deployment *deployment
     double stay_s =
         (traffic->output_length - 1) * lf_decode_gap_seconds(traffic, deployment, times);
     double intake_s = times->transfer.intake_s * pool->batch * pool->layout.pp;
-    return lf_concurrency(pool) / MAX(stay_s, intake_s);
+    return concurrency(pool) / MAX(stay_s, intake_s);
 }
 
 static lf_service serve_apart(const lf_traffic *traffic, const lf_deployment *deployment,
@@ -187,7 +185,7 @@ static lf_service serve_apart(const lf_traffic *traffic, const lf_deployment *de
 static lf_service serve_together(const lf_traffic *traffic, const lf_deployment *deployment,
                                  const lf_serving_times *times)
 {
-    double requests = lf_concurrency(&deployment->decode);
+    double requests = concurrency(&deployment->decode);
     double other_passes = MAX(requests / prompts_per_pass(&deployment->prefill) - 1, 0);
     double later_tokens = traffic->output_length - 1;
     lf_service service = {

@@ -58,8 +58,6 @@ lf_memory lf_prefill_memory(const lf_traffic *traffic, const lf_deployment *depl
                             const double *stage_weights, const lf_profile *profile);
 lf_memory lf_decode_memory(const lf_traffic *traffic, const lf_deployment *deployment,
                            const double *stage_weights, const lf_profile *profile);
-/* The requests that one decode replica holds: a pipeline keeps a batch in each stage. */
-double lf_concurrency(const lf_pool *pool);
 int lf_deployment_devices(const lf_deployment *deployment);
 /* Whether two differ in their batches at most. */
 bool lf_same_layouts(const lf_deployment *a, const lf_deployment *b);

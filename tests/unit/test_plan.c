@@ -244,7 +244,7 @@ TEST(at_the_break_even_premium_both_options_cost_the_same)
 {
     g_autoptr(lf_profile) pod = built_in_profile(SUPER_POD);
     lf_question question = question_on(DEEPSEEK, 32);
-    lf_offer offers[] = {{"replicas", pod, 10, true}, {"pod", pod, 12, false}};
+    lf_offer offers[] = {{"replicas", pod, 10, true, NULL}, {"pod", pod, 12, false, NULL}};
     g_autoptr(lf_purchase) first = compare(&question, offers, 2, 0);
     const lf_quote *fabric = quote_at(first, 1);
     assert_ptr_equal(first->winner, fabric);
@@ -262,7 +262,7 @@ TEST(the_servers_carry_the_load_with_none_to_spare)
 {
     g_autoptr(lf_profile) pod = built_in_profile(SUPER_POD);
     lf_question question = question_on(DEEPSEEK, 64);
-    const lf_offer offers[] = {{"replicas", pod, 10, true}, {"pod", pod, 12, false}};
+    const lf_offer offers[] = {{"replicas", pod, 10, true, NULL}, {"pod", pod, 12, false, NULL}};
     g_autoptr(lf_purchase) purchase = compare(&question, offers, 2, 500);
     for (int i = 0; i < 2; i++) {
         const lf_quote *quote = quote_at(purchase, i);
@@ -288,12 +288,13 @@ static lf_profile *measured_server(double seconds, double spread)
     return profile;
 }
 
-static lf_purchase *compare_servers(const lf_profile *fast, const lf_profile *slow)
+static lf_purchase *compare_servers(lf_profile *fast, lf_profile *slow)
 {
     lf_question question = question_on(LF_DEFAULT_MODEL, 16);
     question.pinned = (lf_layout){.devices = 16, .tp = 16};
-    const lf_offer offers[] = {
-        {"replicas", fast, 10, true}, {"same", fast, 10, false}, {"slow", slow, 10, false}};
+    const lf_offer offers[] = {{"replicas", fast, 10, true, NULL},
+                               {"same", fast, 10, false, NULL},
+                               {"slow", slow, 10, false, NULL}};
     return compare(&question, offers, G_N_ELEMENTS(offers), 0);
 }
 
