@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* -1, 0 or 1, for a sort's comparison. */
+#define LF_ORDER(left, right) (((left) > (right)) - ((left) < (right)))
+
 /* These three reorder `values`, and give NaN for none. */
 double lf_median(double *values, size_t count);
 double lf_quantile(double *values, size_t count, double fraction);

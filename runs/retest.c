@@ -25,9 +25,7 @@ typedef struct {
 
 static int by_falling_excess(const void *a, const void *b)
 {
-    double left = ((const candidate *)a)->excess;
-    double right = ((const candidate *)b)->excess;
-    return (left < right) - (left > right);
+    return LF_ORDER(((const candidate *)b)->excess, ((const candidate *)a)->excess);
 }
 
 static void choose(candidate *one, GArray *chosen)

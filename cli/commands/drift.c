@@ -143,8 +143,7 @@ static bool read_settings(const lf_arguments *arguments, lf_drift_settings *sett
     return true;
 }
 
-/* The verdict does not rest on the step time, so a model that cannot be simulated is only a note.
- */
+/* The verdict does not rest on the step time, so a failed simulation is only a note. */
 static GArray *effect(const lf_drift_sides *sides, const lf_model *model, lf_drift *drift)
 {
     if (drift->obstacles->len > 0 && drift->verdict != LF_VERDICT_DRIFT) {

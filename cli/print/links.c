@@ -109,9 +109,8 @@ void lf_print_links(const lf_diagnosis *diagnosis)
     if (links->suspects->len > 0) {
         printf("\nVerdict: %u suspect%s.\n", links->suspects->len,
                links->suspects->len == 1 ? "" : "s");
-    } else if (lf_links_conclusive(links)) {
-        puts("\nVerdict: no suspect.");
     } else {
-        puts("\nVerdict: inconclusive; see the notes.");
+        printf("\nVerdict: %s.\n",
+               lf_links_conclusive(links) ? "no suspect" : "inconclusive; see the notes");
     }
 }

@@ -1,6 +1,6 @@
 #include "health/drift/drift.h"
-#include "health/drift/gate.h"
 #include "health/drift/likeness.h"
+#include "health/drift/shift.h"
 #include "health/drift/stated.h"
 #include "sim/network/curve.h"
 
@@ -31,11 +31,6 @@ int lf_drift_launches(const lf_profile *profile)
     const lf_calibration *calibration = profile->calibration;
     return calibration && calibration->curves->len > 0 ? (int)MAX(calibration->launches->len, 1)
                                                        : 0;
-}
-
-static const char *tier_name(const side *of, int tier)
-{
-    return of->profile->tiers[tier].name;
 }
 
 static lf_shift shift_over(const comparison *sides, const lf_curve *before, const lf_curve *after,
@@ -80,6 +75,7 @@ static void add_check(comparison *sides, const lf_curve *before, const lf_curve 
 {
     const double *bytes = &g_array_index(sizes, double, 0);
     lf_drift_check check = {.name = lf_curve_label(before),
+                            .tier_name = sides->baseline.profile->tiers[before->shape.tier].name,
                             .op = before->op,
                             .shape = before->shape,
                             .from_bytes = bytes[0],
@@ -93,7 +89,7 @@ static void add_check(comparison *sides, const lf_curve *before, const lf_curve 
 
 static void compare_curves(comparison *sides, const lf_curve *before, const lf_curve *after)
 {
-    const char *tier = tier_name(&sides->baseline, before->shape.tier);
+    const char *tier = sides->baseline.profile->tiers[before->shape.tier].name;
     lf_band bands[LF_MOST_BANDS];
     int count = lf_split_into_bands(before, bands);
     for (int i = 0; i < count; i++) {
@@ -138,7 +134,7 @@ static const lf_curve *find_curve(const side *in, const lf_curve *like,
 static void explain_missing(const comparison *sides, const lf_curve *missing)
 {
     GPtrArray *obstacles = sides->drift->obstacles;
-    const char *tier = tier_name(&sides->baseline, missing->shape.tier);
+    const char *tier = sides->baseline.profile->tiers[missing->shape.tier].name;
     const lf_curve *other = find_curve(&sides->current, missing, same_path);
     g_autofree char *label = lf_curve_label(missing);
     if (!find_curve(&sides->current, missing, same_tier)) {
@@ -154,7 +150,7 @@ static void explain_missing(const comparison *sides, const lf_curve *missing)
 
 static void explain_new(const comparison *sides, const lf_curve *added)
 {
-    const char *tier = tier_name(&sides->current, added->shape.tier);
+    const char *tier = sides->current.profile->tiers[added->shape.tier].name;
     if (!find_curve(&sides->baseline, added, same_tier)) {
         lf_note(sides->drift->obstacles, "the tier %s is missing from the baseline", tier);
     } else if (!find_curve(&sides->baseline, added, same_path)) {
@@ -169,7 +165,7 @@ static void compare_tier(comparison *sides, int tier)
     if (!find_curve(&sides->baseline, &any, same_tier) &&
         !find_curve(&sides->current, &any, same_tier)) {
         lf_note(sides->drift->notes, "the tier %s is measured on neither side, and is not judged",
-                tier_name(&sides->baseline, tier));
+                sides->baseline.profile->tiers[tier].name);
     }
     for (guint i = 0; i < sides->baseline.curves->curves->len; i++) {
         const lf_curve *before = lf_calibration_curve(sides->baseline.curves, i);
@@ -277,7 +273,7 @@ lf_drift *lf_drift_compare(const lf_profile *baseline, const lf_profile *current
         .changed_parameters = lf_changed_parameters(baseline, current, settings->threshold),
     };
     g_array_set_clear_func(drift->checks, clear_check);
-    if (isnan(settings->noise) && lf_both_repeat_exactly(baseline, current)) {
+    if (isnan(settings->noise) && lf_repeats_exactly(baseline) && lf_repeats_exactly(current)) {
         drift->settings.noise = 0;
     }
 

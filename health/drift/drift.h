@@ -23,7 +23,8 @@ typedef struct {
 
 /* One operation on one group shape, over one band of sizes. */
 typedef struct {
-    char *name; /* as lf_curve_label gives it */
+    char *name;            /* as lf_curve_label gives it */
+    const char *tier_name; /* belongs to the baseline */
     lf_op op;
     lf_shape shape;
     double from_bytes;

@@ -1,10 +1,9 @@
-#include "health/drift/gate.h"
+#include "health/drift/shift.h"
 
 #include "core/stats.h"
 
 /* Launches that agree this closely, as a fraction, do not contradict a known noise of zero. */
 #define NEGLIGIBLE_NOISE 1e-3
-#define KNOWN_FREEDOM INFINITY
 /* With one launch a side the noise is unknown. Whatever it is, it hides a change at the threshold
  * within a tenth of the threshold less than 5% of the time. */
 #define COINCIDENCE_SHARE 0.1
@@ -56,7 +55,7 @@ static void settle_variance(lf_shift *shift, double noise)
     }
     if (!isnan(noise) && !(shift->variance > believable * believable)) {
         shift->variance = fmax(shift->variance, noise * noise);
-        shift->freedom = KNOWN_FREEDOM;
+        shift->freedom = INFINITY;
     } else if (shift->scatter > shift->variance) {
         shift->variance = shift->scatter;
     }
@@ -102,9 +101,7 @@ static void judge_alone(GArray *checks, const GArray *evidence, guint index, dou
 
 static int by_p_value(const void *a, const void *b)
 {
-    double left = (*(lf_drift_check *const *)a)->p_value;
-    double right = (*(lf_drift_check *const *)b)->p_value;
-    return (left > right) - (left < right);
+    return LF_ORDER((*(lf_drift_check *const *)a)->p_value, (*(lf_drift_check *const *)b)->p_value);
 }
 
 /* Holm's step-down procedure, which holds however the checks depend on each other. */

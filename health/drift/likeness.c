@@ -90,15 +90,10 @@ bool lf_check_likeness(const lf_profile *baseline, const lf_profile *current, lf
     return true;
 }
 
-static bool repeats_exactly(const lf_profile *profile)
+bool lf_repeats_exactly(const lf_profile *profile)
 {
     return lf_drift_launches(profile) == 0 ||
            g_strcmp0(fact_of(profile, "clock"), "simulated") == 0;
-}
-
-bool lf_both_repeat_exactly(const lf_profile *baseline, const lf_profile *current)
-{
-    return repeats_exactly(baseline) && repeats_exactly(current);
 }
 
 static void clear_difference(gpointer data)
@@ -166,10 +161,10 @@ typedef struct {
 
 static char *describe_parameter(const lf_parameter *parameter, lf_label (*format)(double))
 {
+    lf_label value = format(parameter->estimate.value);
     return parameter->source == LF_SOURCE_MEASURED
-               ? g_strdup(format(parameter->estimate.value).text)
-               : g_strdup_printf("%s (%s)", format(parameter->estimate.value).text,
-                                 lf_source_names[parameter->source]);
+               ? g_strdup(value.text)
+               : g_strdup_printf("%s (%s)", value.text, lf_source_names[parameter->source]);
 }
 
 static void add_parameter(GArray *differences, const char *owner, const parameter_pair *pair,

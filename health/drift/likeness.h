@@ -7,8 +7,8 @@
 /* Adds to the obstacles and notes. False where a difference in time would say nothing about the
  * fabric, because the two were measured through different things. */
 bool lf_check_likeness(const lf_profile *baseline, const lf_profile *current, lf_drift *drift);
-/* Whether both would give the very same times at every launch. */
-bool lf_both_repeat_exactly(const lf_profile *baseline, const lf_profile *current);
+/* Whether it would give the very same times at every launch. */
+bool lf_repeats_exactly(const lf_profile *profile);
 
 /* Both give lf_difference. */
 GArray *lf_changed_facts(const lf_profile *baseline, const lf_profile *current);

@@ -1,6 +1,7 @@
 #include "health/drift/shift.h"
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_pow_int.h>
 #include <math.h>
 
 #define INTERVAL_TAIL 0.05 /* two one-sided tests at 5%: a 90% interval */
@@ -17,6 +18,7 @@ enum { ENOUGH_LAUNCHES = 3, ADVISED_LAUNCHES = 5, MOST_ADVISED_LAUNCHES = 200 };
 /* A two-way analysis of variance of one side: launches by sizes. */
 typedef struct {
     double mean;
+    double mean_variance;
     double launch_squares;   /* of the launches' means about the side's */
     double residual_squares; /* of what neither launch nor size explains */
 } spread;
@@ -30,11 +32,6 @@ static double mean_of(const double *values, int count, int stride)
     return sum / count;
 }
 
-static double square(double value)
-{
-    return value * value;
-}
-
 static spread spread_of(const lf_readings *side)
 {
     spread result = {.mean = mean_of(side->log_s, side->launches * side->sizes, 1)};
@@ -45,24 +42,21 @@ static spread spread_of(const lf_readings *side)
     for (int launch = 0; launch < side->launches; launch++) {
         const double *row = side->log_s + (ptrdiff_t)launch * side->sizes;
         double offset = mean_of(row, side->sizes, 1) - result.mean;
-        result.launch_squares += square(offset);
+        result.launch_squares += gsl_pow_2(offset);
         for (int size = 0; size < side->sizes; size++) {
-            result.residual_squares += square(row[size] - size_means[size] - offset);
+            result.residual_squares += gsl_pow_2(row[size] - size_means[size] - offset);
         }
     }
+    result.mean_variance =
+        side->exact ? 0 : result.launch_squares / (side->launches - 1) / side->launches;
     return result;
 }
 
 /* Satterthwaite's degrees of freedom of a sum of two variance estimates. */
 static double joint_freedom(double a, double a_freedom, double b, double b_freedom)
 {
-    double doubt = (a > 0 ? square(a) / a_freedom : 0) + (b > 0 ? square(b) / b_freedom : 0);
-    return doubt > 0 ? square(a + b) / doubt : a_freedom + b_freedom;
-}
-
-static double variance_of_mean(const lf_readings *side, const spread *seen)
-{
-    return side->exact ? 0 : seen->launch_squares / (side->launches - 1) / side->launches;
+    double doubt = (a > 0 ? gsl_pow_2(a) / a_freedom : 0) + (b > 0 ? gsl_pow_2(b) / b_freedom : 0);
+    return doubt > 0 ? gsl_pow_2(a + b) / doubt : a_freedom + b_freedom;
 }
 
 /* Noise that is separate for each size is seen once at every size, but noise common to a launch
@@ -86,9 +80,9 @@ static double scatter_of(const lf_readings *baseline, const lf_readings *current
     int sizes = baseline->sizes;
     double squares = 0;
     for (int size = 0; size < sizes; size++) {
-        squares +=
-            square(mean_of(current->log_s + size, current->launches, sizes) -
-                   mean_of(baseline->log_s + size, baseline->launches, sizes) - shift->log_ratio);
+        squares += gsl_pow_2(mean_of(current->log_s + size, current->launches, sizes) -
+                             mean_of(baseline->log_s + size, baseline->launches, sizes) -
+                             shift->log_ratio);
     }
     return squares / MAX(sizes - 1, 1) / sizes / shift->weight;
 }
@@ -111,8 +105,8 @@ lf_shift lf_estimate_shift(const lf_readings *baseline, const lf_readings *curre
         return shift;
     }
     if (!lf_shift_has_few_launches(&shift)) {
-        double a = variance_of_mean(baseline, &before);
-        double b = variance_of_mean(current, &after);
+        double a = before.mean_variance;
+        double b = after.mean_variance;
         shift.variance = (a + b) / shift.weight;
         shift.freedom = joint_freedom(a, baseline->launches - 1, b, current->launches - 1);
     } else if (freedom > 0) {

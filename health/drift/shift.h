@@ -26,4 +26,14 @@ double lf_shift_p_value(const lf_shift *shift, double margin);
  * at the level `alpha`, or as stable. 0 where the shift is too near the margin. */
 int lf_shift_launches_needed(const lf_shift *shift, double margin, double alpha);
 
+/* What stands behind the check of the same index. */
+typedef struct {
+    lf_shift shift;
+    double looks; /* its p-value is multiplied by this, for the sizes that were looked at */
+} lf_check_evidence;
+
+/* Fills in the times, change, p-value, verdict and launches needed of each check, with one
+ * false-alarm rate for them all. */
+void lf_judge_checks(GArray *checks, GArray *evidence, const lf_drift_settings *settings);
+
 #endif

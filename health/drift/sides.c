@@ -81,11 +81,6 @@ static lf_profile *fit_side(lf_base_choice choice, lf_run *run, const lf_profile
     return base ? lf_fit(run, base, &settings, error) : NULL;
 }
 
-static bool is_profile(const char *operand)
-{
-    return !g_file_test(operand, G_FILE_TEST_IS_DIR) && lf_is_profile_operand(operand);
-}
-
 static void add_warnings(GPtrArray *to, const char *side, const GPtrArray *from, guint first)
 {
     for (guint i = first; i < from->len; i++) {
@@ -112,7 +107,8 @@ bool lf_load_drift_sides(const lf_drift_sources *sources, lf_drift_sides *sides,
     const lf_side_source *const given[] = {&sources->baseline, &sources->current};
     lf_profile **const profiles[] = {&sides->baseline, &sides->current};
     for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
-        if (is_profile(given[i]->name) &&
+        if (!g_file_test(given[i]->name, G_FILE_TEST_IS_DIR) &&
+            lf_is_profile_operand(given[i]->name) &&
             !open_profile(given[i], profiles[i], sides->files, error)) {
             return false;
         }

@@ -18,9 +18,7 @@ static void add_point(GArray *points, const lf_drift *drift, lf_drift_point poin
         }
     }
     if (count > 0) {
-        point.change.value /= count;
-        point.change.low /= count;
-        point.change.high /= count;
+        point.change = lf_scale(point.change, 1.0 / count);
         g_array_append_val(points, point);
     }
 }

@@ -1,4 +1,4 @@
-#include "health/links/symptoms.h"
+#include "health/links/part.h"
 
 #include "core/stats.h"
 

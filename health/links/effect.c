@@ -4,16 +4,6 @@
 
 #include <math.h>
 
-static int ranks_in_use(const lf_links *links)
-{
-    int ranks = 0;
-    for (guint i = 0; i < links->pairs->len; i++) {
-        const lf_pair_time *pair = &g_array_index(links->pairs, lf_pair_time, i);
-        ranks = MAX(ranks, MAX(pair->from, pair->to) + 1);
-    }
-    return ranks;
-}
-
 static bool effect_suspect(const lf_suspect *suspect, const lf_profile *profile,
                            const lf_model *model, int ranks, lf_suspect_effect *effect,
                            GError **error)
@@ -52,10 +42,9 @@ GArray *lf_suspect_effects(const lf_links *links, const lf_profile *profile, con
 {
     g_autoptr(GArray) effects = g_array_new(FALSE, FALSE, sizeof(lf_suspect_effect));
     g_array_set_clear_func(effects, clear_effect);
-    int ranks = ranks_in_use(links);
     for (guint i = 0; i < links->suspects->len; i++) {
         lf_suspect_effect effect = {0};
-        if (!effect_suspect(&g_array_index(links->suspects, lf_suspect, i), profile, model, ranks,
+        if (!effect_suspect(lf_suspect_at(links->suspects, i), profile, model, links->ranks,
                             &effect, error)) {
             return NULL;
         }

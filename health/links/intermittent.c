@@ -1,6 +1,6 @@
 /* A link that loses a frame now and then has a healthy median and a long tail. Every fabric has
  * some late timings, so a part is blamed only for far more than its share of them. */
-#include "health/links/symptoms.h"
+#include "health/links/part.h"
 
 #include <math.h>
 

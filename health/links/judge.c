@@ -1,6 +1,4 @@
-#include "health/links/links.h"
-#include "health/links/suspects.h"
-#include "health/links/symptoms.h"
+#include "health/links/part.h"
 
 #include "core/stats.h"
 
@@ -38,6 +36,7 @@ static void describe_tier(lf_links *links, const lf_probe *probe)
         const lf_pair_time times[] = {{pair->from, pair->to, probe->tier, relative},
                                       {pair->to, pair->from, probe->tier, relative}};
         g_array_append_vals(links->pairs, times, probe->directed ? 1 : 2);
+        links->ranks = MAX(links->ranks, MAX(pair->from, pair->to) + 1);
         tier->retested += pair->alone.count > 0;
     }
 }
@@ -48,7 +47,7 @@ static void search_probe(lf_links *links, lf_search *search)
         return;
     }
     lf_tier_scan *tier = &links->tiers[search->probe->tier];
-    tier->judged = true;
+    tier->judged = links->any_judged = true;
     lf_find_crowding(search);
     if (!lf_find_slow(search)) {
         links->uneven = true;
@@ -205,18 +204,9 @@ void lf_links_excuse_oversubscription(lf_links *links, const lf_profile *profile
     }
 }
 
-bool lf_links_any_judged(const lf_links *links)
-{
-    bool any = false;
-    for (int tier = 0; tier < links->grid.dimensions; tier++) {
-        any = any || links->tiers[tier].judged;
-    }
-    return any;
-}
-
 bool lf_links_conclusive(const lf_links *links)
 {
-    return lf_links_any_judged(links) && !links->uneven && !links->has_dead_link;
+    return links->any_judged && !links->uneven && !links->has_dead_link;
 }
 
 void lf_links_free(lf_links *links)

@@ -52,6 +52,7 @@ typedef struct {
     char *name; /* "rank 17", "uplink of node 1" */
     lf_group *ranks;
     GArray *symptoms; /* lf_symptom */
+    double slowdown;  /* the worst of theirs */
 } lf_suspect;
 
 /* One direction of one pair, with the largest messages measured; as in the scan if there was one.
@@ -76,7 +77,9 @@ typedef struct {
 
 typedef struct {
     lf_grid grid;
+    int ranks; /* of the job: one more than the highest that was timed */
     double threshold;
+    bool any_judged;
     bool uneven;        /* some tier has so many slow links that none can be blamed */
     bool has_dead_link; /* some pair could not connect, and not for how its tier is wired */
     lf_tier_scan tiers[LF_MAX_DIMENSIONS];
@@ -95,7 +98,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_links, lf_links_free)
 
 /* Turns crowded uplinks into notes as far as `profile`, of the same grid, states that they are. */
 void lf_links_excuse_oversubscription(lf_links *links, const lf_profile *profile);
-bool lf_links_any_judged(const lf_links *links);
 /* Whether an empty list of suspects means a healthy fabric. */
 bool lf_links_conclusive(const lf_links *links);
 
@@ -105,7 +107,6 @@ static inline const lf_suspect *lf_suspect_at(const GArray *suspects, guint inde
 }
 
 bool lf_suspect_has_rank(const lf_suspect *suspect, int rank);
-double lf_suspect_slowdown(const lf_suspect *suspect);
 /* "takes 25.0% longer when sending (stream of 1 MiB; 288 timings of 16 pairs)". */
 char *lf_symptom_describe(const lf_symptom *symptom);
 

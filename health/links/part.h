@@ -74,4 +74,16 @@ void lf_set_aside(const lf_candidate_part *candidate);
 /* The chance of `late` or more among `count` timings, were they like the others (Fisher). */
 double lf_chance_of_so_many(int64_t late, int64_t count, int64_t other_late, int64_t other_count);
 
+/* The three searches of a probe, in the order in which they run. Each adds to the findings, and
+ * sets aside the pairs that it explains. The first finds pairs that are slow together and fast
+ * alone, and keeps only their retests. The second gives false where so many links are slow that
+ * the tier has no one healthy speed. */
+void lf_find_crowding(const lf_search *search);
+bool lf_find_slow(lf_search *search);
+void lf_find_intermittent(const lf_search *search);
+
+/* Sets the suspects and the unconfirmed of `links`, whose grid and tiers are filled in, from the
+ * findings of all probes, so that one fault is named once. */
+void lf_name_suspects(lf_links *links, GArray *findings);
+
 #endif

@@ -17,11 +17,6 @@ typedef struct {
     double value;
 } row;
 
-static int compare(uint64_t left, uint64_t right)
-{
-    return (left > right) - (left < right);
-}
-
 static int by_pair(const void *a, const void *b)
 {
     const int *left = ((const row *)a)->sample->group->ranks;
@@ -51,8 +46,9 @@ static int by_cell(const void *a, const void *b)
 {
     const lf_sample *left = ((const row *)a)->sample;
     const lf_sample *right = ((const row *)b)->sample;
-    const int orders[] = {compare(left->bytes, right->bytes), compare(left->method, right->method),
-                          load_of(left) - load_of(right), g_strcmp0(left->variant, right->variant),
+    const int orders[] = {LF_ORDER(left->bytes, right->bytes),
+                          LF_ORDER(left->method, right->method), load_of(left) - load_of(right),
+                          g_strcmp0(left->variant, right->variant),
                           g_strcmp0(left->transport, right->transport)};
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++) {
         if (orders[i] != 0) {
@@ -232,23 +228,16 @@ static int by_tier_and_worth(const void *a, const void *b)
         return left->latency_bound - right->latency_bound;
     }
     /* Pairs count by direction, so a stream comes before a ping-pong of the same links. */
-    int order = compare(right->pairs->len, left->pairs->len);
-    return order != 0 ? order : compare(right->bytes, left->bytes);
-}
-
-static bool has_scan(const lf_run *run)
-{
-    for (guint i = 0; i < run->samples->len; i++) {
-        if (lf_run_sample(run, i)->phase == LF_PHASE_SCAN) {
-            return true;
-        }
-    }
-    return false;
+    int order = LF_ORDER(right->pairs->len, left->pairs->len);
+    return order != 0 ? order : LF_ORDER(right->bytes, left->bytes);
 }
 
 GPtrArray *lf_collect_probes(const lf_run *run, const lf_grid *grid)
 {
-    lf_phase wanted = has_scan(run) ? LF_PHASE_SCAN : LF_PHASE_SWEEP;
+    lf_phase wanted = LF_PHASE_SWEEP;
+    for (guint i = 0; i < run->samples->len; i++) {
+        wanted = lf_run_sample(run, i)->phase == LF_PHASE_SCAN ? LF_PHASE_SCAN : wanted;
+    }
     GPtrArray *samples[LF_MAX_DIMENSIONS][LF_OP_COUNT] = {{NULL}};
     for (guint i = 0; i < run->samples->len; i++) {
         lf_sample *sample = lf_run_sample(run, i);

@@ -1,11 +1,12 @@
 /* A slow row or column of the pair matrix blames an endpoint, and a lone cell blames a link. Each
  * must be slower than the healthy pairs by more than the threshold, beyond their scatter. */
-#include "health/links/symptoms.h"
+#include "health/links/part.h"
 
 #include "core/stats.h"
-#include "health/links/healthy.h"
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #define MEDIAN_VARIANCE G_PI_2 /* of a normal sample's median, over that of its mean */
@@ -16,6 +17,8 @@
 /* The part of the threshold that a link gets on top of chance, as times have a longer tail than
  * the normal distribution. */
 #define TAIL_ALLOWANCE 0.5
+#define SEED_SHARE 0.3
+#define CLUSTER_DEVIATIONS 3.5
 
 enum { LEAST_PARTS_FOR_SCATTER = 8, ALWAYS_FEW_LINKS = 2 };
 
@@ -25,6 +28,38 @@ typedef struct {
     double quartile; /* SLOW_SHARE of its pairs are at least this slow */
     guint pairs;
 } level;
+
+typedef struct {
+    double centre;
+    double deviation;
+    size_t count;
+} cluster;
+
+static cluster describe(const double *sorted, size_t count)
+{
+    return (cluster){gsl_stats_median_from_sorted_data(sorted, 1, count),
+                     gsl_stats_sd(sorted, 1, count), count};
+}
+
+/* The fastest cluster of log times, grown until the next value lies beyond both its scatter and
+ * `margin`. One slow node of three slows two pairs in three, so a median would not do. Sorts
+ * `values`, of which there must be two or more. */
+static cluster fastest_cluster(double *values, size_t count, double margin)
+{
+    gsl_sort(values, 1, count);
+    cluster fastest = describe(values, MAX((size_t)(SEED_SHARE * (double)count), 2));
+    for (;;) {
+        double limit = fastest.centre + fmax(margin, CLUSTER_DEVIATIONS * fastest.deviation);
+        size_t within = fastest.count;
+        while (within < count && values[within] <= limit) {
+            within++;
+        }
+        if (within == fastest.count) {
+            return fastest;
+        }
+        fastest = describe(values, within);
+    }
+}
 
 static level level_of(const lf_candidate_part *candidate)
 {
@@ -44,9 +79,7 @@ static level level_of(const lf_candidate_part *candidate)
 
 static int by_falling_quartile(const void *a, const void *b)
 {
-    double left = ((const level *)a)->quartile;
-    double right = ((const level *)b)->quartile;
-    return (left < right) - (left > right);
+    return LF_ORDER(((const level *)b)->quartile, ((const level *)a)->quartile);
 }
 
 static guint tally(GHashTable *counts, int key)
@@ -80,7 +113,7 @@ static bool has_narrower_cause(const level *seen, const lf_grid *grid)
 
 /* Of the pairs that are neither set aside nor in `without`, which may be NULL. */
 static bool find_healthy(const lf_search *search, const lf_candidate_part *without,
-                         lf_healthy *healthy)
+                         cluster *healthy)
 {
     const lf_probe *probe = search->probe;
     g_autofree bool *excluded = g_new0(bool, probe->pairs->len);
@@ -100,7 +133,7 @@ static bool find_healthy(const lf_search *search, const lf_candidate_part *witho
     if (count < 2) {
         return false;
     }
-    *healthy = lf_fastest_cluster(values, count, search->margin);
+    *healthy = fastest_cluster(values, count, search->margin);
     /* A few pairs may agree by luck more closely than their own repeats allow. */
     healthy->deviation =
         fmax(healthy->deviation, probe->repeat_noise / sqrt(timings / (double)count));
@@ -108,7 +141,7 @@ static bool find_healthy(const lf_search *search, const lf_candidate_part *witho
 }
 
 /* How far above the healthy centre chance alone takes one of `tries` values. */
-static double chance_excess(const lf_search *search, const lf_healthy *healthy, double variance,
+static double chance_excess(const lf_search *search, const cluster *healthy, double variance,
                             guint tries)
 {
     double of_centre = MEDIAN_VARIANCE * pow(healthy->deviation, 2) / (double)healthy->count;
@@ -127,7 +160,7 @@ static double chance_among_parts(const lf_search *search, const GArray *levels, 
     for (guint i = index + 1; i < levels->len; i++) {
         medians[count++] = g_array_index(levels, level, i).median;
     }
-    lf_healthy parts = lf_fastest_cluster(medians, count, search->margin);
+    cluster parts = fastest_cluster(medians, count, search->margin);
     return parts.count < LEAST_PARTS_FOR_SCATTER
                ? 0
                : chance_excess(search, &parts, pow(parts.deviation, 2), levels->len);
@@ -135,7 +168,7 @@ static double chance_among_parts(const lf_search *search, const GArray *levels, 
 
 static bool judge_part(const lf_search *search, const GArray *levels, guint index, const level *now)
 {
-    lf_healthy healthy;
+    cluster healthy;
     if (!find_healthy(search, now->candidate, &healthy)) {
         return false;
     }
@@ -243,7 +276,7 @@ static void judge_link(const lf_search *search, const lf_candidate_part *slow, t
 
 static bool find_slow_links(lf_search *search)
 {
-    lf_healthy healthy;
+    cluster healthy;
     if (!find_healthy(search, NULL, &healthy)) {
         return true;
     }

@@ -1,4 +1,6 @@
-#include "health/links/suspects.h"
+#include "health/links/part.h"
+
+#include "core/stats.h"
 
 #include <math.h>
 
@@ -9,7 +11,7 @@ const char *const lf_suspect_kind_names[] = {"link", "rank", "node", "uplink", N
 const char *const lf_symptom_kind_names[] = {"slow", "intermittent", "crowded", NULL};
 const char *const lf_direction_names[] = {"both", "sending", "receiving", NULL};
 
-static const lf_link_finding *finding_at(const GArray *findings, guint index)
+static lf_link_finding *finding_at(const GArray *findings, guint index)
 {
     return &g_array_index(findings, lf_link_finding, index);
 }
@@ -21,8 +23,7 @@ static void doubt_lone_timings(GArray *findings)
         lone += finding_at(findings, i)->symptom.timings == 1;
     }
     for (guint i = 0; lone > MOST_LONE_TIMINGS && i < findings->len; i++) {
-        g_array_index(findings, lf_link_finding, i).confirmed &=
-            finding_at(findings, i)->symptom.timings > 1;
+        finding_at(findings, i)->confirmed &= finding_at(findings, i)->symptom.timings > 1;
     }
 }
 
@@ -128,12 +129,14 @@ static void add_finding(GArray *suspects, const lf_link_finding *finding, lf_sus
             symptom.direction = same ? symptom.direction : LF_BOTH_WAYS;
             if (same || !has_symptom_on(known, symptom.tier)) {
                 g_array_append_val(known->symptoms, symptom);
+                known->slowdown = fmax(known->slowdown, symptom.slowdown);
             }
             return;
         }
     }
     lf_suspect suspect = {kind, g_steal_pointer(&name), ranks_of(&finding->part, grid),
-                          g_array_new(FALSE, FALSE, sizeof(lf_symptom))};
+                          g_array_new(FALSE, FALSE, sizeof(lf_symptom)),
+                          fmax(1, finding->symptom.slowdown)};
     g_array_append_val(suspect.symptoms, finding->symptom);
     g_array_append_val(suspects, suspect);
 }
@@ -148,15 +151,13 @@ static void clear_suspect(gpointer data)
 
 static int by_scope(const void *a, const void *b)
 {
-    return (int)((const lf_link_finding *)a)->part.scope -
-           (int)((const lf_link_finding *)b)->part.scope;
+    return LF_ORDER(((const lf_link_finding *)a)->part.scope,
+                    ((const lf_link_finding *)b)->part.scope);
 }
 
 static int by_falling_slowdown(const void *a, const void *b)
 {
-    double left = lf_suspect_slowdown(a);
-    double right = lf_suspect_slowdown(b);
-    return (left < right) - (left > right);
+    return LF_ORDER(((const lf_suspect *)b)->slowdown, ((const lf_suspect *)a)->slowdown);
 }
 
 static GArray *gather(const lf_links *links, const GArray *findings, bool confirmed)
@@ -167,7 +168,7 @@ static GArray *gather(const lf_links *links, const GArray *findings, bool confir
         const lf_link_finding *finding = finding_at(findings, i);
         bool explained = false;
         for (guint known = 0; !confirmed && known < links->suspects->len; known++) {
-            const lf_suspect *suspect = &g_array_index(links->suspects, lf_suspect, known);
+            const lf_suspect *suspect = lf_suspect_at(links->suspects, known);
             explained = explained || explains(suspect, finding, &links->grid) ||
                         (suspect->kind == LF_SUSPECT_LINK &&
                          lf_suspect_has_rank(suspect, finding->part.first) &&
@@ -197,15 +198,6 @@ bool lf_suspect_has_rank(const lf_suspect *suspect, int rank)
         }
     }
     return false;
-}
-
-double lf_suspect_slowdown(const lf_suspect *suspect)
-{
-    double worst = 1;
-    for (guint i = 0; i < suspect->symptoms->len; i++) {
-        worst = fmax(worst, g_array_index(suspect->symptoms, lf_symptom, i).slowdown);
-    }
-    return worst;
 }
 
 char *lf_symptom_describe(const lf_symptom *symptom)

@@ -26,7 +26,7 @@ char *lf_drift_describe_side(const lf_drift_side *side);
 /* One or two sentences to follow the verdict. */
 char *lf_drift_headline(const lf_drift_report *report);
 /* "RoCE pingpong, 2 ranks as 2x1x1, at 1 MiB to 8 MiB", and "+24.1% (+23.0% to +25.2%)". */
-char *lf_drift_name_check(const lf_drift_report *report, const lf_drift_check *check);
+char *lf_drift_name_check(const lf_drift_check *check);
 lf_label lf_drift_format_change(lf_estimate change);
 
 #define LF_DRIFT_TABLE_ALIGNMENT "llllrrrl"

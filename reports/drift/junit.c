@@ -42,9 +42,9 @@ static void add_case(test_cases *cases, const char *group, const char *name, lf_
     g_string_append(cases->xml, "\n    </testcase>\n");
 }
 
-static void add_check(test_cases *cases, const lf_drift_report *report, const lf_drift_check *check)
+static void add_check(test_cases *cases, const lf_drift_check *check)
 {
-    g_autofree char *name = lf_drift_name_check(report, check);
+    g_autofree char *name = lf_drift_name_check(check);
     g_autoptr(GString) message = g_string_new(NULL);
     g_string_printf(message, "was %s, is now %s: %s", lf_format_seconds(check->baseline_s).text,
                     lf_format_seconds(check->current_s).text,
@@ -52,8 +52,7 @@ static void add_check(test_cases *cases, const lf_drift_report *report, const lf
     if (check->launches_needed > 0) {
         g_string_append_printf(message, "; needs %d launches a side", check->launches_needed);
     }
-    add_case(cases, report->baseline.profile->tiers[check->shape.tier].name, name, check->verdict,
-             message->str);
+    add_case(cases, check->tier_name, name, check->verdict, message->str);
 }
 
 static char *escaped_summary(const lf_drift_report *report)
@@ -85,7 +84,7 @@ char *lf_drift_to_junit(const lf_drift_report *report)
         add_case(&cases, "likeness", obstacle, LF_VERDICT_INCONCLUSIVE, obstacle);
     }
     for (guint i = 0; i < drift->checks->len; i++) {
-        add_check(&cases, report, lf_check_at(drift->checks, i));
+        add_check(&cases, lf_check_at(drift->checks, i));
     }
     g_autofree char *summary = escaped_summary(report);
     g_autofree char *counts = g_strdup_printf(

@@ -1,10 +1,5 @@
 #include "reports/drift/drift.h"
 
-static const char *tier_of(const lf_drift_report *report, const lf_drift_check *check)
-{
-    return report->baseline.profile->tiers[check->shape.tier].name;
-}
-
 /* Never "-0.0%". */
 static double percent(double log_ratio)
 {
@@ -31,10 +26,10 @@ static char *format_sizes(const lf_drift_check *check)
                : g_strdup_printf("%s to %s", from.text, lf_format_bytes(check->to_bytes).text);
 }
 
-char *lf_drift_name_check(const lf_drift_report *report, const lf_drift_check *check)
+char *lf_drift_name_check(const lf_drift_check *check)
 {
     g_autofree char *sizes = format_sizes(check);
-    return g_strdup_printf("%s %s, at %s", tier_of(report, check), check->name, sizes);
+    return g_strdup_printf("%s %s, at %s", check->tier_name, check->name, sizes);
 }
 
 char *lf_drift_describe_side(const lf_drift_side *side)
@@ -88,7 +83,7 @@ char *lf_drift_headline(const lf_drift_report *report)
     } else if (drift->verdict == LF_VERDICT_STABLE) {
         g_string_printf(text, "%u of %u checks are within %s.", deciding, deciding, threshold.text);
     } else {
-        g_autofree char *name = lf_drift_name_check(report, worst);
+        g_autofree char *name = lf_drift_name_check(worst);
         g_string_printf(text, "%u of %u checks moved by more than %s. The worst takes %s %s: %s.",
                         deciding, drift->checks->len, threshold.text,
                         lf_format_percent(fabs(expm1(worst->change.value))).text,
@@ -125,7 +120,7 @@ static char **row_of(const lf_drift_report *report, const lf_drift_check *check)
     lf_label before = lf_format_seconds(check->baseline_s);
     lf_label after = lf_format_seconds(check->current_s);
     lf_label change = lf_drift_format_change(check->change);
-    const char *cells[] = {tier_of(report, check),
+    const char *cells[] = {check->tier_name,
                            lf_op_names[check->op],
                            group,
                            sizes,

@@ -30,15 +30,15 @@ static json_t *checks_to_json(const lf_drift_report *report)
     json_t *list = json_array();
     for (guint i = 0; i < report->drift->checks->len; i++) {
         const lf_drift_check *check = lf_check_at(report->drift->checks, i);
-        g_autofree char *name = lf_drift_name_check(report, check);
-        json_t *object = json_pack(
-            "{so ss si so ss si ss sI sI so so}", "name", lf_json_text(name), "verdict",
-            lf_verdict_names[check->verdict], "tier", check->shape.tier, "tier_name",
-            lf_json_text(report->baseline.profile->tiers[check->shape.tier].name), "op",
-            lf_op_names[check->op], "ranks", check->shape.ranks, "shape",
-            lf_shape_label(&check->shape).text, "from_bytes", (json_int_t)check->from_bytes,
-            "to_bytes", (json_int_t)check->to_bytes, "p_value", lf_json_number(check->p_value),
-            "launches_needed", launches_to_json(check->launches_needed));
+        g_autofree char *name = lf_drift_name_check(check);
+        json_t *object =
+            json_pack("{so ss si so ss si ss sI sI so so}", "name", lf_json_text(name), "verdict",
+                      lf_verdict_names[check->verdict], "tier", check->shape.tier, "tier_name",
+                      lf_json_text(check->tier_name), "op", lf_op_names[check->op], "ranks",
+                      check->shape.ranks, "shape", lf_shape_label(&check->shape).text, "from_bytes",
+                      (json_int_t)check->from_bytes, "to_bytes", (json_int_t)check->to_bytes,
+                      "p_value", lf_json_number(check->p_value), "launches_needed",
+                      launches_to_json(check->launches_needed));
         json_array_append_new(
             list, with_times(object, check->baseline_s, check->current_s, check->change));
     }

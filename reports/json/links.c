@@ -65,13 +65,13 @@ static json_t *suspects_to_json(const lf_diagnosis *diagnosis, const GArray *sus
                                   symptom_to_json(&g_array_index(suspect->symptoms, lf_symptom, s),
                                                   diagnosis->profile));
         }
-        json_array_append_new(
-            list,
-            json_pack("{ss so ss so so so so so}", "kind", lf_suspect_kind_names[suspect->kind],
-                      "ranks", ranks, "name", suspect->name, "hosts", lf_json_texts(hosts),
-                      "slowdown", lf_json_number(lf_suspect_slowdown(suspect)), "step",
-                      effect_to_json(effects, i), "symptoms", symptoms, "port_errors",
-                      port_errors_to_json(diagnosis->links, suspect)));
+        json_array_append_new(list, json_pack("{ss so ss so so so so so}", "kind",
+                                              lf_suspect_kind_names[suspect->kind], "ranks", ranks,
+                                              "name", suspect->name, "hosts", lf_json_texts(hosts),
+                                              "slowdown", lf_json_number(suspect->slowdown), "step",
+                                              effect_to_json(effects, i), "symptoms", symptoms,
+                                              "port_errors",
+                                              port_errors_to_json(diagnosis->links, suspect)));
     }
     return list;
 }

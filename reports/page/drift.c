@@ -4,11 +4,6 @@
 
 enum { HEIGHT = 360 };
 
-static double percent(double log_ratio)
-{
-    return 100 * expm1(log_ratio);
-}
-
 /* Gives the block's number, or -1 where the tier has no such operation. */
 static int write_series(lf_plot *plot, const GArray *points, int tier, lf_op op)
 {
@@ -24,9 +19,9 @@ static int write_series(lf_plot *plot, const GArray *points, int tier, lf_op op)
         }
         lf_estimate change = point->change;
         bool bounded = isfinite(change.low) && isfinite(change.high);
-        lf_plot_data(plot, "%d %g %g %g\n", point->run + 1, percent(change.value),
-                     percent(bounded ? change.low : change.value),
-                     percent(bounded ? change.high : change.value));
+        lf_plot_data(plot, "%d %g %g %g\n", point->run + 1, 100 * expm1(change.value),
+                     100 * expm1(bounded ? change.low : change.value),
+                     100 * expm1(bounded ? change.high : change.value));
     }
     return block;
 }

@@ -6,16 +6,6 @@
 /* Past this many ranks a cell holds several pairs, and shows the slowest. */
 enum { MOST_CELLS = 96, WIDTH = 700, HEIGHT = 600 };
 
-static int ranks_in_use(const GArray *pairs)
-{
-    int ranks = 0;
-    for (guint i = 0; i < pairs->len; i++) {
-        const lf_pair_time *pair = &g_array_index(pairs, lf_pair_time, i);
-        ranks = MAX(ranks, MAX(pair->from, pair->to) + 1);
-    }
-    return ranks;
-}
-
 /* Gives the largest departure from the median. */
 static double write_cells(lf_plot *plot, const GArray *pairs, int ranks_per_cell)
 {
@@ -42,7 +32,7 @@ static void add_heat_map(lf_page *page)
 {
     enum { TICKS = 8 };
     const GArray *pairs = page->links->pairs;
-    int ranks = ranks_in_use(pairs);
+    int ranks = page->links->ranks;
     int ranks_per_cell = MAX(1, (ranks + MOST_CELLS - 1) / MOST_CELLS);
     g_autoptr(lf_plot) plot = lf_page_plot(page, "pairs", WIDTH, HEIGHT);
     g_autofree char *title = lf_page_title(page, -1, "Each pair's time against its tier's median");
@@ -100,7 +90,7 @@ void lf_page_pairs(lf_page *page)
     if (!page->links || page->links->pairs->len == 0) {
         return;
     }
-    gint64 ranks = ranks_in_use(page->links->pairs);
+    gint64 ranks = page->links->ranks;
     lf_page_add(page, "<h2 id=\"pairs\">Pairs</h2>\n");
     add_suspects(page);
     if (page->links->pairs->len < ranks * (ranks - 1)) {
@@ -109,7 +99,7 @@ void lf_page_pairs(lf_page *page)
                     "measures them all.</p>\n",
                     page->links->pairs->len);
     }
-    if (lf_links_any_judged(page->links)) {
+    if (page->links->any_judged) {
         add_heat_map(page);
     }
 }
