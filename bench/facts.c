@@ -30,3 +30,13 @@ void lf_facts_from_environment(GArray *facts, const char *const *prefixes)
         }
     }
 }
+
+char *lf_read_kernel_file(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *path = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
+}

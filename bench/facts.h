@@ -1,4 +1,4 @@
-/* Ways to set the facts of a run. */
+/* Ways to find and set the facts of a run. */
 #ifndef LINKFIT_BENCH_FACTS_H
 #define LINKFIT_BENCH_FACTS_H
 
@@ -9,5 +9,7 @@ void lf_facts_printf(GArray *facts, const char *key, const char *format, ...) G_
 void lf_facts_merge(GArray *facts, const char *prefix, const GArray *from);
 /* Records each variable whose name starts with one of `prefixes`, which end with NULL. */
 void lf_facts_from_environment(GArray *facts, const char *const *prefixes);
+/* The trimmed text of the file under /proc or /sys whose path the format gives, or NULL. */
+char *lf_read_kernel_file(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 #endif

@@ -187,7 +187,7 @@ static bool open_journal(lf_launch *launch, GError **error)
     if (sweep->journal == NULL) {
         return false;
     }
-    sweep->spent_s = lf_journal_earlier_s(sweep->journal);
+    sweep->spent_s = sweep->journal->earlier_s;
     g_atomic_pointer_set(&launch->kept_in, settings->output);
     return true;
 }
@@ -205,7 +205,7 @@ static bool measure_plans(lf_launch *launch, GError **error)
         return true;
     }
     lf_plan_inputs inputs = plan_inputs(launch);
-    g_autoptr(lf_bench_plan) retest = lf_plan_retest(&inputs, lf_journal_kept(sweep->journal));
+    g_autoptr(lf_bench_plan) retest = lf_plan_retest(&inputs, sweep->journal->kept);
     if (!lf_sweep_run(sweep, retest, budget_s, error)) {
         return false;
     }

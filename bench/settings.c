@@ -154,8 +154,8 @@ void lf_bench_usage_free(lf_usage *usage)
     g_free(usage);
 }
 
-static bool read_names(const char *list, const char *const *names, const char *what, bool *chosen,
-                       GError **error)
+bool lf_read_names(const char *list, const char *const *names, const char *what, bool *chosen,
+                   GError **error)
 {
     g_auto(GStrv) words = g_strsplit(list, ",", -1);
     if (words[0] == NULL) {
@@ -175,7 +175,7 @@ static bool read_ops(const char *list, lf_settings *settings, GError **error)
 {
     if (list != NULL && strcmp(list, "all") != 0) {
         settings->ops_named = true;
-        return read_names(list, lf_op_names, "operation", settings->ops, error);
+        return lf_read_names(list, lf_op_names, "operation", settings->ops, error);
     }
     for (int op = 0; op < LF_OP_COUNT; op++) {
         bool by_default = !lf_ops[op].rooted && op != LF_OP_SENDRECV;
@@ -186,7 +186,7 @@ static bool read_ops(const char *list, lf_settings *settings, GError **error)
 
 static bool read_algorithms(const char *list, lf_settings *settings, GError **error)
 {
-    if (!read_names(list, lf_algorithm_names, "algorithm", settings->algorithms, error)) {
+    if (!lf_read_names(list, lf_algorithm_names, "algorithm", settings->algorithms, error)) {
         return false;
     }
     if (settings->algorithms[LF_ALGORITHM_AUTO]) {

@@ -40,6 +40,9 @@ void lf_bench_usage_free(lf_usage *usage);
 /* The texts stay the arguments' own. Call lf_settings_clear even after a failure. */
 bool lf_settings_read(const lf_arguments *arguments, lf_settings *settings, GError **error);
 void lf_settings_clear(lf_settings *settings);
+/* Sets `chosen` for each of `names` that is in `list`, which commas separate. */
+bool lf_read_names(const char *list, const char *const *names, const char *what, bool *chosen,
+                   GError **error);
 /* Notes the options that were given and can have no effect. */
 void lf_settings_note_idle_options(const lf_arguments *arguments, const lf_settings *settings,
                                    GPtrArray *notes);

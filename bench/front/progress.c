@@ -7,30 +7,18 @@
 
 enum { BAR_WIDTH = 30, MOST_ANCESTORS = 3 };
 
-static char *read_process_file(long process, const char *name)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%ld/%s", process, name);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}
-
 static bool is_launcher(long process)
 {
-    static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun", "hydra_pmi"};
-    g_autofree char *name = read_process_file(process, "comm");
-    for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++) {
-        if (g_str_has_prefix(name, launchers[i])) {
-            return true;
-        }
-    }
-    return false;
+    g_autofree char *name = lf_read_kernel_file("/proc/%ld/comm", process);
+    return name && g_regex_match_simple("^(mpirun|mpiexec|orterun|prterun|hydra_pmi)", name,
+                                        G_REGEX_RAW, 0);
 }
 
 static long parent_of(long process)
 {
     static const char key[] = "\nPPid:";
-    g_autofree char *status = read_process_file(process, "status");
-    const char *line = strstr(status, key);
+    g_autofree char *status = lf_read_kernel_file("/proc/%ld/status", process);
+    const char *line = status ? strstr(status, key) : NULL;
     return line ? (long)g_ascii_strtoll(line + strlen(key), NULL, 0) : 0;
 }
 

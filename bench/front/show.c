@@ -130,8 +130,7 @@ void lf_show_result(const lf_launch *launch)
         if (outcome->trimmed > 0) {
             printf("; %d more did not fit the budget", outcome->trimmed);
         }
-        printf(".\nWrote %zu rows to %s, for 'linkfit %s'.\n",
-               lf_journal_rows(launch->sweep.journal), launch->settings.output,
-               launch->settings.all_pairs ? "links" : "fit");
+        printf(".\nWrote %zu rows to %s, for 'linkfit %s'.\n", launch->sweep.journal->rows,
+               launch->settings.output, launch->settings.all_pairs ? "links" : "fit");
     }
 }

@@ -85,7 +85,7 @@ json_t *lf_launch_to_json(const lf_launch *launch)
         json_object_update_new(
             result,
             json_pack("{so sI so si si si}", "output", lf_json_text(launch->settings.output),
-                      "rows", (json_int_t)lf_journal_rows(launch->sweep.journal), "measured_s",
+                      "rows", (json_int_t)launch->sweep.journal->rows, "measured_s",
                       lf_json_number(launch->sweep.spent_s), "cells", outcome->measured,
                       "settled_cells", outcome->settled, "trimmed_cells", outcome->trimmed));
     }

@@ -43,16 +43,11 @@ static void post(const lf_rig *rig, const void *data, int count, MPI_Datatype ty
     g_array_append_val(requests, request);
 }
 
-static GArray *requests_new(void)
-{
-    return g_array_new(false, false, sizeof(MPI_Request));
-}
-
 static void tell_all(lf_conductor *conductor, lf_order_kind kind)
 {
     const lf_rig *rig = conductor->rig;
     lf_order order = {.kind = kind};
-    g_autoptr(GArray) requests = requests_new();
+    g_autoptr(GArray) requests = g_array_new(false, false, sizeof(MPI_Request));
     for (int rank = 1; rank < rig->job.ranks; rank++) {
         post(rig, &order, sizeof order, MPI_BYTE, rank, LF_ORDER_TAG, requests);
     }
@@ -101,7 +96,7 @@ static bool send_order(const lf_rig *rig, const lf_order *order, const int *rost
 {
     int members = order->teams * order->team_size;
     bool takes_part = false;
-    g_autoptr(GArray) requests = requests_new();
+    g_autoptr(GArray) requests = g_array_new(false, false, sizeof(MPI_Request));
     for (int i = 0; i < members; i++) {
         if (roster[i] == 0) {
             takes_part = true;

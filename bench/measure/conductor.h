@@ -11,7 +11,6 @@ typedef struct lf_conductor lf_conductor;
 lf_conductor *lf_conductor_new(const lf_rig *rig, const lf_placement *placement,
                                const char *const *hosts);
 void lf_conductor_free(lf_conductor *conductor);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_conductor, lf_conductor_free)
 
 bool lf_conduct_join(lf_conductor *conductor, const lf_group_set *group_set, GError **error);
 /* Gives the times of up to LF_MOST_VISITS visits, one after the other. Free with g_free. */

@@ -16,17 +16,6 @@ enum { FILE_MODE = 0666 };
 /* Every rank of a large job may have a warning of its own, and a run's lines have a limit. */
 enum { MOST_WARNINGS = 64 };
 
-struct lf_journal {
-    char *path;
-    int descriptor;
-    off_t length; /* up to the end of the last whole line */
-    GString *pending;
-    lf_run *kept;
-    GPtrArray *warnings; /* in the file */
-    double earlier_s;
-    size_t rows;
-};
-
 static bool refuse_existing(const char *path, GError **error)
 {
     return lf_refuse_at(error, path, 0,
@@ -293,19 +282,4 @@ bool lf_journal_finish(lf_journal *journal, GError **error)
     }
     lf_journal_add_fact(journal, LF_FACT_FINISHED, "yes");
     return flush_to_disk(journal, error);
-}
-
-const lf_run *lf_journal_kept(const lf_journal *journal)
-{
-    return journal->kept;
-}
-
-double lf_journal_earlier_s(const lf_journal *journal)
-{
-    return journal->earlier_s;
-}
-
-size_t lf_journal_rows(const lf_journal *journal)
-{
-    return journal->rows;
 }

@@ -9,7 +9,16 @@
 #define LF_FACT_PLACEMENT "placement"   /* each rank's position on the grid */
 #define LF_FACT_LAUNCH "launch"
 
-typedef struct lf_journal lf_journal;
+typedef struct {
+    char *path;
+    int descriptor;
+    off_t length; /* up to the end of the last whole line */
+    GString *pending;
+    GPtrArray *warnings; /* in the file */
+    lf_run *kept;        /* what there was before resuming, and all rows of a scan */
+    double earlier_s;    /* the budget that was spent before resuming */
+    size_t rows;
+} lf_journal;
 
 /* Refuses, without touching the file, what lf_journal_create would. */
 bool lf_journal_check_path(const char *path, bool force, GError **error);
@@ -33,11 +42,5 @@ void lf_journal_add_warnings(lf_journal *journal, const GPtrArray *warnings);
 bool lf_journal_flush(lf_journal *journal, GError **error);
 /* Marks the run as finished, once all before it is on the disk. */
 bool lf_journal_finish(lf_journal *journal, GError **error);
-
-/* What there was before resuming, and all rows of a scan. */
-const lf_run *lf_journal_kept(const lf_journal *journal);
-/* The budget that was spent before resuming. */
-double lf_journal_earlier_s(const lf_journal *journal);
-size_t lf_journal_rows(const lf_journal *journal);
 
 #endif

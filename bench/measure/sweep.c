@@ -125,7 +125,7 @@ static void show_progress(const lf_sweep *sweep, int round)
 {
     if (sweep->show_progress != NULL) {
         sweep->show_progress(sweep->spent_s / sweep->settings->budget_s, round,
-                             lf_journal_rows(sweep->journal));
+                             sweep->journal->rows);
     }
 }
 
@@ -208,16 +208,6 @@ static bool survey_wave(wave *current, GError **error)
     return true;
 }
 
-static bool join_all(lf_conductor *conductor, const GPtrArray *group_sets, GError **error)
-{
-    for (guint i = 0; i < group_sets->len; i++) {
-        if (!lf_conduct_join(conductor, group_sets->pdata[i], error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool has_work(const wave *current)
 {
     g_autoptr(GPtrArray) cells = lf_group_sets_cells(current->group_sets);
@@ -236,7 +226,10 @@ static bool run_wave(wave *current, GError **error)
     if (!has_work(current)) {
         return true;
     }
-    bool done = join_all(sweep->conductor, current->group_sets, error);
+    bool done = true;
+    for (guint i = 0; i < current->group_sets->len && done; i++) {
+        done = lf_conduct_join(sweep->conductor, current->group_sets->pdata[i], error);
+    }
     current->clock_at = lf_now();
     /* Where nothing is noisy, time costs nothing and there is nothing to warm. */
     done = done && (sweep->effort.batch_s == 0 || survey_wave(current, error)) &&
@@ -257,7 +250,7 @@ static GPtrArray *group_sets_of_wave(const lf_bench_plan *plan, guint index, gui
 
 bool lf_sweep_run(lf_sweep *sweep, const lf_bench_plan *plan, double until_s, GError **error)
 {
-    lf_rows_recall(plan, lf_journal_kept(sweep->journal));
+    lf_rows_recall(plan, sweep->journal->kept);
     wave current = {.sweep = sweep,
                     .plan = plan,
                     .random = gsl_rng_alloc(gsl_rng_mt19937),

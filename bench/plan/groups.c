@@ -10,11 +10,6 @@ typedef struct {
     GPtrArray *groups;
 } sampler;
 
-static GPtrArray *groups_new(void)
-{
-    return g_ptr_array_new_with_free_func(g_free);
-}
-
 static void add_pair(GPtrArray *pairs, int from, int to)
 {
     g_ptr_array_add(pairs, lf_group_new((const int[]){from, to}, 2));
@@ -60,12 +55,12 @@ static void find_any_pairs(const lf_placement *placement, const lf_group *all, i
 GPtrArray *lf_sample_pairs(const lf_placement *placement, int tier)
 {
     g_autofree lf_group *all = lf_placement_positions(placement, LF_UNKNOWN);
-    g_autoptr(GPtrArray) found = groups_new();
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
     find_straight_pairs(placement, all, tier, found);
     if (found->len == 0) {
         find_any_pairs(placement, all, tier, found);
     }
-    GPtrArray *pairs = groups_new();
+    GPtrArray *pairs = g_ptr_array_new_with_free_func(g_free);
     guint count = MIN(found->len, PAIRS_PER_TIER);
     for (guint i = 0; i < count; i++) {
         guint index = i == 0 ? 0 : i * (found->len - 1) / (count - 1);
@@ -176,7 +171,9 @@ GPtrArray *lf_sample_groups(const lf_placement *placement, int most_ranks)
     const lf_grid *grid = &placement->grid;
     g_autofree lf_group *all = lf_placement_positions(placement, LF_UNKNOWN);
     g_autofree lf_group *first_node = lf_placement_positions(placement, 0);
-    sampler sample = {.placement = placement, .most_ranks = most_ranks, .groups = groups_new()};
+    sampler sample = {.placement = placement,
+                      .most_ranks = most_ranks,
+                      .groups = g_ptr_array_new_with_free_func(g_free)};
     for (int dimension = 0; dimension < LF_MAX_DIMENSIONS; dimension++) {
         sample.digits[dimension] = occupied_digits(grid, all, dimension);
     }
@@ -209,7 +206,7 @@ static int other_rail(const lf_grid *grid, const lf_group *node, int index)
 GPtrArray *lf_crossing_pairs(const lf_placement *placement, int tier, bool cross_rail)
 {
     const lf_grid *grid = &placement->grid;
-    GPtrArray *pairs = groups_new();
+    GPtrArray *pairs = g_ptr_array_new_with_free_func(g_free);
     for (int index = 0; index < placement->nodes; index++) {
         g_autofree lf_group *node = lf_placement_positions(placement, index);
         int digit = lf_grid_digit(grid, node->ranks[0], tier);

@@ -14,25 +14,18 @@ typedef struct {
     int *slot;
 } host_seating;
 
-static int compare_ints(int a, int b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_seats(gconstpointer left, gconstpointer right)
 {
     const seated_rank *a = left;
     const seated_rank *b = right;
     if (a->seat.host != b->seat.host) {
-        return compare_ints(a->seat.host, b->seat.host);
+        return a->seat.host - b->seat.host;
     }
     if (a->seat.board != b->seat.board) {
-        return compare_ints(a->seat.board, b->seat.board);
+        return a->seat.board - b->seat.board;
     }
-    if (a->seat.device_id != b->seat.device_id) {
-        return compare_ints(a->seat.device_id, b->seat.device_id);
-    }
-    return compare_ints(a->rank, b->rank);
+    /* The sort is stable, so equal seats stay in the order of their ranks. */
+    return (a->seat.device_id > b->seat.device_id) - (a->seat.device_id < b->seat.device_id);
 }
 
 /* Ids give slots where they are distinct and agree with what is known of the boards. */
@@ -91,14 +84,6 @@ static const char *seat_host(const host_seating *host)
     return host->members[0].seat.device_id == LF_UNKNOWN ? "local rank" : "order of device ids";
 }
 
-static bool refuse_crowded_host(const lf_grid *grid, int count, GError **error)
-{
-    return lf_refuse(error,
-                     "%d ranks are on one host, but a node of the grid %s holds %d; spread the "
-                     "ranks over more hosts, or give a grid that fits, such as --grid %d",
-                     count, lf_grid_label(grid).text, lf_grid_ranks_per_node(grid), count);
-}
-
 /* A flat grid takes the ranks host after host, without gaps. */
 static bool place_host(lf_placement *placement, const seated_rank *members, int count,
                        int placed_before, GError **error)
@@ -108,7 +93,10 @@ static bool place_host(lf_placement *placement, const seated_rank *members, int 
     host_seating host = {members, count, grid->flat ? count : lf_grid_ranks_per_node(grid),
                          grid->extent[grid->dimensions - 1], slot};
     if (count > host.slots) {
-        return refuse_crowded_host(grid, count, error);
+        return lf_refuse(error,
+                         "%d ranks are on one host, but a node of the grid %s holds %d; spread the "
+                         "ranks over more hosts, or give a grid that fits, such as --grid %d",
+                         count, lf_grid_label(grid).text, host.slots, count);
     }
     int first = grid->flat ? placed_before : placement->nodes * host.slots;
     if (first >= lf_grid_ranks(grid)) {

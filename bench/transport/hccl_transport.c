@@ -34,27 +34,13 @@ static void *open_session(const lf_job *job, GError **error)
     return lf_accelerator_open(&huawei, job, error);
 }
 
-static bool reach(void *session, const lf_team *pair, double deadline_s, GError **error)
-{
-    lf_accelerator *accelerator = session;
-    return lf_ascend_reach(accelerator->state, accelerator->job, pair, deadline_s, error);
-}
-
-static void port_errors(void *session, GArray *counters)
-{
-    lf_accelerator *accelerator = session;
-    lf_ascend_port_errors(accelerator->state,
-                          lf_argument_number(accelerator->job->arguments, "reach-deadline"),
-                          counters);
-}
-
 const lf_transport lf_transport_hccl = {
     .name = "hccl",
     .priority = 30,
     .setup_s = SETUP_S,
     .probe = probe,
     .open = open_session,
-    .reach = reach,
-    .port_errors = port_errors,
+    .reach = lf_ascend_reach,
+    .port_errors = lf_ascend_port_errors,
     LF_ACCELERATOR_ENTRIES,
 };

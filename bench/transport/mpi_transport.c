@@ -235,15 +235,6 @@ static void mpi_offers(G_GNUC_UNUSED void *state, GArray *offers)
     lf_offer_message_passing(offers, LF_METHOD_ISOLATED);
 }
 
-static void read_interface(const char *interface, GArray *counters)
-{
-    g_autofree char *folder = g_build_filename("/sys/class/net", interface, "statistics", NULL);
-    g_autoptr(GArray) found = lf_facts_new();
-    lf_read_error_counters(folder, found);
-    g_autofree char *prefix = g_strconcat(interface, ".", NULL);
-    lf_facts_merge(counters, prefix, found);
-}
-
 /* MPI does not say which interface it uses, so a host's first rank answers for them all. */
 static void mpi_port_errors(void *state, GArray *counters)
 {
@@ -254,7 +245,9 @@ static void mpi_port_errors(void *state, GArray *counters)
     }
     g_autoptr(GDir) interfaces = g_dir_open("/sys/class/net", 0, NULL);
     for (const char *name; interfaces && (name = g_dir_read_name(interfaces));) {
-        read_interface(name, counters);
+        g_autofree char *folder = g_build_filename("/sys/class/net", name, "statistics", NULL);
+        g_autofree char *prefix = g_strconcat(name, ".", NULL);
+        lf_read_error_counters(folder, prefix, counters);
     }
 }
 

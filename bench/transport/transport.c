@@ -1,7 +1,5 @@
 #include "bench/transport/transport.h"
 
-#include <string.h>
-
 #define LF_ROW(name) extern const lf_transport lf_transport_##name;
 #include "transport_rows.h"
 #undef LF_ROW
@@ -39,30 +37,18 @@ void lf_job_trace(const lf_job *job, const char *format, ...)
     job->print(job, line);
 }
 
-/* Drivers name their counters freely, but those of faults hold one of these words. */
-static bool counts_errors(const char *name)
+void lf_read_error_counters(const char *folder, const char *prefix, GArray *counters)
 {
-    static const char *const words[] = {"err",        "drop",    "discard", "downed",
-                                        "out_of_seq", "timeout", "retrans", "retry"};
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
-        if (strstr(name, words[i]) != NULL) {
-            return true;
-        }
-    }
-    return false;
-}
-
-void lf_read_error_counters(const char *folder, GArray *counters)
-{
+    /* Drivers name their counters freely, but those of faults hold one of these words. */
+    static const char faults[] = "err|drop|discard|downed|out_of_seq|timeout|retrans|retry";
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    if (listing == NULL) {
-        return;
-    }
-    for (const char *name = g_dir_read_name(listing); name; name = g_dir_read_name(listing)) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        g_autofree char *value = NULL;
-        if (counts_errors(name) && g_file_get_contents(path, &value, NULL, NULL)) {
-            lf_facts_set(counters, name, g_strstrip(value));
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *key = g_strconcat(prefix, name, NULL);
+        g_autofree char *value = g_regex_match_simple(faults, name, G_REGEX_RAW, 0)
+                                     ? lf_read_kernel_file("%s/%s", folder, name)
+                                     : NULL;
+        if (value != NULL) {
+            lf_facts_set(counters, key, value);
         }
     }
 }

@@ -208,6 +208,6 @@ void lf_job_trace(const lf_job *job, const char *format, ...) G_GNUC_PRINTF(2, 3
 
 /* Sets, as facts, the error counters found in a sysfs folder: a network interface's `statistics`,
  * or an RDMA port's `counters` or `hw_counters`. */
-void lf_read_error_counters(const char *folder, GArray *counters);
+void lf_read_error_counters(const char *folder, const char *prefix, GArray *counters);
 
 #endif

@@ -141,7 +141,7 @@ static void port_errors(void *state, GArray *counters)
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autofree char *folder = g_strdup_printf(LF_VERBS_SYSFS "/%s/ports/%d/%s", port->device,
                                                   port->number, folders[i]);
-        lf_read_error_counters(folder, counters);
+        lf_read_error_counters(folder, "", counters);
     }
 }
 

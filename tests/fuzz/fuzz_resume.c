@@ -41,8 +41,8 @@ static void finish(lf_journal *journal, const char *path)
     g_autoptr(lf_run) whole = lf_journal_read(path, &finished, &error);
     require(whole, "the resumed run is refused: %s", error->message);
     require(finished, "the resumed run is unfinished");
-    require(whole->samples->len == lf_journal_rows(journal), "%u rows of %zu are read back",
-            whole->samples->len, lf_journal_rows(journal));
+    require(whole->samples->len == journal->rows, "%u rows of %zu are read back",
+            whole->samples->len, journal->rows);
     const lf_sample *last = lf_run_sample(whole, whole->samples->len - 1);
     require(last->op == added.op && last->bytes == added.bytes && last->seconds == added.seconds,
             "the new row means something else");
@@ -59,9 +59,9 @@ void fuzz(const fuzz_input *input)
     }
     g_autoptr(lf_journal) journal = resume(path, g_steal_pointer(&earlier), &error);
     if (accepted(journal, &error)) {
-        double spent_s = lf_journal_earlier_s(journal);
+        double spent_s = journal->earlier_s;
         require(isfinite(spent_s) && spent_s >= 0, "%g s are spent", spent_s);
-        plan_the_rest(lf_journal_kept(journal));
+        plan_the_rest(journal->kept);
         finish(journal, path);
     }
 }

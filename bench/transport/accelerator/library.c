@@ -1,13 +1,9 @@
 #include "bench/transport/accelerator/library.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
-/* As if they were linked: the libraries of one toolkit look for each other's symbols. */
-static void *open_path(const char *path)
-{
-    return dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
-}
+/* The libraries of one toolkit look for each other's symbols. */
+enum { AS_IF_LINKED = RTLD_LAZY | RTLD_GLOBAL };
 
 /* A file that is there but does not load says more than one that is missing. */
 static void *open_in_folder(const char *folder, const char *file, GString *why)
@@ -16,7 +12,7 @@ static void *open_in_folder(const char *folder, const char *file, GString *why)
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         return NULL;
     }
-    void *handle = open_path(path);
+    void *handle = dlopen(path, AS_IF_LINKED);
     if (!handle) {
         g_string_assign(why, dlerror());
     }
@@ -25,7 +21,7 @@ static void *open_in_folder(const char *folder, const char *file, GString *why)
 
 static void *open_file(const lf_toolkit *toolkit, const char *file, GString *why)
 {
-    void *handle = open_path(file);
+    void *handle = dlopen(file, AS_IF_LINKED);
     if (handle) {
         return handle;
     }
@@ -42,17 +38,12 @@ static void *open_file(const lf_toolkit *toolkit, const char *file, GString *why
 }
 
 /* Fills the empty slots that `handle` can, and names the required symbols still missing. */
-static void bind_symbols(void *handle, const lf_symbol *symbols, char *functions, GString *missing)
+static void bind_symbols(void *handle, const lf_symbol *symbols, void **slot, GString *missing)
 {
     g_string_truncate(missing, 0);
-    for (const lf_symbol *symbol = symbols; symbol->name; symbol++) {
-        void *address = NULL;
-        memcpy(&address, functions + symbol->offset, sizeof address);
-        if (!address) {
-            address = dlsym(handle, symbol->name);
-            memcpy(functions + symbol->offset, &address, sizeof address);
-        }
-        if (!address && !symbol->optional) {
+    for (const lf_symbol *symbol = symbols; symbol->name; symbol++, slot++) {
+        *slot = *slot ? *slot : dlsym(handle, symbol->name);
+        if (!*slot && symbol->need == LF_NEEDED) {
             g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", symbol->name);
         }
     }

@@ -4,18 +4,17 @@
 
 #include "core/error.h"
 
-#include <stddef.h>
-
-/* A function pointer in a struct, named after the symbol that fills it. */
 typedef struct {
     const char *name;
-    size_t offset;
-    bool optional; /* left NULL by the releases that lack it */
+    enum { LF_NEEDED, LF_OPTIONAL } need; /* an optional one stays NULL where a release lacks it */
 } lf_symbol;
 
+/* A library's calls are listed once, as CALL(NEEDED or OPTIONAL, result, name, parameters...).
+ * The list gives both a struct of function pointers and the symbols that fill it, in order. */
 // clang-format off
-#define LF_SYMBOL(type, field) {.name = #field, .offset = offsetof(type, field)}
-#define LF_OPTIONAL_SYMBOL(type, field) {.name = #field, .offset = offsetof(type, field), .optional = true}
+#define LF_API(type, calls) typedef struct { calls(LF_POINTER) } type
+#define LF_POINTER(need, result, name, ...) result (*name)(__VA_ARGS__); // NOLINT(*-macro-parentheses)
+#define LF_SYMBOL(need, result, name, ...) {#name, LF_##need},
 // clang-format on
 
 /* Where a vendor installs its libraries, for when the loader's own path lacks them. */

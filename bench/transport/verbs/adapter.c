@@ -33,13 +33,6 @@ static bool choose_port(lf_verbs_adapter *adapter, GError **error)
     return true;
 }
 
-/* Only a device that software builds on a network interface names a parent. */
-static bool is_emulated(const char *device)
-{
-    g_autofree char *parent = g_build_filename(LF_VERBS_SYSFS, device, "parent", NULL);
-    return g_file_test(parent, G_FILE_TEST_EXISTS);
-}
-
 static bool open_port(lf_verbs_adapter *adapter, GError **error)
 {
     const lf_verbs_port *port = &adapter->choice.port;
@@ -54,7 +47,9 @@ static bool open_port(lf_verbs_adapter *adapter, GError **error)
     if (status != 0) {
         return lf_verbs_call_failed(error, status, "cannot query %s", port->device);
     }
-    adapter->emulated = is_emulated(port->device);
+    /* Only a device that software builds on a network interface names a parent. */
+    g_autofree char *parent = g_build_filename(LF_VERBS_SYSFS, port->device, "parent", NULL);
+    adapter->emulated = g_file_test(parent, G_FILE_TEST_EXISTS);
     adapter->domain = ibv_alloc_pd(adapter->context);
     return adapter->domain ||
            lf_verbs_call_failed(error, errno, "cannot make a protection domain on %s",

@@ -78,53 +78,38 @@ static bool check_one_sided(lf_verbs_connection *connection, lf_op op, GError **
     return true;
 }
 
-static bool check_first_life(lf_verbs_connection *connection, GError **error)
+static bool check_first_life(const lf_verbs_adapter *adapter, lf_verbs_peer peer, GError **error)
 {
-    return check_one_sided(connection, LF_OP_WRITE, error) &&
+    g_autoptr(lf_verbs_memory) memory = lf_verbs_trial_memory(adapter, BUFFER_BYTES, error);
+    g_autoptr(lf_verbs_connection) connection =
+        lf_verbs_connect(adapter, memory, peer, adapter->job.deadline_s, error);
+    return connection && check_one_sided(connection, LF_OP_WRITE, error) &&
            check_one_sided(connection, LF_OP_READ, error) && check_signal(connection, error) &&
            check_one_sided(connection, LF_OP_WRITE_NOTIFY, error) &&
            lf_verbs_run_trial(connection, &messages, error);
 }
 
-static bool check_second_life(lf_verbs_connection *connection, GError **error)
+static bool try_on_new_connection(const lf_verbs_adapter *adapter, lf_verbs_peer peer,
+                                  const lf_verbs_trial *trial, double deadline_s, GError **error)
 {
-    return lf_verbs_run_trial(connection, &second_life, error);
-}
-
-static bool check_greeting(lf_verbs_connection *connection, GError **error)
-{
-    return lf_verbs_run_trial(connection, &greeting, error);
-}
-
-static bool with_connection(const lf_verbs_adapter *adapter, lf_verbs_peer peer, uint64_t bytes,
-                            double deadline_s, bool (*use)(lf_verbs_connection *, GError **),
-                            GError **error)
-{
-    g_autoptr(lf_verbs_memory) memory = lf_verbs_trial_memory(adapter, bytes, error);
+    g_autoptr(lf_verbs_memory) memory =
+        lf_verbs_trial_memory(adapter, lf_verbs_trial_bytes(trial), error);
     g_autoptr(lf_verbs_connection) connection =
         lf_verbs_connect(adapter, memory, peer, deadline_s, error);
-    return connection && use(connection, error);
+    return connection && lf_verbs_run_trial(connection, trial, error);
 }
 
 bool lf_verbs_reach(const lf_verbs_adapter *adapter, lf_verbs_peer peer, double deadline_s,
                     GError **error)
 {
-    return with_connection(adapter, peer, lf_verbs_trial_bytes(&greeting), deadline_s,
-                           check_greeting, error);
+    return try_on_new_connection(adapter, peer, &greeting, deadline_s, error);
 }
 
 static bool check_pair(const lf_verbs_adapter *adapter, int partner, GError **error)
 {
     lf_verbs_peer peer = {adapter->job.world, partner};
-    double deadline_s = adapter->job.deadline_s;
-    return with_connection(adapter, peer, BUFFER_BYTES, deadline_s, check_first_life, error) &&
-           with_connection(adapter, peer, lf_verbs_trial_bytes(&second_life), deadline_s,
-                           check_second_life, error);
-}
-
-static void disconnect(gpointer connection)
-{
-    lf_verbs_disconnect(connection);
+    return check_first_life(adapter, peer, error) &&
+           try_on_new_connection(adapter, peer, &second_life, adapter->job.deadline_s, error);
 }
 
 /* Keeps the first error that is more than an echo of the peer's, and clears `error`. */
@@ -147,7 +132,8 @@ static void check_star(const lf_verbs_adapter *adapter, GError **cause)
         lf_verbs_trial_memory(adapter, lf_verbs_trial_bytes(&star_write), &error);
     keep_cause(cause, &error);
 
-    g_autoptr(GPtrArray) connections = g_ptr_array_new_with_free_func(disconnect);
+    g_autoptr(GPtrArray) connections =
+        g_ptr_array_new_with_free_func((GDestroyNotify)lf_verbs_disconnect);
     for (int rank = 0; rank < MIN(job->ranks, STAR_RANKS); rank++) {
         lf_verbs_peer peer = {job->world, rank};
         bool on_a_ray = (rank == 0) != (job->rank == 0);

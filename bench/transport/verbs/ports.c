@@ -1,7 +1,7 @@
 #include "bench/transport/verbs/ports.h"
 
+#include "bench/facts.h"
 #include "bench/transport/verbs/advice.h"
-#include "runs/group.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -12,20 +12,9 @@
 typedef struct ibv_device **device_list;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(device_list, ibv_free_device_list, NULL)
 
-char *lf_verbs_read_attribute(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *path = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
-}
-
 static bool is_near(const char *device)
 {
-    g_autofree char *list =
-        lf_verbs_read_attribute(LF_VERBS_SYSFS "/%s/device/local_cpulist", device);
+    g_autofree char *list = lf_read_kernel_file(LF_VERBS_SYSFS "/%s/device/local_cpulist", device);
     g_autofree lf_group *cpus = list ? lf_group_parse(list, NULL) : NULL;
     cpu_set_t allowed;
     if (!cpus || sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
@@ -58,9 +47,8 @@ static bool take_gid(lf_verbs_port *port, const struct ibv_gid_entry *entry, int
 
 static void name_interface(lf_verbs_port *port)
 {
-    g_autofree char *name =
-        lf_verbs_read_attribute(LF_VERBS_SYSFS "/%s/ports/%d/gid_attrs/ndevs/%d", port->device,
-                                port->number, port->gid_index);
+    g_autofree char *name = lf_read_kernel_file(LF_VERBS_SYSFS "/%s/ports/%d/gid_attrs/ndevs/%d",
+                                                port->device, port->number, port->gid_index);
     g_strlcpy(port->interface, name ? name : "", sizeof port->interface);
 }
 

@@ -36,7 +36,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_verbs_host, lf_verbs_host_free)
 /* A device by its name, opened; NULL with `error` set. */
 struct ibv_context *lf_verbs_open_device(const char *name, GError **error);
 
-/* The trimmed text of the sysfs file whose path the format gives, or NULL. */
-char *lf_verbs_read_attribute(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
 #endif

@@ -1,8 +1,6 @@
 #include "bench/transport/verbs/settings.h"
 
-#include "core/bounds.h"
-#include "core/names.h"
-#include "runs/grid.h"
+#include "bench/settings.h"
 
 /* HCCL's defaults, so that the switches queue this traffic as they do HCCL's. */
 enum { DEFAULT_TRAFFIC_CLASS = 132, DEFAULT_SERVICE_LEVEL = 4 };
@@ -102,19 +100,6 @@ static bool read_priority(lf_verbs_settings *settings, GError **error)
                      TRAFFIC_CLASS_STEP);
 }
 
-static bool read_completions(const char *list, bool *completions, GError **error)
-{
-    g_auto(GStrv) names = g_strsplit(list, ",", -1);
-    for (char **name = names; *name; name++) {
-        int index = 0;
-        if (!lf_parse_name(lf_verbs_completion_names, "completion", *name, &index, error)) {
-            return false;
-        }
-        completions[index] = true;
-    }
-    return *names || lf_refuse_name(lf_verbs_completion_names, "completion", list, error);
-}
-
 static lf_verbs_file file_option(const lf_arguments *arguments, const char *name)
 {
     return (lf_verbs_file){lf_argument_text(arguments, name), lf_argument_given(arguments, name)};
@@ -136,6 +121,6 @@ bool lf_verbs_read_settings(const lf_arguments *arguments, const lf_verbs_rank *
         .verbose = g_strcmp0(variable("PTO_ROCE_VERBOSE"), "1") == 0,
     };
     return read_device_id(&settings->who, error) && read_priority(settings, error) &&
-           read_completions(lf_argument_text(arguments, "completion"), settings->completions,
-                            error);
+           lf_read_names(lf_argument_text(arguments, "completion"), lf_verbs_completion_names,
+                         "completion", settings->completions, error);
 }

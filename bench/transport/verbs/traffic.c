@@ -1,7 +1,7 @@
 #include "bench/transport/verbs/traffic.h"
 
+#include "bench/facts.h"
 #include "bench/job/clock.h"
-#include "core/units.h"
 
 /* Far above what a login, a launcher and the switches' own chatter send. */
 static const double IDLE_BYTES_PS = 1e6;
@@ -10,7 +10,7 @@ enum { WATCH_US = 250000, RDMA_WORD_BYTES = 4 };
 
 static uint64_t read_counter(const char *folder, const char *name)
 {
-    g_autofree char *text = lf_verbs_read_attribute("%s/%s", folder, name);
+    g_autofree char *text = lf_read_kernel_file("%s/%s", folder, name);
     return text ? g_ascii_strtoull(text, NULL, 0) : 0;
 }
 

@@ -9,22 +9,7 @@ static const lf_library library = {
     .toolkit = &lf_cann_toolkit,
     .files = (const char *const[]){"libnnopbase.so", "libopapi.so", "libopapi_math.so",
                                    "libopapi_nn.so", NULL},
-    .symbols =
-        (const lf_symbol[]){
-            LF_SYMBOL(lf_aclnn_api, aclCreateTensor),
-            LF_SYMBOL(lf_aclnn_api, aclDestroyTensor),
-            LF_SYMBOL(lf_aclnn_api, aclCreateScalar),
-            LF_SYMBOL(lf_aclnn_api, aclDestroyScalar),
-            LF_SYMBOL(lf_aclnn_api, aclnnAddGetWorkspaceSize),
-            LF_SYMBOL(lf_aclnn_api, aclnnAdd),
-            LF_SYMBOL(lf_aclnn_api, aclnnMatmulGetWorkspaceSize),
-            LF_SYMBOL(lf_aclnn_api, aclnnMatmul),
-            LF_OPTIONAL_SYMBOL(lf_aclnn_api, aclnnQuantMatmulV3GetWorkspaceSize),
-            LF_OPTIONAL_SYMBOL(lf_aclnn_api, aclnnQuantMatmulV3),
-            LF_OPTIONAL_SYMBOL(lf_aclnn_api, aclnnQuantMatmulV5GetWorkspaceSize),
-            LF_OPTIONAL_SYMBOL(lf_aclnn_api, aclnnQuantMatmulV5),
-            {0},
-        },
+    .symbols = (const lf_symbol[]){LF_ACLNN_CALLS(LF_SYMBOL){0}},
 };
 
 /* One launch of an operator. A tensor that could not be made is NULL, which planning refuses. */

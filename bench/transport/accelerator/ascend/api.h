@@ -3,8 +3,8 @@
 #ifndef LINKFIT_BENCH_TRANSPORT_ACCELERATOR_ASCEND_API_H
 #define LINKFIT_BENCH_TRANSPORT_ACCELERATOR_ASCEND_API_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "bench/transport/accelerator/library.h"
+
 #include <stdint.h>
 
 enum {
@@ -35,39 +35,39 @@ typedef struct {
     void *reserved;
 } lf_acl_utilization;
 
-typedef struct {
-    int (*aclInit)(const char *config);
-    int (*aclFinalize)(void);
-    const char *(*aclGetRecentErrMsg)(void);
-    const char *(*aclrtGetSocName)(void);
-    int (*aclrtGetDeviceCount)(uint32_t *count);
-    int (*aclrtSetDevice)(int32_t device);
-    int (*aclrtResetDevice)(int32_t device);
-    int (*aclrtGetMemInfo)(int kind, size_t *free_bytes, size_t *total_bytes);
-    int (*aclrtMalloc)(void **memory, size_t bytes, int policy);
-    int (*aclrtFree)(void *memory);
-    int (*aclrtMemset)(void *memory, size_t room, int32_t value, size_t bytes);
-    int (*aclrtMemcpy)(void *to, size_t room, const void *from, size_t bytes, int kind);
-    int (*aclrtMemcpyAsync)(void *to, size_t room, const void *from, size_t bytes, int kind,
-                            void *stream);
-    int (*aclrtCreateStream)(void **stream);
-    int (*aclrtDestroyStream)(void *stream);
-    int (*aclrtSynchronizeStreamWithTimeout)(void *stream, int32_t ms);
-    int (*aclrtCreateEvent)(void **event);
-    int (*aclrtDestroyEvent)(void *event);
-    int (*aclrtRecordEvent)(void *event, void *stream);
-    int (*aclrtQueryEventStatus)(void *event, int *status);
-    int (*aclrtEventElapsedTime)(float *ms, void *start, void *end);
-
-    /* Optional; CANN 8.1 lacks most of them. */
-    int (*aclrtGetVersion)(int32_t *major, int32_t *minor, int32_t *patch);
-    int (*aclsysGetVersionStr)(char *package, char *version);
-    int (*aclrtGetPhyDevIdByUserDevId)(int32_t device, int32_t *physical_id);
-    int (*aclrtGetPhyDevIdByLogicDevId)(int32_t device, int32_t *physical_id);
-    int (*aclrtGetDevicesTopo)(uint32_t device, uint32_t other, uint64_t *links);
-    int (*aclrtGetDeviceInfo)(uint32_t device, int attribute, int64_t *value);
-    int (*aclrtGetDeviceUtilizationRate)(int32_t device, lf_acl_utilization *percent);
-} lf_acl_api;
+#define LF_ACL_CALLS(CALL)                                                                         \
+    CALL(NEEDED, int, aclInit, const char *config)                                                 \
+    CALL(NEEDED, int, aclFinalize, void)                                                           \
+    CALL(NEEDED, const char *, aclGetRecentErrMsg, void)                                           \
+    CALL(NEEDED, const char *, aclrtGetSocName, void)                                              \
+    CALL(NEEDED, int, aclrtGetDeviceCount, uint32_t *count)                                        \
+    CALL(NEEDED, int, aclrtSetDevice, int32_t device)                                              \
+    CALL(NEEDED, int, aclrtResetDevice, int32_t device)                                            \
+    CALL(NEEDED, int, aclrtGetMemInfo, int kind, size_t *free_bytes, size_t *total_bytes)          \
+    CALL(NEEDED, int, aclrtMalloc, void **memory, size_t bytes, int policy)                        \
+    CALL(NEEDED, int, aclrtFree, void *memory)                                                     \
+    CALL(NEEDED, int, aclrtMemset, void *memory, size_t room, int32_t value, size_t bytes)         \
+    CALL(NEEDED, int, aclrtMemcpy, void *to, size_t room, const void *from, size_t bytes,          \
+         int kind)                                                                                 \
+    CALL(NEEDED, int, aclrtMemcpyAsync, void *to, size_t room, const void *from, size_t bytes,     \
+         int kind, void *stream)                                                                   \
+    CALL(NEEDED, int, aclrtCreateStream, void **stream)                                            \
+    CALL(NEEDED, int, aclrtDestroyStream, void *stream)                                            \
+    CALL(NEEDED, int, aclrtSynchronizeStreamWithTimeout, void *stream, int32_t ms)                 \
+    CALL(NEEDED, int, aclrtCreateEvent, void **event)                                              \
+    CALL(NEEDED, int, aclrtDestroyEvent, void *event)                                              \
+    CALL(NEEDED, int, aclrtRecordEvent, void *event, void *stream)                                 \
+    CALL(NEEDED, int, aclrtQueryEventStatus, void *event, int *status)                             \
+    CALL(NEEDED, int, aclrtEventElapsedTime, float *ms, void *start, void *end)                    \
+    /* CANN 8.1 lacks most of them. */                                                             \
+    CALL(OPTIONAL, int, aclrtGetVersion, int32_t *major, int32_t *minor, int32_t *patch)           \
+    CALL(OPTIONAL, int, aclsysGetVersionStr, char *package, char *version)                         \
+    CALL(OPTIONAL, int, aclrtGetPhyDevIdByUserDevId, int32_t device, int32_t *physical_id)         \
+    CALL(OPTIONAL, int, aclrtGetPhyDevIdByLogicDevId, int32_t device, int32_t *physical_id)        \
+    CALL(OPTIONAL, int, aclrtGetDevicesTopo, uint32_t device, uint32_t other, uint64_t *links)     \
+    CALL(OPTIONAL, int, aclrtGetDeviceInfo, uint32_t device, int attribute, int64_t *value)        \
+    CALL(OPTIONAL, int, aclrtGetDeviceUtilizationRate, int32_t device, lf_acl_utilization *percent)
+LF_API(lf_acl_api, LF_ACL_CALLS);
 
 enum {
     HCCL_ROOT_INFO_BYTES = 4108,
@@ -96,64 +96,60 @@ typedef struct {
     uint32_t peer;
 } lf_hccl_item;
 
-typedef struct {
-    const char *(*HcclGetErrorString)(int status);
-    int (*HcclGetRootInfo)(void *root_info);
-    int (*HcclCommInitRootInfo)(uint32_t ranks, const void *root_info, uint32_t rank, void **comm);
-    int (*HcclCommDestroy)(void *comm);
-    int (*HcclAllReduce)(void *send, void *receive, uint64_t count, int type, int op, void *comm,
-                         void *stream);
-    int (*HcclAllGather)(void *send, void *receive, uint64_t count, int type, void *comm,
-                         void *stream);
-    int (*HcclReduceScatter)(void *send, void *receive, uint64_t count, int type, int op,
-                             void *comm, void *stream);
-    int (*HcclAlltoAll)(const void *send, uint64_t send_count, int send_type, const void *receive,
-                        uint64_t receive_count, int receive_type, void *comm, void *stream);
-    int (*HcclBroadcast)(void *buffer, uint64_t count, int type, uint32_t root, void *comm,
-                         void *stream);
-    int (*HcclScatter)(void *send, void *receive, uint64_t count, int type, uint32_t root,
-                       void *comm, void *stream);
-    int (*HcclSend)(void *buffer, uint64_t count, int type, uint32_t peer, void *comm,
-                    void *stream);
-    int (*HcclRecv)(void *buffer, uint64_t count, int type, uint32_t peer, void *comm,
-                    void *stream);
-    int (*HcclBatchSendRecv)(lf_hccl_item *items, uint32_t count, void *comm, void *stream);
-
-    /* Optional. */
-    int (*HcclGetCommAsyncError)(void *comm, int *status);
-} lf_hccl_api;
+#define LF_HCCL_CALLS(CALL)                                                                        \
+    CALL(NEEDED, const char *, HcclGetErrorString, int status)                                     \
+    CALL(NEEDED, int, HcclGetRootInfo, void *root_info)                                            \
+    CALL(NEEDED, int, HcclCommInitRootInfo, uint32_t ranks, const void *root_info, uint32_t rank,  \
+         void **comm)                                                                              \
+    CALL(NEEDED, int, HcclCommDestroy, void *comm)                                                 \
+    CALL(NEEDED, int, HcclAllReduce, void *send, void *receive, uint64_t count, int type, int op,  \
+         void *comm, void *stream)                                                                 \
+    CALL(NEEDED, int, HcclAllGather, void *send, void *receive, uint64_t count, int type,          \
+         void *comm, void *stream)                                                                 \
+    CALL(NEEDED, int, HcclReduceScatter, void *send, void *receive, uint64_t count, int type,      \
+         int op, void *comm, void *stream)                                                         \
+    CALL(NEEDED, int, HcclAlltoAll, const void *send, uint64_t send_count, int send_type,          \
+         const void *receive, uint64_t receive_count, int receive_type, void *comm, void *stream)  \
+    CALL(NEEDED, int, HcclBroadcast, void *buffer, uint64_t count, int type, uint32_t root,        \
+         void *comm, void *stream)                                                                 \
+    CALL(NEEDED, int, HcclScatter, void *send, void *receive, uint64_t count, int type,            \
+         uint32_t root, void *comm, void *stream)                                                  \
+    CALL(NEEDED, int, HcclSend, void *buffer, uint64_t count, int type, uint32_t peer, void *comm, \
+         void *stream)                                                                             \
+    CALL(NEEDED, int, HcclRecv, void *buffer, uint64_t count, int type, uint32_t peer, void *comm, \
+         void *stream)                                                                             \
+    CALL(NEEDED, int, HcclBatchSendRecv, lf_hccl_item *items, uint32_t count, void *comm,          \
+         void *stream)                                                                             \
+    CALL(OPTIONAL, int, HcclGetCommAsyncError, void *comm, int *status)
+LF_API(lf_hccl_api, LF_HCCL_CALLS);
 
 /* An operator takes two calls: the first plans it, and the second launches the plan, once. */
-typedef int lf_aclnn_launch(void *workspace, uint64_t workspace_bytes, void *plan, void *stream);
+#define LF_ACLNN_LAUNCH void *workspace, uint64_t workspace_bytes, void *plan, void *stream
 
-typedef struct {
-    void *(*aclCreateTensor)(const int64_t *shape, uint64_t dimensions, int type,
-                             const int64_t *strides, int64_t offset, int format,
-                             const int64_t *storage_shape, uint64_t storage_dimensions,
-                             void *memory);
-    int (*aclDestroyTensor)(const void *tensor);
-    void *(*aclCreateScalar)(void *value, int type);
-    int (*aclDestroyScalar)(const void *scalar);
-    int (*aclnnAddGetWorkspaceSize)(const void *left, const void *right, const void *alpha,
-                                    void *sum, uint64_t *workspace_bytes, void **plan);
-    lf_aclnn_launch *aclnnAdd;
-    int (*aclnnMatmulGetWorkspaceSize)(const void *left, const void *right, void *product,
-                                       int8_t math_type, uint64_t *workspace_bytes, void **plan);
-    lf_aclnn_launch *aclnnMatmul;
-
-    /* Optional: the int8 product. V5 replaces V3, which is deprecated. */
-    int (*aclnnQuantMatmulV3GetWorkspaceSize)(const void *left, const void *right,
-                                              const void *scale, const void *offset,
-                                              const void *bias, bool transpose_left,
-                                              bool transpose_right, const void *product,
-                                              uint64_t *workspace_bytes, void **plan);
-    lf_aclnn_launch *aclnnQuantMatmulV3;
-    int (*aclnnQuantMatmulV5GetWorkspaceSize)(
-        const void *left, const void *right, const void *left_scale, const void *right_scale,
-        const void *product_scale, const void *left_offset, const void *right_offset,
-        const void *product_offset, const void *bias, bool transpose_left, bool transpose_right,
-        int64_t group_size, void *product, uint64_t *workspace_bytes, void **plan);
-    lf_aclnn_launch *aclnnQuantMatmulV5;
-} lf_aclnn_api;
+#define LF_ACLNN_CALLS(CALL)                                                                       \
+    CALL(NEEDED, void *, aclCreateTensor, const int64_t *shape, uint64_t dimensions, int type,     \
+         const int64_t *strides, int64_t offset, int format, const int64_t *storage_shape,         \
+         uint64_t storage_dimensions, void *memory)                                                \
+    CALL(NEEDED, int, aclDestroyTensor, const void *tensor)                                        \
+    CALL(NEEDED, void *, aclCreateScalar, void *value, int type)                                   \
+    CALL(NEEDED, int, aclDestroyScalar, const void *scalar)                                        \
+    CALL(NEEDED, int, aclnnAddGetWorkspaceSize, const void *left, const void *right,               \
+         const void *alpha, void *sum, uint64_t *workspace_bytes, void **plan)                     \
+    CALL(NEEDED, int, aclnnAdd, LF_ACLNN_LAUNCH)                                                   \
+    CALL(NEEDED, int, aclnnMatmulGetWorkspaceSize, const void *left, const void *right,            \
+         void *product, int8_t math_type, uint64_t *workspace_bytes, void **plan)                  \
+    CALL(NEEDED, int, aclnnMatmul, LF_ACLNN_LAUNCH)                                                \
+    /* The int8 product. V5 replaces V3, which is deprecated. */                                   \
+    CALL(OPTIONAL, int, aclnnQuantMatmulV3GetWorkspaceSize, const void *left, const void *right,   \
+         const void *scale, const void *offset, const void *bias, bool transpose_left,             \
+         bool transpose_right, const void *product, uint64_t *workspace_bytes, void **plan)        \
+    CALL(OPTIONAL, int, aclnnQuantMatmulV3, LF_ACLNN_LAUNCH)                                       \
+    CALL(OPTIONAL, int, aclnnQuantMatmulV5GetWorkspaceSize, const void *left, const void *right,   \
+         const void *left_scale, const void *right_scale, const void *product_scale,               \
+         const void *left_offset, const void *right_offset, const void *product_offset,            \
+         const void *bias, bool transpose_left, bool transpose_right, int64_t group_size,          \
+         void *product, uint64_t *workspace_bytes, void **plan)                                    \
+    CALL(OPTIONAL, int, aclnnQuantMatmulV5, LF_ACLNN_LAUNCH)
+LF_API(lf_aclnn_api, LF_ACLNN_CALLS);
 
 #endif

@@ -3,7 +3,6 @@
 #define LINKFIT_BENCH_TRANSPORT_ACCELERATOR_ASCEND_ASCEND_H
 
 #include "bench/transport/accelerator/ascend/api.h"
-#include "bench/transport/accelerator/library.h"
 #include "bench/transport/accelerator/vendor.h"
 
 #define LF_ASCEND_DEVICE_FILES "/dev/davinci[0-9]*"
@@ -58,8 +57,7 @@ bool lf_ascend_survey(void *state, const lf_job *job, GArray *facts, GError **er
 void lf_ascend_choose_network(const lf_job *job);
 
 /* ports.c: as `reach` and `port_errors` of lf_transport */
-bool lf_ascend_reach(lf_ascend *ascend, const lf_job *job, const lf_team *pair, double deadline_s,
-                     GError **error);
-void lf_ascend_port_errors(lf_ascend *ascend, double deadline_s, GArray *counters);
+bool lf_ascend_reach(void *session, const lf_team *pair, double deadline_s, GError **error);
+void lf_ascend_port_errors(void *session, GArray *counters);
 
 #endif

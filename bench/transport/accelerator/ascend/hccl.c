@@ -12,24 +12,7 @@ enum {
 static const lf_library library = {
     .toolkit = &lf_cann_toolkit,
     .files = (const char *const[]){"libhccl.so", "libhcomm.so", NULL},
-    .symbols =
-        (const lf_symbol[]){
-            LF_SYMBOL(lf_hccl_api, HcclGetErrorString),
-            LF_SYMBOL(lf_hccl_api, HcclGetRootInfo),
-            LF_SYMBOL(lf_hccl_api, HcclCommInitRootInfo),
-            LF_SYMBOL(lf_hccl_api, HcclCommDestroy),
-            LF_SYMBOL(lf_hccl_api, HcclAllReduce),
-            LF_SYMBOL(lf_hccl_api, HcclAllGather),
-            LF_SYMBOL(lf_hccl_api, HcclReduceScatter),
-            LF_SYMBOL(lf_hccl_api, HcclAlltoAll),
-            LF_SYMBOL(lf_hccl_api, HcclBroadcast),
-            LF_SYMBOL(lf_hccl_api, HcclScatter),
-            LF_SYMBOL(lf_hccl_api, HcclSend),
-            LF_SYMBOL(lf_hccl_api, HcclRecv),
-            LF_SYMBOL(lf_hccl_api, HcclBatchSendRecv),
-            LF_OPTIONAL_SYMBOL(lf_hccl_api, HcclGetCommAsyncError),
-            {0},
-        },
+    .symbols = (const lf_symbol[]){LF_HCCL_CALLS(LF_SYMBOL){0}},
 };
 
 static const char *cure(int status)

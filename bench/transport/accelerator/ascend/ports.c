@@ -1,7 +1,6 @@
 /* The NPUs' RoCE ports, through the driver's own tool, which is often missing from containers. */
 #include "bench/transport/accelerator/ascend/ascend.h"
-
-#include <string.h>
+#include "bench/transport/accelerator/session.h"
 
 #define DRIVER_TOOL "/usr/local/Ascend/driver/tools/hccn_tool"
 
@@ -52,9 +51,10 @@ static void look_up_address(lf_ascend *ascend, int physical_id, double deadline_
 
 /* HCCL takes over two minutes to give up on a peer, so the port is pinged first. Only a ping that
  * ran and got no answer counts against a pair. */
-bool lf_ascend_reach(lf_ascend *ascend, const lf_job *job, const lf_team *pair, double deadline_s,
-                     GError **error)
+bool lf_ascend_reach(void *session, const lf_team *pair, double deadline_s, GError **error)
 {
+    const lf_job *job = ((lf_accelerator *)session)->job;
+    lf_ascend *ascend = ((lf_accelerator *)session)->state;
     if (!ascend->uses_roce) {
         return true;
     }
@@ -85,13 +85,16 @@ bool lf_ascend_reach(lf_ascend *ascend, const lf_job *job, const lf_team *pair, 
                    physical_id, peer->address);
 }
 
-void lf_ascend_port_errors(lf_ascend *ascend, double deadline_s, GArray *counters)
+void lf_ascend_port_errors(void *session, GArray *counters)
 {
+    const lf_accelerator *accelerator = session;
+    const lf_ascend *ascend = accelerator->state;
     if (!ascend->uses_roce) {
         return;
     }
     g_autofree char *output =
-        run_tool(lf_ascend_physical_id(ascend, ascend->device), "-stat", NULL, deadline_s);
+        run_tool(accelerator->physical_id, "-stat", NULL,
+                 lf_argument_number(accelerator->job->arguments, "reach-deadline"));
     g_autoptr(GRegex) faults =
         g_regex_new("^(\\w+_(?:err|err_pkt|bad_pkt|rty|out_of_order|unexpected_ack)_num):([0-9]+)",
                     G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);

@@ -3,7 +3,7 @@
 #ifndef LINKFIT_BENCH_TRANSPORT_ACCELERATOR_CUDA_API_H
 #define LINKFIT_BENCH_TRANSPORT_ACCELERATOR_CUDA_API_H
 
-#include <stddef.h>
+#include "bench/transport/accelerator/library.h"
 
 enum {
     CUDA_ERROR_NOT_READY = 600,
@@ -19,29 +19,30 @@ typedef struct {
     size_t room_for_the_rest[1024];
 } lf_cuda_properties;
 
-typedef struct {
-    const char *(*cudaGetErrorString)(int status);
-    int (*cudaRuntimeGetVersion)(int *version);
-    int (*cudaDriverGetVersion)(int *version);
-    int (*cudaGetDeviceCount)(int *count);
-    int (*cudaGetDeviceProperties)(lf_cuda_properties *properties, int device);
-    int (*cudaDeviceGetPCIBusId)(char *text, int room, int device);
-    int (*cudaSetDevice)(int device);
-    int (*cudaMemGetInfo)(size_t *free_bytes, size_t *total_bytes);
-    int (*cudaMalloc)(void **memory, size_t bytes);
-    int (*cudaFree)(void *memory);
-    int (*cudaMemsetAsync)(void *memory, int value, size_t bytes, void *stream);
-    int (*cudaMemcpyAsync)(void *to, const void *from, size_t bytes, int kind, void *stream);
-    int (*cudaStreamCreate)(void **stream);
-    int (*cudaStreamDestroy)(void *stream);
-    int (*cudaStreamQuery)(void *stream);
-    int (*cudaStreamSynchronize)(void *stream);
-    int (*cudaEventCreate)(void **event);
-    int (*cudaEventDestroy)(void *event);
-    int (*cudaEventRecord)(void *event, void *stream);
-    int (*cudaEventQuery)(void *event);
-    int (*cudaEventElapsedTime)(float *ms, void *start, void *end);
-} lf_cuda_api;
+#define LF_CUDA_CALLS(CALL)                                                                        \
+    CALL(NEEDED, const char *, cudaGetErrorString, int status)                                     \
+    CALL(NEEDED, int, cudaRuntimeGetVersion, int *version)                                         \
+    CALL(NEEDED, int, cudaDriverGetVersion, int *version)                                          \
+    CALL(NEEDED, int, cudaGetDeviceCount, int *count)                                              \
+    CALL(NEEDED, int, cudaGetDeviceProperties, lf_cuda_properties *properties, int device)         \
+    CALL(NEEDED, int, cudaDeviceGetPCIBusId, char *text, int room, int device)                     \
+    CALL(NEEDED, int, cudaSetDevice, int device)                                                   \
+    CALL(NEEDED, int, cudaMemGetInfo, size_t *free_bytes, size_t *total_bytes)                     \
+    CALL(NEEDED, int, cudaMalloc, void **memory, size_t bytes)                                     \
+    CALL(NEEDED, int, cudaFree, void *memory)                                                      \
+    CALL(NEEDED, int, cudaMemsetAsync, void *memory, int value, size_t bytes, void *stream)        \
+    CALL(NEEDED, int, cudaMemcpyAsync, void *to, const void *from, size_t bytes, int kind,         \
+         void *stream)                                                                             \
+    CALL(NEEDED, int, cudaStreamCreate, void **stream)                                             \
+    CALL(NEEDED, int, cudaStreamDestroy, void *stream)                                             \
+    CALL(NEEDED, int, cudaStreamQuery, void *stream)                                               \
+    CALL(NEEDED, int, cudaStreamSynchronize, void *stream)                                         \
+    CALL(NEEDED, int, cudaEventCreate, void **event)                                               \
+    CALL(NEEDED, int, cudaEventDestroy, void *event)                                               \
+    CALL(NEEDED, int, cudaEventRecord, void *event, void *stream)                                  \
+    CALL(NEEDED, int, cudaEventQuery, void *event)                                                 \
+    CALL(NEEDED, int, cudaEventElapsedTime, float *ms, void *start, void *end)
+LF_API(lf_cuda_api, LF_CUDA_CALLS);
 
 enum {
     NCCL_UNIQUE_ID_BYTES = 128,
@@ -54,29 +55,30 @@ typedef struct {
     char bytes[NCCL_UNIQUE_ID_BYTES];
 } lf_nccl_id;
 
-typedef struct {
-    const char *(*ncclGetErrorString)(int status);
-    int (*ncclGetVersion)(int *version);
-    int (*ncclGetUniqueId)(lf_nccl_id *id);
-    int (*ncclCommInitRank)(void **comm, int ranks, lf_nccl_id id, int rank);
-    int (*ncclCommDestroy)(void *comm);
-    int (*ncclCommGetAsyncError)(void *comm, int *status);
-    int (*ncclAllReduce)(const void *send, void *receive, size_t count, int type, int op,
-                         void *comm, void *stream);
-    int (*ncclAllGather)(const void *send, void *receive, size_t count, int type, void *comm,
-                         void *stream);
-    int (*ncclReduceScatter)(const void *send, void *receive, size_t count, int type, int op,
-                             void *comm, void *stream);
-    int (*ncclBroadcast)(const void *send, void *receive, size_t count, int type, int root,
-                         void *comm, void *stream);
-    int (*ncclSend)(const void *buffer, size_t count, int type, int peer, void *comm, void *stream);
-    int (*ncclRecv)(void *buffer, size_t count, int type, int peer, void *comm, void *stream);
-    int (*ncclGroupStart)(void);
-    int (*ncclGroupEnd)(void);
-
-    /* Optional: from NCCL 2.13. */
-    const char *(*ncclGetLastError)(void *comm);
-} lf_nccl_api;
+#define LF_NCCL_CALLS(CALL)                                                                        \
+    CALL(NEEDED, const char *, ncclGetErrorString, int status)                                     \
+    CALL(NEEDED, int, ncclGetVersion, int *version)                                                \
+    CALL(NEEDED, int, ncclGetUniqueId, lf_nccl_id *id)                                             \
+    CALL(NEEDED, int, ncclCommInitRank, void **comm, int ranks, lf_nccl_id id, int rank)           \
+    CALL(NEEDED, int, ncclCommDestroy, void *comm)                                                 \
+    CALL(NEEDED, int, ncclCommGetAsyncError, void *comm, int *status)                              \
+    CALL(NEEDED, int, ncclAllReduce, const void *send, void *receive, size_t count, int type,      \
+         int op, void *comm, void *stream)                                                         \
+    CALL(NEEDED, int, ncclAllGather, const void *send, void *receive, size_t count, int type,      \
+         void *comm, void *stream)                                                                 \
+    CALL(NEEDED, int, ncclReduceScatter, const void *send, void *receive, size_t count, int type,  \
+         int op, void *comm, void *stream)                                                         \
+    CALL(NEEDED, int, ncclBroadcast, const void *send, void *receive, size_t count, int type,      \
+         int root, void *comm, void *stream)                                                       \
+    CALL(NEEDED, int, ncclSend, const void *buffer, size_t count, int type, int peer, void *comm,  \
+         void *stream)                                                                             \
+    CALL(NEEDED, int, ncclRecv, void *buffer, size_t count, int type, int peer, void *comm,        \
+         void *stream)                                                                             \
+    CALL(NEEDED, int, ncclGroupStart, void)                                                        \
+    CALL(NEEDED, int, ncclGroupEnd, void)                                                          \
+    /* From NCCL 2.13. */                                                                          \
+    CALL(OPTIONAL, const char *, ncclGetLastError, void *comm)
+LF_API(lf_nccl_api, LF_NCCL_CALLS);
 
 enum {
     CUBLAS_OP_N = 0,
@@ -90,19 +92,18 @@ enum {
     CUDA_R_16BF = 14,
 };
 
-typedef struct {
-    int (*cublasCreate_v2)(void **handle);
-    int (*cublasDestroy_v2)(void *handle);
-    int (*cublasSetStream_v2)(void *handle, void *stream);
-    int (*cublasSaxpy_v2)(void *handle, int count, const float *alpha, const float *x, int x_stride,
-                          float *y, int y_stride);
-    int (*cublasGemmEx)(void *handle, int a_op, int b_op, int m, int n, int k, const void *alpha,
-                        const void *a, int a_type, int a_stride, const void *b, int b_type,
-                        int b_stride, const void *beta, void *c, int c_type, int c_stride,
-                        int compute_type, int algorithm);
-
-    /* Optional: from CUDA 11.4. */
-    const char *(*cublasGetStatusString)(int status);
-} lf_cublas_api;
+#define LF_CUBLAS_CALLS(CALL)                                                                      \
+    CALL(NEEDED, int, cublasCreate_v2, void **handle)                                              \
+    CALL(NEEDED, int, cublasDestroy_v2, void *handle)                                              \
+    CALL(NEEDED, int, cublasSetStream_v2, void *handle, void *stream)                              \
+    CALL(NEEDED, int, cublasSaxpy_v2, void *handle, int count, const float *alpha, const float *x, \
+         int x_stride, float *y, int y_stride)                                                     \
+    CALL(NEEDED, int, cublasGemmEx, void *handle, int a_op, int b_op, int m, int n, int k,         \
+         const void *alpha, const void *a, int a_type, int a_stride, const void *b, int b_type,    \
+         int b_stride, const void *beta, void *c, int c_type, int c_stride, int compute_type,      \
+         int algorithm)                                                                            \
+    /* From CUDA 11.4. */                                                                          \
+    CALL(OPTIONAL, const char *, cublasGetStatusString, int status)
+LF_API(lf_cublas_api, LF_CUBLAS_CALLS);
 
 #endif

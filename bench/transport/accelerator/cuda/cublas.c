@@ -7,16 +7,7 @@ static const lf_library library = {
     .toolkit = &lf_cuda_toolkit,
     .files = (const char *const[]){"libcublas.so.12", "libcublas.so.13", "libcublas.so.11",
                                    "libcublas.so", NULL},
-    .symbols =
-        (const lf_symbol[]){
-            LF_SYMBOL(lf_cublas_api, cublasCreate_v2),
-            LF_SYMBOL(lf_cublas_api, cublasDestroy_v2),
-            LF_SYMBOL(lf_cublas_api, cublasSetStream_v2),
-            LF_SYMBOL(lf_cublas_api, cublasSaxpy_v2),
-            LF_SYMBOL(lf_cublas_api, cublasGemmEx),
-            LF_OPTIONAL_SYMBOL(lf_cublas_api, cublasGetStatusString),
-            {0},
-        },
+    .symbols = (const lf_symbol[]){LF_CUBLAS_CALLS(LF_SYMBOL){0}},
 };
 
 static bool check(const lf_cuda *cuda, const char *call, int status, GError **error)

@@ -3,7 +3,6 @@
 #define LINKFIT_BENCH_TRANSPORT_ACCELERATOR_CUDA_CUDA_H
 
 #include "bench/transport/accelerator/cuda/api.h"
-#include "bench/transport/accelerator/library.h"
 #include "bench/transport/accelerator/vendor.h"
 
 #define LF_CUDA_VISIBLE_VARIABLE "CUDA_VISIBLE_DEVICES"

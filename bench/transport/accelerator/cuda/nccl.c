@@ -9,25 +9,7 @@
 static const lf_library library = {
     .toolkit = &lf_cuda_toolkit,
     .files = (const char *const[]){"libnccl.so.2", NULL},
-    .symbols =
-        (const lf_symbol[]){
-            LF_SYMBOL(lf_nccl_api, ncclGetErrorString),
-            LF_SYMBOL(lf_nccl_api, ncclGetVersion),
-            LF_SYMBOL(lf_nccl_api, ncclGetUniqueId),
-            LF_SYMBOL(lf_nccl_api, ncclCommInitRank),
-            LF_SYMBOL(lf_nccl_api, ncclCommDestroy),
-            LF_SYMBOL(lf_nccl_api, ncclCommGetAsyncError),
-            LF_SYMBOL(lf_nccl_api, ncclAllReduce),
-            LF_SYMBOL(lf_nccl_api, ncclAllGather),
-            LF_SYMBOL(lf_nccl_api, ncclReduceScatter),
-            LF_SYMBOL(lf_nccl_api, ncclBroadcast),
-            LF_SYMBOL(lf_nccl_api, ncclSend),
-            LF_SYMBOL(lf_nccl_api, ncclRecv),
-            LF_SYMBOL(lf_nccl_api, ncclGroupStart),
-            LF_SYMBOL(lf_nccl_api, ncclGroupEnd),
-            LF_OPTIONAL_SYMBOL(lf_nccl_api, ncclGetLastError),
-            {0},
-        },
+    .symbols = (const lf_symbol[]){LF_NCCL_CALLS(LF_SYMBOL){0}},
 };
 
 static bool check(const lf_cuda *cuda, const char *call, int status, GError **error)

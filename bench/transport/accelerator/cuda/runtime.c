@@ -21,31 +21,7 @@ static const lf_library library = {
     .toolkit = &lf_cuda_toolkit,
     .files = (const char *const[]){"libcudart.so.12", "libcudart.so.13", "libcudart.so.11.0",
                                    "libcudart.so", NULL},
-    .symbols =
-        (const lf_symbol[]){
-            LF_SYMBOL(lf_cuda_api, cudaGetErrorString),
-            LF_SYMBOL(lf_cuda_api, cudaRuntimeGetVersion),
-            LF_SYMBOL(lf_cuda_api, cudaDriverGetVersion),
-            LF_SYMBOL(lf_cuda_api, cudaGetDeviceCount),
-            LF_SYMBOL(lf_cuda_api, cudaGetDeviceProperties),
-            LF_SYMBOL(lf_cuda_api, cudaDeviceGetPCIBusId),
-            LF_SYMBOL(lf_cuda_api, cudaSetDevice),
-            LF_SYMBOL(lf_cuda_api, cudaMemGetInfo),
-            LF_SYMBOL(lf_cuda_api, cudaMalloc),
-            LF_SYMBOL(lf_cuda_api, cudaFree),
-            LF_SYMBOL(lf_cuda_api, cudaMemsetAsync),
-            LF_SYMBOL(lf_cuda_api, cudaMemcpyAsync),
-            LF_SYMBOL(lf_cuda_api, cudaStreamCreate),
-            LF_SYMBOL(lf_cuda_api, cudaStreamDestroy),
-            LF_SYMBOL(lf_cuda_api, cudaStreamQuery),
-            LF_SYMBOL(lf_cuda_api, cudaStreamSynchronize),
-            LF_SYMBOL(lf_cuda_api, cudaEventCreate),
-            LF_SYMBOL(lf_cuda_api, cudaEventDestroy),
-            LF_SYMBOL(lf_cuda_api, cudaEventRecord),
-            LF_SYMBOL(lf_cuda_api, cudaEventQuery),
-            LF_SYMBOL(lf_cuda_api, cudaEventElapsedTime),
-            {0},
-        },
+    .symbols = (const lf_symbol[]){LF_CUDA_CALLS(LF_SYMBOL){0}},
 };
 
 static bool check(const lf_cuda *cuda, const char *call, int status, GError **error)
