@@ -1,7 +1,5 @@
 #include "core/estimate.h"
 
-#include <math.h>
-
 lf_estimate lf_scale(lf_estimate estimate, double factor)
 {
     return (lf_estimate){estimate.value * factor, estimate.low * factor, estimate.high * factor};

@@ -1,6 +1,6 @@
 #include "fit/fit.h"
 
-#include "fit/curves/curve_fit.h"
+#include "fit/curves/points.h"
 #include "fit/held_out.h"
 #include "fit/kernels/compute.h"
 #include "fit/review.h"

@@ -1,6 +1,6 @@
 #include "fit/review.h"
 
-#include "fit/tiers/rates.h"
+#include "fit/tiers/evidence.h"
 
 #include <math.h>
 
@@ -77,15 +77,6 @@ static void warn_of_speeds(lf_profile *profile, int tier)
     }
 }
 
-static bool has_any_curve(const lf_calibration *calibration, int tier)
-{
-    bool any = false;
-    for (lf_op op = 0; op < LF_OP_COUNT; op++) {
-        any |= lf_calibration_has_op_on_tier(calibration, op, tier);
-    }
-    return any;
-}
-
 static const char *state_of(const lf_parameter *parameter)
 {
     switch (parameter->source) {
@@ -105,7 +96,7 @@ static void advise_on_tier(lf_profile *profile, int tier)
     const lf_tier *links = &profile->tiers[tier];
     GPtrArray *advice = profile->calibration->advice;
     int peer = lf_grid_stride(&profile->grid, tier);
-    if (!has_any_curve(profile->calibration, tier)) {
+    if (!lf_calibration_has_op(profile->calibration, LF_ANY_OP, tier)) {
         lf_note(advice,
                 "Tier %s was not measured: time pingpong and a collective on ranks 0 and %d%s.",
                 links->name, peer,
@@ -116,7 +107,7 @@ static void advise_on_tier(lf_profile *profile, int tier)
         lf_note(advice,
                 "The latency of tier %s %s: time pingpong of a few bytes on ranks 0 and %d.%s",
                 links->name, state_of(&links->latency_s), peer,
-                lf_calibration_has_op_on_tier(profile->calibration, LF_OP_STREAM, tier)
+                lf_calibration_has_op(profile->calibration, LF_OP_STREAM, tier)
                     ? " A stream hides it, since its messages overlap."
                     : "");
     }

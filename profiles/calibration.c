@@ -68,11 +68,6 @@ static lf_curve copy_curve(const lf_curve *curve)
     return copy;
 }
 
-static void clear_element(gpointer curve)
-{
-    lf_curve_clear(curve);
-}
-
 lf_calibration *lf_calibration_new(void)
 {
     const lf_error_summary none = {.median = NAN, .p90 = NAN, .worst = NAN};
@@ -89,7 +84,7 @@ lf_calibration *lf_calibration_new(void)
         .three_number_error = none,
         .nominal_error = none,
     };
-    g_array_set_clear_func(calibration->curves, clear_element);
+    g_array_set_clear_func(calibration->curves, (GDestroyNotify)lf_curve_clear);
     return calibration;
 }
 
@@ -117,9 +112,6 @@ static GPtrArray *copy_notes(const GPtrArray *notes)
 
 lf_calibration *lf_calibration_copy(const lf_calibration *calibration)
 {
-    if (!calibration) {
-        return NULL;
-    }
     lf_calibration *copy = g_memdup2(calibration, sizeof *calibration);
     copy->facts = lf_facts_new();
     for (guint i = 0; i < calibration->facts->len; i++) {
@@ -130,28 +122,19 @@ lf_calibration *lf_calibration_copy(const lf_calibration *calibration)
     copy->advice = copy_notes(calibration->advice);
     copy->launches = g_array_copy(calibration->launches);
     copy->curves = g_array_copy(calibration->curves);
-    g_array_set_clear_func(copy->curves, clear_element);
+    g_array_set_clear_func(copy->curves, (GDestroyNotify)lf_curve_clear);
     for (guint i = 0; i < copy->curves->len; i++) {
         *lf_calibration_curve(copy, i) = copy_curve(lf_calibration_curve(calibration, i));
     }
     return copy;
 }
 
-bool lf_calibration_has_op(const lf_calibration *calibration, lf_op op)
-{
-    for (guint i = 0; calibration && i < calibration->curves->len; i++) {
-        if (lf_calibration_curve(calibration, i)->op == op) {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool lf_calibration_has_op_on_tier(const lf_calibration *calibration, lf_op op, int tier)
+bool lf_calibration_has_op(const lf_calibration *calibration, lf_op op, int tier)
 {
     for (guint i = 0; calibration && i < calibration->curves->len; i++) {
         const lf_curve *curve = lf_calibration_curve(calibration, i);
-        if (curve->op == op && curve->shape.tier == tier) {
+        if ((op == LF_ANY_OP || curve->op == op) &&
+            (tier == LF_ANY_TIER || curve->shape.tier == tier)) {
             return true;
         }
     }

@@ -91,9 +91,11 @@ static inline lf_curve *lf_calibration_curve(const lf_calibration *calibration, 
     return &g_array_index(calibration->curves, lf_curve, index);
 }
 
-/* Whether any curve is of this operation. `calibration` may be NULL. */
-bool lf_calibration_has_op(const lf_calibration *calibration, lf_op op);
-bool lf_calibration_has_op_on_tier(const lf_calibration *calibration, lf_op op, int tier);
+#define LF_ANY_OP LF_OP_COUNT
+enum { LF_ANY_TIER = -1 };
+
+/* Whether any curve is of this operation on this tier. `calibration` may be NULL. */
+bool lf_calibration_has_op(const lf_calibration *calibration, lf_op op, int tier);
 
 json_t *lf_calibration_to_json(const lf_calibration *calibration);
 

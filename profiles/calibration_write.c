@@ -74,14 +74,12 @@ static json_t *summary_to_json(const lf_error_summary *summary)
 
 static json_t *errors_to_json(const lf_calibration *calibration)
 {
-    json_t *json = json_object();
-    json_object_set_new(json, "held_out_sizes", summary_to_json(&calibration->held_out_sizes));
-    json_object_set_new(json, "held_out_launches",
-                        summary_to_json(&calibration->held_out_launches));
-    json_object_set_new(json, "held_out_groups", summary_to_json(&calibration->held_out_groups));
-    json_object_set_new(json, "three_numbers", summary_to_json(&calibration->three_number_error));
-    json_object_set_new(json, "nominal", summary_to_json(&calibration->nominal_error));
-    return json;
+    return json_pack("{so so so so so}", "held_out_sizes",
+                     summary_to_json(&calibration->held_out_sizes), "held_out_launches",
+                     summary_to_json(&calibration->held_out_launches), "held_out_groups",
+                     summary_to_json(&calibration->held_out_groups), "three_numbers",
+                     summary_to_json(&calibration->three_number_error), "nominal",
+                     summary_to_json(&calibration->nominal_error));
 }
 
 static json_t *facts_to_json(const GArray *facts)

@@ -37,7 +37,7 @@ static void print_one_way_times(const lf_profile *profile)
     for (int tier = 0; tier < profile->grid.dimensions; tier++) {
         const lf_tier *links = &profile->tiers[tier];
         if (lf_parameter_is_fitted(&links->latency_s) &&
-            lf_calibration_has_op_on_tier(profile->calibration, LF_OP_PINGPONG, tier)) {
+            lf_calibration_has_op(profile->calibration, LF_OP_PINGPONG, tier)) {
             double seconds =
                 profile->comm_op_cost_s.estimate.value + links->latency_s.estimate.value;
             g_string_append_printf(times, "%s %s %s", times->len ? "," : "", links->name,

@@ -1,4 +1,4 @@
-#include "fit/curves/curve_fit.h"
+#include "fit/curves/points.h"
 
 #include "core/stats.h"
 #include "fit/curves/segments.h"

@@ -1,4 +1,4 @@
-#include "fit/curves/noise.h"
+#include "fit/curves/series.h"
 
 #include "core/stats.h"
 

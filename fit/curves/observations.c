@@ -1,4 +1,4 @@
-#include "fit/curves/observations.h"
+#include "fit/curves/series.h"
 
 #include "core/stats.h"
 

@@ -1,7 +1,6 @@
 #include "fit/curves/points.h"
 
 #include "core/stats.h"
-#include "fit/curves/noise.h"
 
 #include <math.h>
 

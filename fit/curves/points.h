@@ -27,4 +27,7 @@ static inline double lf_chord_seconds(const lf_point *from, const lf_point *to, 
  * launch lacks between two close ones gets a time, and keeps a count of 0. */
 int lf_pool_launches(lf_series *series, lf_points *points);
 
+/* `points` are those of `series`, at least two. Free the result with lf_curve_clear. */
+lf_curve lf_fit_curve(const lf_series *series, const lf_points *points);
+
 #endif

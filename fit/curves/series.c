@@ -1,7 +1,5 @@
 #include "fit/curves/series.h"
 
-#include "fit/curves/observations.h"
-
 #include <math.h>
 
 /* Beyond these, a profile would outgrow the largest JSON file that is read back. */

@@ -30,4 +30,17 @@ static inline lf_cell *lf_series_cell(const lf_series *series, int size, int lau
     return &series->cells[(ptrdiff_t)size * series->launches + launch];
 }
 
+/* Sets a variance of the logarithm for each size, from the best evidence at hand: how launches
+ * differ beyond their `offsets`, else how repeats differ, else how rough the curve is. */
+void lf_estimate_noise(const lf_series *series, const double *offsets, double *variances);
+
+typedef struct {
+    double bytes;
+    double log_s;
+    int launch;
+} lf_observation;
+
+/* Sets the sizes and cells of `series`. Changes `observations`, an array of lf_observation. */
+void lf_reduce_observations(GArray *observations, lf_series *series);
+
 #endif

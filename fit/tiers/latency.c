@@ -1,6 +1,6 @@
-#include "fit/tiers/latency.h"
+#include "fit/tiers/evidence.h"
 
-#include "sim/network/formula_terms.h"
+#include "sim/network/formula.h"
 
 #include <gsl/gsl_multifit.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "fit/tiers/rates.h"
+#include "fit/tiers/evidence.h"
 
 #include "core/stats.h"
 

@@ -1,8 +1,7 @@
 #include "fit/tiers/three_numbers.h"
 
 #include "core/stats.h"
-#include "fit/tiers/latency.h"
-#include "fit/tiers/rates.h"
+#include "fit/tiers/evidence.h"
 
 #include <math.h>
 
@@ -15,17 +14,6 @@ typedef struct {
     lf_launch_fit high;
     GArray *launches;
 } estimates;
-
-static double or_else(double value, double fallback)
-{
-    return isnan(value) ? fallback : value;
-}
-
-/* A profile's bandwidth is that of all planes, while a measurement sees those that are up. */
-static double share_up(const lf_tier *tier)
-{
-    return 1 - (double)tier->planes_down / tier->planes;
-}
 
 /* An efficiency is a ratio of two rates, so its interval pairs each end with the other's. */
 static lf_view opposite(lf_view view)
@@ -47,13 +35,13 @@ static lf_launch_fit estimate(const lf_profile *profile, const lf_evidence *evid
         fit.comm_efficiency[tier] = NAN;
     }
     for (int tier = 0; tier < profile->grid.dimensions; tier++) {
-        double up = share_up(&profile->tiers[tier]);
+        double up = lf_planes_up_share(&profile->tiers[tier]);
         fit.bandwidth_bytes_ps[tier] = lf_fit_bandwidth(evidence, tier, opposite(view)) / up;
         lf_link link = lf_tier_link(profile, tier);
-        link.static_cost_s = or_else(fit.comm_op_cost_s, link.static_cost_s);
-        link.latency_s = or_else(fit.latency_s[tier], link.latency_s);
+        link.static_cost_s = lf_or_else(fit.comm_op_cost_s, link.static_cost_s);
+        link.latency_s = lf_or_else(fit.latency_s[tier], link.latency_s);
         link.bandwidth_bytes_ps =
-            up * or_else(fit.bandwidth_bytes_ps[tier], link.bandwidth_bytes_ps);
+            up * lf_or_else(fit.bandwidth_bytes_ps[tier], link.bandwidth_bytes_ps);
         fit.comm_efficiency[tier] = lf_fit_efficiency(evidence, tier, view, link);
     }
     return fit;
@@ -117,8 +105,8 @@ static void yield_to_data(lf_profile *profile, const lf_static_cost *static_cost
     }
     for (int tier = 0; tier < profile->grid.dimensions; tier++) {
         lf_parameter *bandwidth = &profile->tiers[tier].bandwidth_bytes_ps;
-        double reached =
-            lf_best_pair_rate(profile->calibration, tier) / share_up(&profile->tiers[tier]);
+        double reached = lf_best_pair_rate(profile->calibration, tier) /
+                         lf_planes_up_share(&profile->tiers[tier]);
         if (reached > bandwidth->estimate.value) {
             set_value(bandwidth, reached, LF_SOURCE_EXTRAPOLATED);
         }
@@ -181,7 +169,7 @@ void lf_fit_three_numbers(lf_profile *profile, int launches)
 
     /* A launch that lacks a figure borrows the pooled one. */
     set_values(profile, &all.pooled);
-    all.static_cost.default_s = or_else(profile->comm_op_cost_s.estimate.value, 0);
+    all.static_cost.default_s = lf_or_else(profile->comm_op_cost_s.estimate.value, 0);
     all.low = estimate(profile, &evidence, &all.static_cost, LF_VIEW_LOW);
     all.high = estimate(profile, &evidence, &all.static_cost, LF_VIEW_HIGH);
     for (int launch = 0; launch < launches; launch++) {

@@ -4,8 +4,6 @@
 #include "sim/network/fabric/fabric.h"
 #include "sim/step/step.h"
 
-#include <math.h>
-
 /* msmodeling has one bandwidth a tier, so it gets that of an all-reduce over the whole tier. */
 static lf_link burdened_link(const lf_profile *profile, int tier)
 {
@@ -73,10 +71,7 @@ static lf_error_summary three_number_error(const lf_profile *profile,
         for (int knot = 0; lf_curve_is_exported(curve) && knot < curve->knots; knot++) {
             double seconds =
                 lf_formula_seconds(&link, curve->op, curve->shape.ranks, curve->bytes[knot]);
-            double error = fabs(seconds / curve->seconds[knot] - 1);
-            if (isfinite(error)) {
-                g_array_append_val(errors, error);
-            }
+            lf_add_error(errors, seconds, curve->seconds[knot]);
         }
     }
     return lf_summarise_errors(errors);

@@ -4,6 +4,7 @@
 #include "sim/network/predict/predict.h"
 
 #include <glib/gstdio.h>
+#include <gsl/gsl_sort_double.h>
 #include <math.h>
 
 static const char mapping_name[] = "op_mapping.yaml";
@@ -52,12 +53,6 @@ static bool is_chosen(const lf_calibration *calibration, const lf_curve *curve)
     return lf_curve_is_exported(curve);
 }
 
-static gint by_value(gconstpointer a, gconstpointer b)
-{
-    double difference = *(const double *)a - *(const double *)b;
-    return (difference > 0) - (difference < 0);
-}
-
 /* As msmodeling counts them, rising: the knots, and even steps between the first and the last. */
 static GArray *sizes_of(const lf_curve *curve, double shares)
 {
@@ -72,7 +67,7 @@ static GArray *sizes_of(const lf_curve *curve, double shares)
         double size = round(exp2((double)step / ROWS_IN_OCTAVE));
         g_array_append_val(sizes, size);
     }
-    g_array_sort(sizes, by_value);
+    gsl_sort(&g_array_index(sizes, double, 0), 1, sizes->len);
     return sizes;
 }
 

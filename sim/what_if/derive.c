@@ -3,7 +3,6 @@
 #include "sim/network/curve.h"
 #include "sim/network/fabric/fabric.h"
 #include "sim/what_if/regrid.h"
-#include "sim/what_if/rescale.h"
 #include "sim/what_if/settings.h"
 
 #include <math.h>

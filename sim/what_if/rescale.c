@@ -1,7 +1,7 @@
 /* A curve is a fixed time plus a time for its bytes. The fixed time moves by what the model adds
  * or saves, since the library's own overhead stays. The other is scaled as the model's is, since
  * the library keeps its share of the bandwidth. */
-#include "sim/what_if/rescale.h"
+#include "sim/what_if/regrid.h"
 
 #include "sim/network/fabric/fabric.h"
 
@@ -13,13 +13,7 @@ static const double least_change = 1e-9;
 static double model_seconds(const lf_profile *profile, const lf_curve *curve,
                             lf_algorithm algorithm, double bytes)
 {
-    lf_transfer transfer = {
-        .op = curve->op,
-        .shape = curve->shape,
-        .bytes = bytes,
-        .algorithm = algorithm,
-        .concurrent = curve->concurrent,
-    };
+    lf_transfer transfer = lf_curve_transfer(curve, bytes, algorithm);
     lf_fabric fabric = lf_fabric_of(profile, LF_ALL_LAUNCHES);
     if (!lf_fabric_covers(curve->op)) {
         transfer.op = LF_OP_SENDRECV;
@@ -42,12 +36,7 @@ static lf_algorithm algorithm_behind(const lf_curve *curve, const lf_profile *pr
     }
     lf_fabric fabric = lf_fabric_of(profile, LF_ALL_LAUNCHES);
     int last = curve->knots - 1;
-    lf_transfer transfer = {
-        .op = curve->op,
-        .shape = curve->shape,
-        .bytes = curve->bytes[last],
-        .concurrent = curve->concurrent,
-    };
+    lf_transfer transfer = lf_curve_transfer(curve, curve->bytes[last], curve->algorithm);
     return lf_fabric_likeliest(&fabric, &transfer, curve->seconds[last]);
 }
 

@@ -187,8 +187,8 @@ TEST(load_and_method_pick_their_own_curves)
                     1e-9);
     }
     assert_near(predict_op(profile, LF_OP_DISPATCH, "0-3", 1000).time_s.value, 1e-5, 1e-9);
-    assert_true(lf_calibration_has_op(profile->calibration, LF_OP_DISPATCH));
-    assert_false(lf_calibration_has_op(profile->calibration, LF_OP_COMBINE));
+    assert_true(lf_calibration_has_op(profile->calibration, LF_OP_DISPATCH, LF_ANY_TIER));
+    assert_false(lf_calibration_has_op(profile->calibration, LF_OP_COMBINE, LF_ANY_TIER));
 }
 
 TEST(only_the_steps_between_servers_pay_their_latency)

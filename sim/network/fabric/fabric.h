@@ -3,6 +3,7 @@
 #ifndef LINKFIT_SIM_NETWORK_FABRIC_FABRIC_H
 #define LINKFIT_SIM_NETWORK_FABRIC_FABRIC_H
 
+#include "profiles/calibration.h"
 #include "sim/network/formula.h"
 #include "sim/network/predict/predict.h"
 
@@ -36,6 +37,17 @@ lf_fabric lf_fabric_of(const lf_profile *profile, int launch);
 bool lf_efficiency_exceeds_ports(const lf_profile *profile, int tier);
 /* The time of the bytes that a collective must send over its outermost tier, at full bandwidth. */
 double lf_fabric_port_seconds(const lf_fabric *fabric, const lf_transfer *transfer);
+
+/* What `curve` timed, at this size and by this algorithm. */
+static inline lf_transfer lf_curve_transfer(const lf_curve *curve, double bytes,
+                                            lf_algorithm algorithm)
+{
+    return (lf_transfer){.op = curve->op,
+                         .shape = curve->shape,
+                         .bytes = bytes,
+                         .algorithm = algorithm,
+                         .concurrent = curve->concurrent};
+}
 
 /* False for broadcast, scatter and the compute probes, which have no algorithm here. */
 bool lf_fabric_covers(lf_op op);

@@ -1,12 +1,5 @@
 /* From a profile's figures to what its links give an algorithm, or the library. */
-#include "profiles/calibration.h"
 #include "sim/network/fabric/members.h"
-#include "sim/network/formula_terms.h"
-
-static double or_else(double value, double fallback)
-{
-    return isnan(value) ? fallback : value;
-}
 
 static bool has_pair_curve(const lf_calibration *calibration, int tier)
 {
@@ -27,21 +20,17 @@ static bool pairs_were_timed(const lf_profile *profile, int tier)
            (source != LF_SOURCE_NOMINAL && has_pair_curve(profile->calibration, tier));
 }
 
-static double planes_up_share(const lf_tier *tier)
-{
-    return tier->planes_down > 0 ? 1 - (double)tier->planes_down / tier->planes : 1;
-}
-
 lf_link lf_launch_link(const lf_profile *profile, int tier, int launch)
 {
     lf_link link = lf_tier_link(profile, tier);
     const lf_calibration *calibration = profile->calibration;
     if (calibration && launch >= 0 && (guint)launch < calibration->launches->len) {
         const lf_launch_fit *own = &g_array_index(calibration->launches, lf_launch_fit, launch);
-        link.static_cost_s = or_else(own->comm_op_cost_s, link.static_cost_s);
-        link.latency_s = or_else(own->latency_s[tier], link.latency_s);
-        link.bandwidth_bytes_ps = or_else(own->bandwidth_bytes_ps[tier], link.bandwidth_bytes_ps);
-        link.efficiency = or_else(own->comm_efficiency[tier], link.efficiency);
+        link.static_cost_s = lf_or_else(own->comm_op_cost_s, link.static_cost_s);
+        link.latency_s = lf_or_else(own->latency_s[tier], link.latency_s);
+        link.bandwidth_bytes_ps =
+            lf_or_else(own->bandwidth_bytes_ps[tier], link.bandwidth_bytes_ps);
+        link.efficiency = lf_or_else(own->comm_efficiency[tier], link.efficiency);
     }
     return link;
 }
@@ -65,7 +54,7 @@ static lf_fabric_tier tier_of(const lf_profile *profile, int index, int launch)
 {
     const lf_tier *tier = &profile->tiers[index];
     lf_link link = lf_launch_link(profile, index, launch);
-    double static_cost_s = or_else(link.static_cost_s, 0);
+    double static_cost_s = lf_or_else(link.static_cost_s, 0);
     bool timed = pairs_were_timed(profile, index);
     bool derated = (!timed && !lf_efficiency_exceeds_ports(profile, index)) ||
                    tier->comm_efficiency.source == LF_SOURCE_ASSUMED;
@@ -74,13 +63,13 @@ static lf_fabric_tier tier_of(const lf_profile *profile, int index, int launch)
     lf_fabric_tier links = {
         .call_cost_s = call_per_step ? 0 : static_cost_s,
         .latency_s = link.latency_s + (call_per_step ? static_cost_s : 0),
-        .bandwidth_bytes_ps = link.bandwidth_bytes_ps * planes_up_share(tier),
-        .efficiency = derated ? or_else(link.efficiency, 1) : 1,
-        .cross_rail_latency_s = or_else(tier->cross_rail_latency_s.estimate.value, 0),
+        .bandwidth_bytes_ps = link.bandwidth_bytes_ps * lf_planes_up_share(tier),
+        .efficiency = derated ? lf_or_else(link.efficiency, 1) : 1,
+        .cross_rail_latency_s = lf_or_else(tier->cross_rail_latency_s.estimate.value, 0),
         .full_mesh = tier->type == LF_TIER_FULL_MESH,
     };
-    wire(&links, tier, or_else(tier->oversubscription.estimate.value, 1),
-         or_else(tier->cross_rail_oversubscription.estimate.value, 1));
+    wire(&links, tier, lf_or_else(tier->oversubscription.estimate.value, 1),
+         lf_or_else(tier->cross_rail_oversubscription.estimate.value, 1));
     return links;
 }
 
@@ -97,7 +86,7 @@ lf_fabric lf_fabric_of(const lf_profile *profile, int launch)
 static double unless_measured(const lf_parameter *parameter, double neutral)
 {
     return parameter->source == LF_SOURCE_MEASURED ? neutral
-                                                   : or_else(parameter->estimate.value, neutral);
+                                                   : lf_or_else(parameter->estimate.value, neutral);
 }
 
 /* The formula sends all its bytes over the outermost tier. This gives the messages that really go
@@ -149,7 +138,7 @@ lf_link lf_fabric_burden(const lf_profile *profile, const lf_transfer *transfer,
 {
     int index = transfer->shape.tier;
     const lf_tier *tier = &profile->tiers[index];
-    link.bandwidth_bytes_ps *= planes_up_share(tier);
+    link.bandwidth_bytes_ps *= lf_planes_up_share(tier);
     if (!shares_links(tier) || transfer->shape.ranks < 2) {
         return link;
     }

@@ -2,12 +2,7 @@
 
 #include "runs/blocks.h"
 
-#include <stdlib.h>
-
-static int compare_ranks(const void *a, const void *b)
-{
-    return *(const int *)a - *(const int *)b;
-}
+#include <gsl/gsl_sort_int.h>
 
 /* The rank at `position` among all those that the spans allow. */
 static int rank_in_shape(const lf_members *members, int position)
@@ -31,7 +26,7 @@ static int *list_ranks(const lf_members *members, const lf_group *group, int64_t
         rising = rising && (i == 0 || ranks[i - 1] < ranks[i]);
     }
     if (!rising) {
-        qsort(ranks, (size_t)members->size, sizeof *ranks, compare_ranks);
+        gsl_sort_int(ranks, 1, (size_t)members->size);
     }
     return ranks;
 }

@@ -1,4 +1,4 @@
-#include "sim/network/predict/between.h"
+#include "sim/network/predict/other_groups.h"
 
 #include <math.h>
 

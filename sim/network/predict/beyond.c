@@ -1,7 +1,6 @@
-#include "sim/network/predict/beyond.h"
+#include "sim/network/predict/other_groups.h"
 
 #include "sim/network/fabric/fabric.h"
-#include "sim/network/formula_terms.h"
 
 #include <math.h>
 
@@ -13,15 +12,6 @@ static const double DOUBT_OF_ANOTHER_TIER = 0.3;
 static const double DOUBT_OF_A_KNOWN_ALGORITHM = 0.1;
 /* A library is taken to run an algorithm whose modelled time is this close, in logarithm. */
 static const double SAME_ALGORITHM = 0.15;
-
-static lf_transfer transfer_of(const lf_curve *curve, double bytes, lf_algorithm algorithm)
-{
-    return (lf_transfer){.op = curve->op,
-                         .shape = curve->shape,
-                         .bytes = bytes,
-                         .algorithm = algorithm,
-                         .concurrent = curve->concurrent};
-}
 
 static double doublings_between(const lf_shape *a, const lf_shape *b)
 {
@@ -47,7 +37,7 @@ static double ratio_by(const lf_fabric *fabric, const lf_query *query, const lf_
 {
     lf_transfer wanted = query->transfer;
     wanted.algorithm = algorithm;
-    lf_transfer measured = transfer_of(curve, bytes, algorithm);
+    lf_transfer measured = lf_curve_transfer(curve, bytes, algorithm);
     return lf_fabric_seconds(fabric, &wanted) / lf_fabric_seconds(fabric, &measured);
 }
 
@@ -61,7 +51,7 @@ double lf_model_ratio(const lf_query *query, const lf_curve *curve)
 static lf_algorithm explain(const lf_fabric *fabric, const lf_curve *curve, double bytes)
 {
     double seconds = lf_curve_seconds(curve, bytes);
-    lf_transfer measured = transfer_of(curve, bytes, LF_ALGORITHM_LIBRARY);
+    lf_transfer measured = lf_curve_transfer(curve, bytes, LF_ALGORITHM_LIBRARY);
     measured.algorithm = lf_fabric_likeliest(fabric, &measured, seconds);
     double miss = fabs(log(lf_fabric_seconds(fabric, &measured) / seconds));
     return miss <= SAME_ALGORITHM ? measured.algorithm : LF_ALGORITHM_LIBRARY;

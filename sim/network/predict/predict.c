@@ -2,8 +2,7 @@
 #include "sim/network/predict/predict.h"
 
 #include "sim/network/fabric/fabric.h"
-#include "sim/network/predict/between.h"
-#include "sim/network/predict/beyond.h"
+#include "sim/network/predict/other_groups.h"
 #include "sim/network/predict/parameters.h"
 
 #include <math.h>
@@ -104,12 +103,9 @@ static lf_query one_server_of(const lf_query *query)
 static bool network_was_measured(const lf_query *query)
 {
     const lf_profile *profile = query->profile;
-    const lf_shape *shape = &query->transfer.shape;
-    bool measured = lf_tier_is_calibrated(&profile->tiers[shape->tier]);
-    for (guint i = 0; !measured && i < profile->calibration->curves->len; i++) {
-        measured = lf_calibration_curve(profile->calibration, i)->shape.tier == shape->tier;
-    }
-    return measured;
+    int tier = query->transfer.shape.tier;
+    return lf_tier_is_calibrated(&profile->tiers[tier]) ||
+           lf_calibration_has_op(profile->calibration, LF_ANY_OP, tier);
 }
 
 /* The model across servers, with what the library was measured to add inside one. The interval
@@ -280,7 +276,7 @@ static bool is_left_to_library(const lf_profile *profile, const lf_transfer *tra
     /* Transfers and fused kernels are what they are, whichever algorithm is asked for. */
     bool fixed = lf_op_is_point_to_point(op) || lf_ops[op].fused;
     return transfer->algorithm == LF_ALGORITHM_LIBRARY || !lf_fabric_covers(op) ||
-           (fixed && profile->calibration && lf_calibration_has_op(profile->calibration, op));
+           (fixed && lf_calibration_has_op(profile->calibration, op, LF_ANY_TIER));
 }
 
 static lf_prediction by_best_evidence(const lf_profile *profile, const lf_transfer *transfer,

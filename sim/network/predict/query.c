@@ -1,6 +1,6 @@
 #include "sim/network/predict/query.h"
 
-#include "sim/network/formula_terms.h"
+#include "sim/network/formula.h"
 
 #include <math.h>
 
