@@ -1,9 +1,6 @@
 #include "core/error.h"
 
-GQuark lf_error_quark(void)
-{
-    return g_quark_from_static_string("linkfit-error");
-}
+G_DEFINE_QUARK(linkfit_error, lf_error)
 
 G_GNUC_PRINTF(3, 0)
 static void set_error(GError **error, lf_status status, const char *format, va_list values)
@@ -20,15 +17,6 @@ bool lf_fail(GError **error, lf_status status, const char *format, ...)
     return false;
 }
 
-bool lf_refuse(GError **error, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    set_error(error, LF_BAD_INPUT, format, values);
-    va_end(values);
-    return false;
-}
-
 bool lf_refuse_at(GError **error, const char *file, size_t line, const char *format, ...)
 {
     va_list values;
@@ -41,6 +29,14 @@ bool lf_refuse_at(GError **error, const char *file, size_t line, const char *for
         g_prefix_error(error, "%s: ", file);
     }
     return false;
+}
+
+bool lf_pass_on(GError **error, GError *failure)
+{
+    if (failure) {
+        g_propagate_error(error, failure);
+    }
+    return !failure;
 }
 
 lf_status lf_error_status(const GError *error)

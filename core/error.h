@@ -19,10 +19,13 @@ GQuark lf_error_quark(void);
 
 /* These set `error` and return false, so that a caller can write `return lf_fail(...)`. */
 bool lf_fail(GError **error, lf_status status, const char *format, ...) G_GNUC_PRINTF(3, 4);
-bool lf_refuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define lf_refuse(error, ...) lf_fail(error, LF_BAD_INPUT, __VA_ARGS__)
 /* Bad input as "FILE:LINE: cause", or "FILE: cause" where `line` is 0. */
 bool lf_refuse_at(GError **error, const char *file, size_t line, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+
+/* Moves `failure`, which may be NULL, to `error`. True where there was none. */
+bool lf_pass_on(GError **error, GError *failure);
 
 /* An error from another domain counts as a failed run. */
 lf_status lf_error_status(const GError *error);

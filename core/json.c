@@ -1,6 +1,5 @@
 #include "core/json.h"
 
-#include "core/file.h"
 #include "core/units.h"
 
 #include <math.h>
@@ -160,12 +159,6 @@ char *lf_json_format(const json_t *json)
     GString *text = g_string_new("");
     append_value(text, (json_t *)json, 0);
     return g_string_free(g_string_append_c(text, '\n'), false);
-}
-
-bool lf_json_save(const char *path, const json_t *json, GError **error)
-{
-    g_autofree char *text = lf_json_format(json);
-    return lf_write_file(path, text, error);
 }
 
 json_t *lf_json_number(double number)

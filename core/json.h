@@ -18,7 +18,6 @@ json_t *lf_json_parse(const char *text, const char *file, GError **error);
 size_t lf_json_line(const char *text, const char *path);
 
 char *lf_json_format(const json_t *json);
-bool lf_json_save(const char *path, const json_t *json, GError **error);
 
 /* null for NaN and infinities. */
 json_t *lf_json_number(double number);

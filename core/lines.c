@@ -173,8 +173,5 @@ char *lf_read_text(const char *path, uint64_t max_bytes, GError **error)
     for (const char *line; (line = lf_lines_next(lines, &failure));) {
         g_string_append(g_string_append(text, line), lines->terminated ? "\n" : "");
     }
-    if (failure) {
-        g_propagate_error(error, failure);
-    }
-    return g_string_free(text, failure != NULL);
+    return g_string_free(text, !lf_pass_on(error, failure));
 }

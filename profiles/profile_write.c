@@ -1,3 +1,4 @@
+#include "core/file.h"
 #include "profiles/profile.h"
 
 #include "profiles/calibration.h"
@@ -97,5 +98,6 @@ bool lf_profile_save(const lf_profile *profile, const char *path, GError **error
         return lf_refuse_at(error, path, 0, "not written, as it would not open again: %s",
                             failure->message);
     }
-    return lf_json_save(path, json, error);
+    g_autofree char *text = lf_json_format(json);
+    return lf_write_file(path, text, error);
 }

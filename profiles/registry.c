@@ -11,14 +11,9 @@
 #define SUFFIX ".json"
 #define NOMINAL_SUFFIX "@nominal"
 
-static char *builtin_path(const char *name)
-{
-    return g_strconcat(BUILTIN_FOLDER, name, SUFFIX, NULL);
-}
-
 static const char *builtin_text(const char *name)
 {
-    g_autofree char *path = builtin_path(name);
+    g_autofree char *path = g_strconcat(BUILTIN_FOLDER, name, SUFFIX, NULL);
     return lf_embedded_text(path);
 }
 

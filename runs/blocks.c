@@ -25,9 +25,5 @@ void lf_equal_blocks(const lf_grid *grid, const int *ranks, int size, int block[
 
 int lf_doubling_core(int size)
 {
-    int core = 1;
-    while (core <= size / 2) {
-        core *= 2;
-    }
-    return core;
+    return 1 << (g_bit_storage((gulong)size) - 1);
 }

@@ -1,7 +1,5 @@
 #include "runs/op.h"
 
-#include <stddef.h>
-
 #define NAME(op, name, ...) [LF_OP_##op] = name,
 #define TRAITS(op, name, ...) [LF_OP_##op] = {__VA_ARGS__},
 

@@ -40,12 +40,7 @@ typedef enum { LF_OPS(LF_OP_CONSTANT) LF_OP_COUNT } lf_op;
 
 extern const lf_op_traits lf_ops[LF_OP_COUNT];
 
-typedef enum {
-    LF_METHOD_UNSTATED,
-    LF_METHOD_ISOLATED,
-    LF_METHOD_BACK_TO_BACK,
-    LF_METHOD_COUNT
-} lf_method;
+typedef enum { LF_METHOD_UNSTATED, LF_METHOD_ISOLATED, LF_METHOD_BACK_TO_BACK } lf_method;
 
 typedef enum {
     LF_ALGORITHM_LIBRARY,

@@ -14,7 +14,6 @@ typedef enum {
     LF_PHASE_SCAN,       /* --all-pairs: disjoint pairs at once, by direction */
     LF_PHASE_RETEST,     /* a suspect of the scan again, alone */
     LF_PHASE_CONTENTION, /* streams between nodes, one alone or many at once */
-    LF_PHASE_COUNT
 } lf_phase;
 extern const char *const lf_phase_names[];
 

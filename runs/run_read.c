@@ -70,19 +70,14 @@ static bool is_unfinished(const lf_run *run)
     return g_strcmp0(lf_facts_get(run->facts, LF_FACT_FINISHED), "no") == 0;
 }
 
-static void recall_warnings(lf_run *run)
-{
-    g_autoptr(GPtrArray) recorded = lf_notes_new();
-    lf_split_warnings(lf_facts_get(run->facts, LF_FACT_WARNINGS), recorded);
-    for (guint i = 0; i < recorded->len; i++) {
-        lf_note(run->warnings, "while measuring: %s", (const char *)recorded->pdata[i]);
-    }
-}
-
 static bool end_part(run_reader *reader, GError **error)
 {
     g_autoptr(lf_run) part = g_steal_pointer(&reader->run);
-    recall_warnings(part);
+    g_autoptr(GPtrArray) recorded = lf_notes_new();
+    lf_split_warnings(lf_facts_get(part->facts, LF_FACT_WARNINGS), recorded);
+    for (guint i = 0; i < recorded->len; i++) {
+        lf_note(part->warnings, "while measuring: %s", (const char *)recorded->pdata[i]);
+    }
     if (is_unfinished(part)) {
         lf_note(part->warnings, "%s: the run did not finish; it holds what was measured until then",
                 reader->path);
@@ -150,10 +145,7 @@ static bool check_first_line(const char *path, GError **error)
 static bool read_version(run_reader *reader, const char *value, GError **error)
 {
     int64_t version = 0;
-    if (!lf_parse_integer(value, 1, INT_MAX, &version, error)) {
-        return false;
-    }
-    if (!check_version(version, error)) {
+    if (!lf_parse_integer(value, 1, INT_MAX, &version, error) || !check_version(version, error)) {
         return false;
     }
     if (reader->run->samples->len > 0) {
@@ -320,12 +312,8 @@ static bool read_items(run_reader *reader, GError **error)
                     reader->path, lf_table_line(reader->table));
             return true;
         }
-        if (failure) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
-        }
-        if (item == LF_TABLE_END) {
-            return true;
+        if (failure || item == LF_TABLE_END) {
+            return lf_pass_on(error, g_steal_pointer(&failure));
         }
         if (!(item == LF_TABLE_ROW ? read_row(reader, error) : read_comment(reader, error))) {
             return false;

@@ -5,24 +5,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void append_escaped(GString *text, const char *value)
-{
-    for (; *value; value++) {
-        if (*value == '\n' || *value == '\r') {
-            g_string_append(text, *value == '\n' ? "\\n" : "\\r");
-        } else {
-            g_string_append_len(text, *value == '\\' ? "\\\\" : value, *value == '\\' ? 2 : 1);
-        }
-    }
-}
-
 void lf_run_format_fact(GString *text, const char *key, const char *value)
 {
-    g_string_append(text, "# ");
-    append_escaped(text, key);
-    g_string_append(text, ": ");
-    append_escaped(text, value);
-    g_string_append_c(text, '\n');
+    g_autoptr(GString) fact = g_string_new(key);
+    g_string_append_printf(fact, ": %s", value);
+    g_string_replace(fact, "\\", "\\\\", 0);
+    g_string_replace(fact, "\n", "\\n", 0);
+    g_string_replace(fact, "\r", "\\r", 0);
+    g_string_append_printf(text, "# %s\n", fact->str);
 }
 
 void lf_run_format_head(GString *text, const GArray *facts)

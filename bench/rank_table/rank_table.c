@@ -38,12 +38,6 @@ static int compare_devices(gconstpointer left, gconstpointer right)
     return a->rank != b->rank ? a->rank - b->rank : a->device_id - b->device_id;
 }
 
-static bool looks_like_json(const char *text)
-{
-    char first = text[strspn(text, " \t\r\n")];
-    return first == '{' || first == '[' || first == '/';
-}
-
 lf_rank_table *lf_rank_table_parse(const char *text, const char *file, GError **error)
 {
     g_autoptr(lf_rank_table) table = g_new0(lf_rank_table, 1);
@@ -51,8 +45,10 @@ lf_rank_table *lf_rank_table_parse(const char *text, const char *file, GError **
     table->servers = g_array_new(FALSE, FALSE, sizeof(lf_table_server));
     table->texts = g_string_chunk_new(LF_MAX_NAME_BYTES);
 
-    bool read = looks_like_json(text) ? lf_rank_table_read_json(table, text, file, error)
-                                      : lf_rank_table_read_hccn(table, text, file, error);
+    char first = text[strspn(text, " \t\r\n")];
+    bool is_json = first == '{' || first == '[' || first == '/';
+    bool read = is_json ? lf_rank_table_read_json(table, text, file, error)
+                        : lf_rank_table_read_hccn(table, text, file, error);
     if (!read) {
         return NULL;
     }

@@ -18,13 +18,6 @@ const lf_option lf_import_options[] = {
     {0},
 };
 
-static bool asks_for_flat_grid(const lf_arguments *arguments)
-{
-    const char *text = lf_argument_text(arguments, "grid");
-    lf_grid grid;
-    return text && lf_grid_parse(text, &grid, NULL) && grid.flat;
-}
-
 bool lf_read_import_hints(const lf_arguments *arguments, lf_import_hints *hints, GError **error)
 {
     const char *name = lf_argument_text(arguments, "op");
@@ -32,12 +25,14 @@ bool lf_read_import_hints(const lf_arguments *arguments, lf_import_hints *hints,
     if (name && !lf_parse_name(lf_op_names, "operation", name, &op, error)) {
         return false;
     }
+    const char *grid_text = lf_argument_text(arguments, "grid");
+    lf_grid grid;
     *hints = (lf_import_hints){
         .has_op = name != NULL,
         .op = (lf_op)op,
         .ranks = lf_argument_int(arguments, "ranks"),
         .nodes = lf_argument_int(arguments, "nodes"),
-        .one_tier = asks_for_flat_grid(arguments),
+        .one_tier = grid_text && lf_grid_parse(grid_text, &grid, NULL) && grid.flat,
     };
     return true;
 }

@@ -137,16 +137,10 @@ static bool find_header(lf_table *table, GError **error)
 {
     header_match nearest = {0};
     size_t nearest_line = 0;
-    for (int titles = 0; titles < MOST_TITLE_LINES;) {
-        GError *failure = NULL;
-        const char *line = lf_lines_next(table->lines, &failure);
-        if (failure) {
-            g_propagate_error(error, failure);
-            return false;
-        }
-        if (!line) {
-            break;
-        }
+    GError *failure = NULL;
+    int titles = 0;
+    for (const char *line;
+         titles < MOST_TITLE_LINES && (line = lf_lines_next(table->lines, &failure));) {
         header_match match = match_header(line, table->columns);
         if (!match.missing && match.found > 0) {
             return adopt_header(table, line, error);
@@ -163,7 +157,7 @@ static bool find_header(lf_table *table, GError **error)
         }
         titles++;
     }
-    return refuse_header(table, nearest, nearest_line, error);
+    return lf_pass_on(error, failure) && refuse_header(table, nearest, nearest_line, error);
 }
 
 lf_table *lf_table_open(const char *path, uint64_t max_bytes, const lf_column *columns,
@@ -231,23 +225,17 @@ static lf_table_item take_comment(lf_table *table, const char *line)
 
 static bool append_quoted_lines(lf_table *table, GError **error)
 {
-    for (const char *line = NULL; table->record->len <= LF_MAX_LINE_BYTES;) {
-        GError *failure = NULL;
-        line = lf_lines_next(table->lines, &failure);
-        if (failure) {
-            g_propagate_error(error, failure);
-            return false;
-        }
-        if (!line) {
-            break;
-        }
+    GError *failure = NULL;
+    for (const char *line; table->record->len <= LF_MAX_LINE_BYTES &&
+                           (line = lf_lines_next(table->lines, &failure));) {
         g_string_append_printf(table->record, "\n%s", line);
         if (strchr(line, '"') &&
             split_copy(table->record->str, table->delimiter, table->split, table->cells)) {
             return true;
         }
     }
-    return lf_refuse_at(error, table->path, table->line, "a quote opens here and never closes");
+    return lf_pass_on(error, failure) &&
+           lf_refuse_at(error, table->path, table->line, "a quote opens here and never closes");
 }
 
 static bool check_row(const lf_table *table, GError **error)
@@ -317,11 +305,7 @@ lf_table_item lf_table_next(lf_table *table, GError **error)
             return LF_TABLE_ROW;
         }
     }
-    if (!failure) {
-        return LF_TABLE_END;
-    }
-    g_propagate_error(error, failure);
-    return LF_TABLE_FAILED;
+    return lf_pass_on(error, failure) ? LF_TABLE_END : LF_TABLE_FAILED;
 }
 
 bool lf_table_next_row(lf_table *table, GError **error)

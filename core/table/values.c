@@ -120,10 +120,7 @@ bool lf_table_bytes(lf_table *table, int column, uint64_t *bytes, GError **error
     if (has_unit(text)) {
         lf_label plain;
         return (lf_plain_number(text, false, &table->style, &plain, error) &&
-                lf_parse_bytes(plain.text, bytes, error) &&
-                (*bytes <= LF_MAX_MESSAGE_BYTES ||
-                 lf_refuse(error, "%s is above the limit of %s", text,
-                           lf_format_bytes((double)LF_MAX_MESSAGE_BYTES).text))) ||
+                lf_parse_bytes(plain.text, bytes, error)) ||
                lf_table_blame(table, column, error);
     }
     double number = 0;

@@ -100,8 +100,5 @@ bool lf_read_csv_records(const char *path, lf_record_visitor visit, void *contex
             visit(context, &record, lf_table_line(table), &failure);
         }
     }
-    if (failure) {
-        g_propagate_error(error, failure);
-    }
-    return !failure;
+    return lf_pass_on(error, failure);
 }

@@ -21,11 +21,6 @@ typedef struct {
     int failures;
 } hccl_state;
 
-static bool claims(lf_log *log, const char *line)
-{
-    return lf_matches(log, banner, line) || lf_matches(log, header, line);
-}
-
 static char **split_cells(const lf_log *log, const char *line)
 {
     const hccl_state *state = log->state;
@@ -93,8 +88,14 @@ static bool has_failed(const hccl_state *state, double size)
 static bool read_row(lf_log *log, const char *line, GError **error)
 {
     const hccl_state *state = log->state;
+    g_auto(GStrv) failure = lf_capture(log, rank_failure, line);
+    if (failure) {
+        note_rank_failure(log, lf_word_number(failure[1]));
+        return true;
+    }
     g_auto(GStrv) cells = split_cells(log, line);
-    if (!lf_is_digits(cells[0]) || (!state->has_bars && isnan(lf_word_number(cells[1])))) {
+    if (log->sweep.header_line == 0 || !lf_is_digits(cells[0]) ||
+        (!state->has_bars && isnan(lf_word_number(cells[1])))) {
         return true;
     }
     if ((int)g_strv_length(cells) < state->columns ||
@@ -113,29 +114,22 @@ static bool read_row(lf_log *log, const char *line, GError **error)
                           error);
 }
 
-static bool read_line(lf_log *log, const char *line, GError **error)
+static bool read_banner(lf_log *log, const char *line)
 {
     g_auto(GStrv) started = lf_capture(log, banner, line);
     if (started) {
         lf_log_start_sweep(log);
         log->sweep.iterations = lf_word_count(started[1]);
-        return true;
     }
-    const char *names = lf_read_header(log, header, line);
-    if (names) {
-        return read_header(log, names, error);
-    }
-    g_auto(GStrv) failure = lf_capture(log, rank_failure, line);
-    if (failure) {
-        note_rank_failure(log, lf_word_number(failure[1]));
-        return true;
-    }
-    return log->sweep.header_line == 0 || read_row(log, line, error);
+    return started != NULL;
 }
 
 const lf_importer lf_hccl_test_importer = {
     .name = "hccl_test",
-    .claims = claims,
-    .read_line = read_line,
+    .marks = banner,
+    .header = header,
+    .read_preamble = read_banner,
+    .read_header = read_header,
+    .read_line = read_row,
     .state_bytes = sizeof(hccl_state),
 };

@@ -67,19 +67,12 @@ static bool share_nodes(const lf_import_hints *given, const char *where, lf_sett
 
 static bool refuse_missing(const char *where, const lf_setting *setting, GError **error)
 {
-    if (!setting->has_op && setting->ranks == 0) {
-        return lf_refuse(error,
-                         "%s: the log names neither the operation nor the ranks; give --op and "
-                         "--ranks, with --nodes for the servers that they ran on",
-                         where);
-    }
-    if (!setting->has_op) {
-        return lf_refuse(error, "%s: the log does not name the operation; give --op", where);
-    }
-    return lf_refuse(error,
-                     "%s: the log does not count the ranks; give --ranks, with --nodes for the "
-                     "servers that they ran on",
-                     where);
+    const char *missing = setting->has_op ? "does not count the ranks; give --ranks"
+                          : setting->ranks > 0
+                              ? "does not name the operation; give --op"
+                              : "names neither the operation nor the ranks; give --op and --ranks";
+    return lf_refuse(error, "%s: the log %s%s", where, missing,
+                     setting->ranks > 0 ? "" : ", with --nodes for the servers that they ran on");
 }
 
 bool lf_apply_hints(lf_hint_use *use, const char *where, lf_setting *setting, GPtrArray *warnings,

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const char product[] = "Intel ?\\(R\\) MPI Benchmarks?(?: Suite)? V?((\\d+)[^,]{0,32})";
+#define PRODUCT "Intel ?\\(R\\) MPI Benchmarks?(?: Suite)? V?((\\d+)[^,]{0,32})"
 static const char title[] = "#\\s*Benchmarking\\s+(?:Multi-)?(\\S+)";
 static const char header[] = "#bytes\\s+#repetitions";
 
@@ -34,12 +34,6 @@ typedef struct {
     int time_column;
     int defects_column;
 } imb_state;
-
-static bool claims(lf_log *log, const char *line)
-{
-    return lf_matches(log, product, line) || lf_matches(log, header, line) ||
-           lf_matches(log, "#\\s*Benchmarking\\s+\\S+\\s*$", line);
-}
 
 static void read_title(lf_log *log, const char *name)
 {
@@ -127,10 +121,10 @@ static bool read_row(lf_log *log, const char *line, GError **error)
                           lf_word_number(words[state->time_column]) * LF_MICROSECOND_S, error);
 }
 
-static bool read_line(lf_log *log, const char *line, GError **error)
+static bool read_preamble(lf_log *log, const char *line)
 {
     imb_state *state = log->state;
-    g_auto(GStrv) release = lf_capture(log, product, line);
+    g_auto(GStrv) release = lf_capture(log, PRODUCT, line);
     if (release) {
         state->release = lf_word_count(release[2]);
         lf_log_set_version(log, "imb", g_strstrip(release[1]));
@@ -144,16 +138,15 @@ static bool read_line(lf_log *log, const char *line, GError **error)
         read_title(log, name[1]);
         return true;
     }
-    if (log->sweep.header_line == 0 && read_ranks(log, line)) {
-        return true;
-    }
-    const char *names = lf_read_header(log, header, line);
-    return names ? read_header(log, names, error) : read_row(log, line, error);
+    return log->sweep.header_line == 0 && read_ranks(log, line);
 }
 
 const lf_importer lf_imb_importer = {
     .name = "Intel IMB",
-    .claims = claims,
-    .read_line = read_line,
+    .marks = PRODUCT "|#\\s*Benchmarking\\s+\\S+\\s*$",
+    .header = header,
+    .read_preamble = read_preamble,
+    .read_header = read_header,
+    .read_line = read_row,
     .state_bytes = sizeof(imb_state),
 };

@@ -35,17 +35,31 @@ static const lf_importer *table_with_header(const char *line)
     return lf_table_is_header(line, run_file.columns) ? &run_file : NULL;
 }
 
+static bool claims(const lf_importer *importer, lf_log *log, const char *line)
+{
+    if (importer->claims) {
+        return importer->claims(log, line);
+    }
+    return importer->header &&
+           (lf_matches(log, importer->marks, line) || lf_matches(log, importer->header, line));
+}
+
 static bool read_text_line(lf_log *log, const char *raw, GError **error)
 {
     g_autofree char *line = lf_clean_line(log, raw);
     lf_log_note_command(log, line);
     for (const lf_importer *const *importer = importers; *importer; importer++) {
-        if (*importer != log->importer && (*importer)->claims && (*importer)->claims(log, line)) {
+        if (*importer != log->importer && claims(*importer, log, line)) {
             lf_log_switch(log, *importer);
             break;
         }
     }
-    return !log->importer || log->importer->read_line(log, line, error);
+    const lf_importer *tool = log->importer;
+    if (!tool || (tool->read_preamble && tool->read_preamble(log, line))) {
+        return true;
+    }
+    const char *names = tool->header ? lf_read_header(log, tool->header, line) : NULL;
+    return names ? tool->read_header(log, names, error) : tool->read_line(log, line, error);
 }
 
 /* Reads the file as text, unless it turns out to be a table, which is left in `table`. */
@@ -79,10 +93,7 @@ static bool read_text(lf_log *log, const lf_importer **table, GError **error)
         }
         read_text_line(log, line, &failure);
     }
-    if (failure) {
-        g_propagate_error(error, failure);
-    }
-    return !failure;
+    return lf_pass_on(error, failure);
 }
 
 static bool read_table(lf_log *log, const lf_importer *importer, GError **error)
@@ -98,10 +109,7 @@ static bool read_table(lf_log *log, const lf_importer *importer, GError **error)
         log->line = lf_table_line(table);
         importer->read_row(log, table, &failure);
     }
-    if (failure) {
-        g_propagate_error(error, failure);
-    }
-    return !failure;
+    return lf_pass_on(error, failure);
 }
 
 /* The likeliest cause is a typed run file with a column missing, so that reader's word is kept. */

@@ -8,9 +8,14 @@
 struct lf_importer {
     const char *name;
 
-    /* A tool that prints text. It is given every line from the first that it claims until another
-     * importer claims one, since a job's output may hold several tools. */
-    bool (*claims)(lf_log *log, const char *line);
+    /* A tool that prints text. It is given every line from the first that shows its marks or its
+     * header until another tool's do, since a job's output may hold several tools. A line goes to
+     * the first of the three readers that it belongs to. */
+    const char *marks;  /* a pattern for the lines above the header that only this tool prints */
+    const char *header; /* a pattern for the line of column names */
+    bool (*claims)(lf_log *log, const char *line); /* in place of both, where there is no header */
+    bool (*read_preamble)(lf_log *log, const char *line); /* true if it took the line */
+    bool (*read_header)(lf_log *log, const char *names, GError **error);
     bool (*read_line)(lf_log *log, const char *line, GError **error);
     size_t state_bytes;       /* of log->state, which starts as zeros */
     void (*end)(lf_log *log); /* after its last line, to release the state; may be NULL */

@@ -45,15 +45,6 @@ void lf_log_free(lf_log *log)
     g_free(log);
 }
 
-bool lf_log_refuse(const lf_log *log, GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return lf_refuse_at(error, log->path, log->line, "%s", cause);
-}
-
 /* A fact that differs between the sweeps of a file lists each value once. */
 static void add_to_fact(lf_log *log, const char *key, const char *value)
 {
@@ -264,17 +255,6 @@ bool lf_log_add_row(lf_log *log, double size, double seconds, GError **error)
     return true;
 }
 
-static void refuse_empty(const lf_log *log, GError **error)
-{
-    g_autoptr(GString) causes = g_string_new(NULL);
-    for (guint i = 0; i < log->run->warnings->len; i++) {
-        g_string_append_printf(causes, "\n  %s",
-                               (const char *)g_ptr_array_index(log->run->warnings, i));
-    }
-    lf_refuse_at(error, log->path, 0, "this is output of %s, but it has no rows to read%s",
-                 log->importer->name, causes->str);
-}
-
 lf_run *lf_log_finish(lf_log *log, GError **error)
 {
     end_importer(log);
@@ -289,7 +269,12 @@ lf_run *lf_log_finish(lf_log *log, GError **error)
         }
     }
     if (log->run->samples->len == 0) {
-        refuse_empty(log, error);
+        g_autoptr(GString) causes = g_string_new(NULL);
+        for (guint i = 0; i < log->run->warnings->len; i++) {
+            g_string_append_printf(causes, "\n  %s", (const char *)log->run->warnings->pdata[i]);
+        }
+        lf_refuse_at(error, log->path, 0, "this is output of %s, but it has no rows to read%s",
+                     log->importer->name, causes->str);
         return NULL;
     }
     g_autofree char *name = g_path_get_basename(log->path);

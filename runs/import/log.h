@@ -100,6 +100,6 @@ void lf_log_set_version(lf_log *log, const char *program, const char *version);
 bool lf_log_add_row(lf_log *log, double size, double seconds, GError **error);
 /* Counts a row that is left out, for a warning. Returns true, as the reading goes on. */
 bool lf_log_drop_row(lf_log *log, lf_drop_reason reason);
-bool lf_log_refuse(const lf_log *log, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+#define lf_log_refuse(log, error, ...) lf_refuse_at(error, (log)->path, (log)->line, __VA_ARGS__)
 
 #endif

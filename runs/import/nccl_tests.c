@@ -7,8 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-static const char named_start[] = "Collective test starting: *(\\S+)";
-static const char settings[] = "\\bnThread \\d+ nGpus \\d+(?:.*warmup iters: \\d+ iters: (\\d+))?";
+#define NAMED_START "Collective test starting: *(\\S+)"
+#define SETTINGS "\\bnThread \\d+ nGpus \\d+(?:.*warmup iters: \\d+ iters: (\\d+))?"
 static const char header[] = "(?:#\\s*)?\\bsize\\s+count\\s+type\\b.*time";
 static const char footer[] = "Out of bounds values *: *(\\d+)";
 
@@ -26,13 +26,6 @@ typedef struct {
     bool has_open_row; /* other output came between a row's size and its results */
     double open_size;
 } nccl_state;
-
-static bool claims(lf_log *log, const char *line)
-{
-    return lf_matches(log, "[nr]ccl-tests:? version|Using devices|\\bRank +0 .*Pid", line) ||
-           lf_matches(log, named_start, line) || lf_matches(log, settings, line) ||
-           lf_matches(log, header, line);
-}
 
 static void abandon_open_row(lf_log *log)
 {
@@ -215,8 +208,8 @@ static bool read_footer(lf_log *log, int wrong_values, GError **error)
 static bool read_preamble(lf_log *log, const char *line)
 {
     nccl_state *state = log->state;
-    g_auto(GStrv) name = lf_capture(log, named_start, line);
-    g_auto(GStrv) counts = lf_capture(log, settings, line);
+    g_auto(GStrv) name = lf_capture(log, NAMED_START, line);
+    g_auto(GStrv) counts = lf_capture(log, SETTINGS, line);
     g_auto(GStrv) version = lf_capture(log, "nccl-library=(\\d+)", line);
     if (name || (counts && state->devices.listed > 0)) {
         start_test(log);
@@ -238,13 +231,6 @@ static bool read_preamble(lf_log *log, const char *line)
 
 static bool read_line(lf_log *log, const char *line, GError **error)
 {
-    if (read_preamble(log, line)) {
-        return true;
-    }
-    const char *names = lf_read_header(log, header, line);
-    if (names) {
-        return read_header(log, names, error);
-    }
     g_auto(GStrv) unit = lf_capture(log, "\\(elements\\)\\s+\\(([^)]*)\\)", line);
     if (unit && strcmp(unit[1], "us") != 0) {
         return lf_log_refuse(log, error, "the time is in '%.20s', not in microseconds", unit[1]);
@@ -258,7 +244,10 @@ static bool read_line(lf_log *log, const char *line, GError **error)
 
 const lf_importer lf_nccl_tests_importer = {
     .name = "nccl-tests",
-    .claims = claims,
+    .marks = "[nr]ccl-tests:? version|Using devices|\\bRank +0 .*Pid|" NAMED_START "|" SETTINGS,
+    .header = header,
+    .read_preamble = read_preamble,
+    .read_header = read_header,
     .read_line = read_line,
     .state_bytes = sizeof(nccl_state),
     .end = end_test,

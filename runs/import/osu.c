@@ -35,13 +35,12 @@ typedef struct {
     double last_size;
 } osu_state;
 
-static bool claims(lf_log *log, const char *line)
+static bool read_title(lf_log *log, const char *line)
 {
-    return lf_matches(log, title, line) || lf_matches(log, header, line);
-}
-
-static void read_title(lf_log *log, char *const *found)
-{
+    g_auto(GStrv) found = lf_capture(log, title, line);
+    if (!found) {
+        return false;
+    }
     osu_state *state = log->state;
     lf_log_start_sweep(log);
     size_t test = 0;
@@ -58,6 +57,7 @@ static void read_title(lf_log *log, char *const *found)
         lf_log_set_version(log, "osu", found[3]);
     }
     *state = (osu_state){.titled = log->sweep, .on_devices = strcmp(found[1], "MPI") != 0};
+    return true;
 }
 
 static bool read_header(lf_log *log, const char *text, GError **error)
@@ -110,20 +110,12 @@ static bool read_row(lf_log *log, const char *line, GError **error)
         error);
 }
 
-static bool read_line(lf_log *log, const char *line, GError **error)
-{
-    g_auto(GStrv) found = lf_capture(log, title, line);
-    if (found) {
-        read_title(log, found);
-        return true;
-    }
-    const char *names = lf_read_header(log, header, line);
-    return names ? read_header(log, names, error) : read_row(log, line, error);
-}
-
 const lf_importer lf_osu_importer = {
     .name = "OSU",
-    .claims = claims,
-    .read_line = read_line,
+    .marks = title,
+    .header = header,
+    .read_preamble = read_title,
+    .read_header = read_header,
+    .read_line = read_row,
     .state_bytes = sizeof(osu_state),
 };

@@ -5,12 +5,13 @@
 
 #include <string.h>
 
-static const char title[] = "\\b(Send|RDMA_Write|RDMA_Read|Atomic)(?:_imm)? ((?:\\w+ ){0,4}?)"
-                            "(BW|Latency) (?:Multicast )?Test";
+#define TITLE                                                                                      \
+    "\\b(Send|RDMA_Write|RDMA_Read|Atomic)(?:_imm)? ((?:\\w+ ){0,4}?)"                             \
+    "(BW|Latency) (?:Multicast )?Test"
 static const char header[] = "#bytes\\s+(?:#sl\\s+)?#iterations";
 static const char column[] = "#\\w+|tps average|[^\\s\\[#][^\\[#]*\\[[^\\]]*\\]";
 
-static const char asks_for_cycles[] = "\\bib_\\w+_lat\\b.*\\s(?-i:-C|--report-cycles)(?:\\s|$)";
+#define ASKS_FOR_CYCLES "\\bib_\\w+_lat\\b.*\\s(?-i:-C|--report-cycles)(?:\\s|$)"
 static const char cycles_refusal[] = "the times are in CPU cycles, and the log does not give the "
                                      "clock rate; run the test without -C (--report-cycles)";
 
@@ -30,15 +31,14 @@ typedef struct {
     double last_value;
 } perftest_state;
 
-static bool claims(lf_log *log, const char *line)
-{
-    return lf_matches(log, title, line) || lf_matches(log, header, line) ||
-           lf_matches(log, asks_for_cycles, line);
-}
-
-static void read_title(lf_log *log, char *const *found)
+static bool read_title(lf_log *log, const char *line)
 {
     perftest_state *state = log->state;
+    state->in_cycles |= lf_matches(log, ASKS_FOR_CYCLES, line);
+    g_auto(GStrv) found = lf_capture(log, TITLE, line);
+    if (!found) {
+        return false;
+    }
     lf_log_start_sweep(log);
     if (g_ascii_strcasecmp(found[VERB], "Atomic") == 0) {
         lf_log_skip_sweep(log, found[0]);
@@ -51,6 +51,7 @@ static void read_title(lf_log *log, char *const *found)
         lf_log_set_op(log, is_read ? LF_OP_READ : LF_OP_PINGPONG);
     }
     state->titled = log->sweep;
+    return true;
 }
 
 static bool find_value_column(lf_log *log, char **names, GError **error)
@@ -124,21 +125,12 @@ static bool read_row(lf_log *log, const char *line, GError **error)
     return lf_log_add_row(log, size, seconds, error);
 }
 
-static bool read_line(lf_log *log, const char *line, GError **error)
-{
-    ((perftest_state *)log->state)->in_cycles |= lf_matches(log, asks_for_cycles, line);
-    g_auto(GStrv) found = lf_capture(log, title, line);
-    if (found) {
-        read_title(log, found);
-        return true;
-    }
-    const char *names = lf_read_header(log, header, line);
-    return names ? read_header(log, names, error) : read_row(log, line, error);
-}
-
 const lf_importer lf_perftest_importer = {
     .name = "perftest",
-    .claims = claims,
-    .read_line = read_line,
+    .marks = TITLE "|" ASKS_FOR_CYCLES,
+    .header = header,
+    .read_preamble = read_title,
+    .read_header = read_header,
+    .read_line = read_row,
     .state_bytes = sizeof(perftest_state),
 };

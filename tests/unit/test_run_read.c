@@ -53,9 +53,9 @@ static void add_random_sample(lf_run *run, GRand *random)
     sample.iterations = sometimes(random, 1 << 30);
     sample.concurrent = sometimes(random, 64);
     sample.nodes = sometimes(random, size);
-    sample.method = (lf_method)g_rand_int_range(random, 0, LF_METHOD_COUNT);
+    sample.method = (lf_method)g_rand_int_range(random, 0, (LF_METHOD_BACK_TO_BACK + 1));
     sample.algorithm = (lf_algorithm)g_rand_int_range(random, 0, LF_ALGORITHM_AUTO);
-    sample.phase = (lf_phase)g_rand_int_range(random, 0, LF_PHASE_COUNT);
+    sample.phase = (lf_phase)g_rand_int_range(random, 0, (LF_PHASE_CONTENTION + 1));
     lf_run_add(run, &sample);
 }
 
