@@ -7,7 +7,8 @@
 #include "runs/grid.h"
 
 #define LF_DEFAULT_PROFILE "ATLAS_800_A3_560T_128G_DIE_ROCE"
-enum { LF_PROFILE_FORMAT_VERSION = 1 };
+/* Version 2 only adds keys, each with a default, so one reader serves both. */
+enum { LF_PROFILE_FORMAT_VERSION = 2 };
 
 typedef enum {
     LF_SOURCE_NOMINAL,

@@ -158,7 +158,7 @@ TEST(bad_profiles_are_refused_with_file_line_and_cause)
         {"5e9", "5e9, \"type\": \"RING\"", "p.json:4: tiers.0.type: unknown value 'RING'"},
         {"\"latency_s\": 1e-6, ", "", "p.json:4: tiers.0.latency_s: is missing"},
         {"\"MINE\"", "\"\"", "p.json:1: name: a profile needs a name"},
-        {"[4]", "[4], \"format_version\": 2", "p.json:2: format_version: version 2 is newer"},
+        {"[4]", "[4], \"format_version\": 3", "p.json:2: format_version: version 3 is newer"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         GError *error = NULL;
