@@ -106,6 +106,7 @@ const lf_command lf_command_simulate = {
               .example = "linkfit simulate Qwen/Qwen3-32B --num-queries 2 --query-length 3500 "
                          "--num-devices 32 --tp-size 32 --compile",
               .tables = (const lf_option *const[]){lf_device_option, options, lf_batch_options,
+                                                   lf_draft_tokens_option, lf_layout_options,
                                                    lf_execution_options, lf_json_option, NULL}},
     .topic = LF_TOPIC_SIMULATE,
     .run = run,

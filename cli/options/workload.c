@@ -28,11 +28,19 @@ const lf_option lf_batch_options[] = {
      .fallback = "0",
      .help = "the tokens of each that are cached already"},
     {.name = "decode", .help = "a decode step, which needs the logits of every new token"},
+    {0},
+};
+
+const lf_option lf_draft_tokens_option[] = {
     {.name = "num-mtp-tokens",
      .kind = LF_OPTION_INDEX,
      .value_name = "N",
      .fallback = "0",
-     .help = "draft tokens from multi-token prediction"},
+     .help = "draft tokens in each step"},
+    {0},
+};
+
+const lf_option lf_layout_options[] = {
     {.name = "num-devices",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
@@ -70,7 +78,7 @@ const lf_option lf_execution_options[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "SCHEME",
      .fallback = "W8A8_DYNAMIC",
-     .help = "DISABLED, FP8, or W8A16, W8A8 or W4A8 with _STATIC or _DYNAMIC"},
+     .help = "DISABLED, FP8, W4A16, or W8A16, W8A8 or W4A8 with _STATIC or _DYNAMIC"},
     {.name = "quantize-attention-action",
      .kind = LF_OPTION_TEXT,
      .value_name = "SCHEME",
@@ -88,13 +96,27 @@ const lf_option lf_execution_options[] = {
      .help = "kept free on each device for activations (default 10)"},
     {.name = "routing",
      .kind = LF_OPTION_CHOICE,
-     .value_name = "reference|balanced",
-     .help = "rank 0 gets every remainder, as in msmodeling, or all ranks get alike"},
+     .value_name = "reference|balanced|random",
+     .help = "how tokens pick their experts: msmodeling's round robin, evenly, or at random"},
     {.name = "routing-skew",
      .kind = LF_OPTION_NUMBER,
      .value_name = "FACTOR",
      .fallback = "1",
-     .help = "the busiest rank's rows over the mean; it implies balanced routing"},
+     .help = "the busiest rank's rows over the mean; it replaces reference routing by balanced"},
+    {.name = "expert-exchange",
+     .kind = LF_OPTION_CHOICE,
+     .value_name = "measured|engine|fused|all-to-all",
+     .help = "use fused dispatch and combine kernels where the profile has their timings, up to "
+             "512 tokens a rank, always, or never"},
+    {.name = "stage-order",
+     .kind = LF_OPTION_CHOICE,
+     .value_name = "interleaved|contiguous",
+     .help = "place pipeline stages as vllm-ascend does, or as SGLang does"},
+    {.name = "draft",
+     .kind = LF_OPTION_CHOICE,
+     .value_name = "mtp|eagle3",
+     .fallback = "mtp",
+     .help = "draft with the model's multi-token prediction layers, or with an EAGLE3 layer"},
     {.name = "causal-attention", .help = "charge a token only for the tokens before it"},
     {.name = "algorithm",
      .kind = LF_OPTION_CHOICE,
@@ -104,8 +126,9 @@ const lf_option lf_execution_options[] = {
     {.name = "correct",
      .kind = LF_OPTION_WORDS,
      .value_name = "QUIRK...",
-     .help = "leave out msmodeling's quirks: stage-placement, lm-head, padding, lookups, "
-             "w4-unpacking, w8a16, latent-context, or all"},
+     .help = "leave out msmodeling's quirks: all, which is the physical preset, or some of "
+             "stage-placement, lm-head, padding, lookups, w4-unpacking, w8a16, latent-context, "
+             "split-experts, split-norms, kv-pages, embeddings, fp8, drafts and engine-kernels"},
     {0},
 };
 
@@ -119,7 +142,7 @@ const lf_option lf_model_option[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "MODEL",
      .fallback = LF_DEFAULT_MODEL,
-     .help = "the model to price: a known name, a config.json or its folder"},
+     .help = "the model to simulate: a known name, a config.json or its folder"},
     {0},
 };
 
@@ -210,9 +233,19 @@ static bool read_execution(const lf_arguments *arguments, const char *model, lf_
     execution->routing_skew = lf_argument_number(arguments, "routing-skew");
     if (lf_argument_given(arguments, "routing")) {
         execution->routing = (lf_routing)lf_argument_int(arguments, "routing");
-    } else if (lf_argument_given(arguments, "routing-skew")) {
+    } else if (lf_argument_given(arguments, "routing-skew") &&
+               execution->routing == LF_ROUTING_REFERENCE) {
         execution->routing = LF_ROUTING_BALANCED;
     }
+    if (lf_argument_given(arguments, "expert-exchange")) {
+        execution->expert_exchange =
+            (lf_expert_exchange)lf_argument_int(arguments, "expert-exchange");
+    }
+    if (lf_argument_given(arguments, "stage-order")) {
+        execution->stage_order = (lf_stage_order)lf_argument_int(arguments, "stage-order");
+        execution->corrects[LF_CORRECT_STAGE_PLACEMENT] = true;
+    }
+    execution->draft = (lf_draft)lf_argument_int(arguments, "draft");
     if (lf_argument_given(arguments, "reserved-memory-gb")) {
         execution->reserved_bytes = lf_argument_number(arguments, "reserved-memory-gb") * GIBIBYTE;
     }
@@ -233,6 +266,20 @@ bool lf_read_workload(const lf_arguments *arguments, const char *model, lf_workl
         .decode = lf_argument_given(arguments, "decode"),
     };
     workload->execution.mtp_tokens = lf_argument_int(arguments, "num-mtp-tokens");
+    return lf_read_layout(arguments, workload, error);
+}
+
+bool lf_layout_given(const lf_arguments *arguments)
+{
+    bool given = false;
+    for (const lf_option *option = lf_layout_options; option->name; option++) {
+        given |= lf_argument_given(arguments, option->name);
+    }
+    return given;
+}
+
+bool lf_read_layout(const lf_arguments *arguments, lf_workload *workload, GError **error)
+{
     lf_layout *layout = &workload->layout;
     *layout = (lf_layout){.devices = lf_argument_int(arguments, "num-devices"),
                           .tp = lf_argument_int(arguments, "tp-size"),

@@ -2,6 +2,7 @@
 
 #include "health/drift/shift.h"
 #include "sim/step/step.h"
+#include "sim/step/typical.h"
 
 static lf_readings readings_of(const lf_step *step)
 {
@@ -41,7 +42,7 @@ static void clear_effect(gpointer effect)
 GArray *lf_drift_effect_on(const lf_profile *baseline, const lf_profile *current,
                            const lf_model *model, GError **error)
 {
-    lf_workload prefill = lf_default_workload(model, baseline);
+    lf_workload prefill = lf_spread_workload(model, lf_default_devices(baseline));
     lf_workload decode = prefill;
     const lf_sequences *prompts = &prefill.batch.parts[0];
     decode.batch = lf_decode_batch(prompts->count, 1, prompts->new_tokens);

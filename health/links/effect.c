@@ -1,6 +1,7 @@
 #include "health/links/effect.h"
 
 #include "sim/step/step.h"
+#include "sim/step/typical.h"
 
 #include <math.h>
 

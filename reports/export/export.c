@@ -3,6 +3,7 @@
 #include "fit/held_out.h"
 #include "sim/network/fabric/fabric.h"
 #include "sim/step/step.h"
+#include "sim/step/typical.h"
 
 /* msmodeling has one bandwidth a tier, so it gets that of an all-reduce over the whole tier. */
 static lf_link burdened_link(const lf_profile *profile, int tier)

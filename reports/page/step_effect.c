@@ -1,5 +1,7 @@
 #include "reports/page/step_effect.h"
 
+#include "sim/step/typical.h"
+
 #include <math.h>
 
 lf_step_effect *lf_step_effect_new(const lf_profile *profile, const lf_model *model,

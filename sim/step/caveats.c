@@ -15,6 +15,15 @@ static const char *const corrected_quirks[LF_CORRECTION_COUNT] = {
     [LF_CORRECT_W4_UNPACKING] = "charges an fp32 operation for each 4-bit weight",
     [LF_CORRECT_W8A16] = "multiplies W8A16 at the int8 rate",
     [LF_CORRECT_LATENT_CONTEXT] = "does not expand the cached context in a latent prefill",
+    [LF_CORRECT_SPLIT_EXPERTS] =
+        "reduces each row of a split expert before the rows are summed, and does not gather them",
+    [LF_CORRECT_SPLIT_NORMS] =
+        "has every tensor-parallel rank norm all the tokens of a large batch",
+    [LF_CORRECT_KV_PAGES] = "lets sequences share the pages of the KV cache",
+    [LF_CORRECT_EMBEDDINGS] = "keeps the whole embedding on every rank, apart from a tied lm_head",
+    [LF_CORRECT_FP8] = "multiplies FP8 at the int8 rate",
+    [LF_CORRECT_DRAFTS] = "gives each draft token a layer of its own, and runs it on all tokens",
+    [LF_CORRECT_ENGINE_KERNELS] = "runs PyTorch's small operators where an engine has one kernel",
 };
 
 typedef struct {
@@ -70,14 +79,14 @@ static void note_plain_exchange(const lf_profile *profile, const lf_workload *wo
                                 GPtrArray *notes)
 {
     g_autoptr(lf_timer) timer = lf_timer_new(profile, NULL);
-    lf_ranks ranks = lf_expert_parallel_ranks(&workload->layout);
+    lf_ranks ranks = lf_expert_parallel_ranks(workload);
     if (!timer || ranks.size == 1 || !workload->model.experts.routed) {
         return;
     }
     bool dispatch = lf_timer_has_curve(timer, LF_OP_DISPATCH, ranks);
     bool combine = lf_timer_has_curve(timer, LF_OP_COMBINE, ranks);
     if (!dispatch || !combine) {
-        int tier = lf_grid_tier(&profile->grid, 0, (ranks.size - 1) * ranks.stride);
+        int tier = lf_grid_tier(&profile->grid, 0, lf_rank_at(ranks, ranks.size - 1));
         lf_note(notes,
                 "The profile has no timings of %s on %s, so a plain all-to-all stands in for "
                 "vllm-ascend's fused expert kernels.",

@@ -1,13 +1,17 @@
 #include "sim/step/execution.h"
 
 const char *const lf_linear_quantization_names[] = {
-    "DISABLED",     "W8A16_STATIC", "W8A8_STATIC", "W4A8_STATIC", "W8A16_DYNAMIC",
-    "W8A8_DYNAMIC", "W4A8_DYNAMIC", "FP8",         NULL,
+    "DISABLED",     "W8A16_STATIC", "W8A8_STATIC", "W4A8_STATIC",  "W8A16_DYNAMIC", "W8A8_DYNAMIC",
+    "W4A8_DYNAMIC", "FP8",          "W4A16",       "W4A16_STATIC", "W4A16_DYNAMIC", NULL,
 };
-const char *const lf_routing_names[] = {"reference", "balanced", NULL};
+const char *const lf_routing_names[] = {"reference", "balanced", "random", NULL};
+const char *const lf_expert_exchange_names[] = {"measured", "engine", "fused", "all-to-all", NULL};
+const char *const lf_stage_order_names[] = {"interleaved", "contiguous", NULL};
+const char *const lf_draft_names[] = {"mtp", "eagle3", NULL};
 const char *const lf_correction_names[] = {
-    "stage-placement", "lm-head", "padding",        "lookups",
-    "w4-unpacking",    "w8a16",   "latent-context", NULL,
+    "stage-placement", "lm-head",        "padding",     "lookups",  "w4-unpacking", "w8a16",
+    "latent-context",  "split-experts",  "split-norms", "kv-pages", "embeddings",   "fp8",
+    "drafts",          "engine-kernels", NULL,
 };
 
 /* What msmodeling's layout search keeps free. */
@@ -25,15 +29,16 @@ void lf_make_physical(lf_execution *execution)
     for (int i = 0; i < LF_CORRECTION_COUNT; i++) {
         execution->corrects[i] = true;
     }
+    execution->causal_attention = true;
+    execution->routing = LF_ROUTING_RANDOM;
+    execution->expert_exchange = LF_EXCHANGE_ENGINE;
 }
 
 lf_execution lf_serving_execution(void)
 {
     lf_execution execution = lf_reference_execution();
     execution.compile = true;
-    execution.routing = LF_ROUTING_BALANCED;
-    execution.corrects[LF_CORRECT_STAGE_PLACEMENT] = true;
-    execution.corrects[LF_CORRECT_LM_HEAD] = true;
+    lf_make_physical(&execution);
     return execution;
 }
 
@@ -49,8 +54,8 @@ bool lf_execution_check(const lf_execution *execution, GError **error)
         return lf_refuse(error, "--routing-skew is the busiest rank's load over the mean, so it "
                                 "must be 1 or more");
     }
-    if (execution->routing_skew > 1 && execution->routing != LF_ROUTING_BALANCED) {
-        return lf_refuse(error, "--routing-skew needs --routing balanced");
+    if (execution->routing_skew > 1 && execution->routing == LF_ROUTING_REFERENCE) {
+        return lf_refuse(error, "--routing-skew needs --routing balanced or random");
     }
     return true;
 }

@@ -105,7 +105,7 @@ static void add_overhead(layout_in_time *state)
 
 static lf_timeline lay_out(lf_timer *timer, const lf_workload *workload, GArray *blocks)
 {
-    lf_ranks experts = lf_expert_parallel_ranks(&workload->layout);
+    lf_ranks experts = lf_expert_parallel_ranks(workload);
     layout_in_time state = {
         .timer = timer, .algorithm = workload->execution.algorithm, .timeline.blocks = blocks};
     lf_observer observer = {

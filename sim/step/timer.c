@@ -127,7 +127,7 @@ static placed_group *place(lf_timer *timer, lf_ranks ranks)
     }
     placed = g_new0(placed_group, 1);
     placed->ranks = ranks;
-    placed->group = lf_group_strided(ranks.first, ranks.size, ranks.stride);
+    placed->group = lf_ranks_group(ranks);
     if (!lf_group_shape(placed->group, &timer->profile->grid, &placed->shape, first_fault(timer))) {
         free_placed_group(placed);
         return NULL;

@@ -1,14 +1,5 @@
 #include "sim/step/workload.h"
 
-#include "profiles/calibration.h"
-
-enum {
-    /* The batch with which msmodeling introduces its RoCE profile. */
-    DEFAULT_QUERIES = 2,
-    DEFAULT_QUERY_LENGTH = 3500,
-    DEFAULT_NODES = 2, /* the fewest that use the network */
-};
-
 lf_workload lf_workload_for(const lf_model *model)
 {
     return (lf_workload){
@@ -22,46 +13,6 @@ lf_workload lf_workload_for(const lf_model *model)
 bool lf_model_splits(const lf_model *model, int tp)
 {
     return model->heads % tp == 0 && (model->kv_heads % tp == 0 || tp % model->kv_heads == 0);
-}
-
-lf_workload lf_spread_workload(const lf_model *model, int devices)
-{
-    int tp = CLAMP(devices, 1, model->heads);
-    while (!lf_model_splits(model, tp)) {
-        tp--;
-    }
-    lf_workload workload = lf_workload_for(model);
-    workload.layout = (lf_layout){.devices = tp, .tp = tp, .pp = 1, .ep = 1};
-    if (model->experts.routed) {
-        workload.layout.ep = tp;
-        workload.execution.routing = LF_ROUTING_BALANCED;
-    }
-    workload.batch = lf_prefill_batch(DEFAULT_QUERIES, DEFAULT_QUERY_LENGTH, 0);
-    workload.execution.compile = true;
-    return workload;
-}
-
-/* How far from rank 0 a measured group reaches: a pair between two nodes reaches over both. */
-static int measured_reach(const lf_profile *profile)
-{
-    int reach = 0;
-    for (size_t i = 0; profile->calibration && i < profile->calibration->curves->len; i++) {
-        const lf_shape *shape = &lf_calibration_curve(profile->calibration, i)->shape;
-        int ranks = shape->span[shape->tier] * lf_grid_stride(&profile->grid, shape->tier);
-        reach = MAX(reach, shape->ranks > 1 ? ranks : 0);
-    }
-    return reach;
-}
-
-lf_workload lf_default_workload(const lf_model *model, const lf_profile *profile)
-{
-    const lf_grid *grid = &profile->grid;
-    int devices = lf_grid_ranks(grid);
-    if (!grid->flat) {
-        devices = MIN(devices, DEFAULT_NODES * lf_grid_ranks_per_node(grid));
-    }
-    int reach = measured_reach(profile);
-    return lf_spread_workload(model, reach ? MIN(reach, devices) : devices);
 }
 
 int lf_layout_dp(const lf_layout *layout)
@@ -114,10 +65,18 @@ bool lf_workload_check(const lf_workload *workload, GError **error)
     if (!lf_execution_check(&workload->execution, error)) {
         return false;
     }
-    if (workload->execution.mtp_tokens > 0 && !lf_model_drafts(model)) {
-        return lf_refuse(error, "--num-mtp-tokens: %s has no multi-token prediction", model->name);
+    if (workload->execution.mtp_tokens > 0 && !lf_workload_can_draft(workload)) {
+        return lf_refuse(error,
+                         "--num-mtp-tokens: %s has no multi-token prediction layers; --draft "
+                         "eagle3 gives it a draft layer",
+                         model->name);
     }
     return check_layout(&workload->layout, model, error);
+}
+
+bool lf_workload_can_draft(const lf_workload *workload)
+{
+    return workload->execution.draft == LF_DRAFT_EAGLE3 || lf_model_drafts(&workload->model);
 }
 
 bool lf_workload_prefills(const lf_workload *workload)
@@ -190,7 +149,9 @@ char *lf_workload_describe(const lf_workload *workload)
                                lf_layout_label(layout).text);
     }
     if (workload->execution.mtp_tokens > 0) {
-        g_string_append_printf(text, ", MTP %d", workload->execution.mtp_tokens);
+        g_string_append_printf(text, ", %s %d",
+                               workload->execution.draft == LF_DRAFT_EAGLE3 ? "EAGLE3" : "MTP",
+                               workload->execution.mtp_tokens);
     }
     g_autofree char *settings = lf_workload_describe_settings(workload);
     g_string_append_printf(text, ", %s", settings);

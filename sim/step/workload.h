@@ -25,12 +25,6 @@ typedef struct {
 
 /* One token of one query on one device, under the reference preset. */
 lf_workload lf_workload_for(const lf_model *model);
-/* A compiled prefill over as many of `devices` as the model can use: tensor-parallel, and for a
- * mixture of experts also expert-parallel. */
-lf_workload lf_spread_workload(const lf_model *model, int devices);
-/* That, over the largest group that the profile's calibration measured, or else over two nodes.
- * To compare two profiles, take the workload from one of them. */
-lf_workload lf_default_workload(const lf_model *model, const lf_profile *profile);
 
 int lf_layout_dp(const lf_layout *layout);
 bool lf_layout_equal(const lf_layout *a, const lf_layout *b);
@@ -40,6 +34,8 @@ lf_label lf_layout_label(const lf_layout *layout);
 bool lf_model_splits(const lf_model *model, int tp);
 /* Refuses a layout that does not divide the model or the devices, and settings that clash. */
 bool lf_workload_check(const lf_workload *workload, GError **error);
+/* With an EAGLE3 layer, or with MTP layers of the model's own. */
+bool lf_workload_can_draft(const lf_workload *workload);
 bool lf_workload_prefills(const lf_workload *workload);
 /* "Qwen/Qwen3-32B, prefill of 2 x 3500 tokens on 32 devices (tp 32), W8A8_DYNAMIC, compiled". */
 char *lf_workload_describe(const lf_workload *workload);

@@ -1,6 +1,7 @@
 /* A Hugging Face config.json, and a step of the model that it describes. */
 #include "profiles/registry.h"
 #include "sim/step/step.h"
+#include "sim/step/typical.h"
 #include "tests/fuzz/harness.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
 #include "sim/models/forward/experts.h"
 #include "sim/step/caveats.h"
 #include "sim/step/step.h"
+#include "sim/step/typical.h"
 #include "tests/support/simulating.h"
 #include "tests/support/testing.h"
 
@@ -188,6 +189,7 @@ TEST(stages_that_lie_in_different_nodes_send_over_the_network)
     assert_near(operator_time(profile, &workload, "pipeline_transfer").seconds,
                 10e-6 + 0.5e-6 + bytes / (196e9 * 0.7), 1e-12);
     workload.execution.corrects[LF_CORRECT_STAGE_PLACEMENT] = true;
+    workload.execution.stage_order = LF_STAGES_CONTIGUOUS;
     assert_near(operator_time(profile, &workload, "pipeline_transfer").seconds,
                 10e-6 + 5.5e-6 + bytes / (24.5e9 * 0.7), 1e-12);
 }
@@ -323,7 +325,7 @@ TEST(the_default_workload_covers_what_was_measured)
 {
     g_autoptr(lf_profile) profile = built_in_profile(SUPER_POD);
     lf_model model = dense_prefill(1).model;
-    assert_int_equal(lf_default_workload(&model, profile).layout.tp, 32);
+    assert_int_equal(lf_default_workload(&model, profile).layout.tp, 8);
     plant_flat_curve(profile, LF_OP_ALL_REDUCE, "0-5", 1e-3, (double[]){1}, 1);
     assert_int_equal(lf_default_workload(&model, profile).layout.tp, 4);
 }

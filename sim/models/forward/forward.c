@@ -59,7 +59,9 @@ static void send_to_next_stage(lf_pass *pass)
 {
     const lf_layout *layout = &pass->workload->layout;
     int distance =
-        lf_corrects(pass, LF_CORRECT_STAGE_PLACEMENT) ? layout->devices / layout->pp : layout->tp;
+        lf_corrects(pass, LF_CORRECT_STAGE_PLACEMENT) && !lf_stages_interleave(pass->workload)
+            ? layout->devices / layout->pp
+            : layout->tp;
     int sender = pass->block.stage * distance;
     lf_begin_block(pass, "transfer", 1);
     lf_send(pass, "pipeline_transfer", sender, sender + distance,

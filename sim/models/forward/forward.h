@@ -3,14 +3,22 @@
 #ifndef LINKFIT_SIM_MODELS_FORWARD_FORWARD_H
 #define LINKFIT_SIM_MODELS_FORWARD_FORWARD_H
 
+#include "runs/group.h"
 #include "sim/kernels/kernel.h"
 #include "sim/step/workload.h"
 
+/* Evenly spaced ranks of one pipeline stage. Where stages are interleaved, `gap` ranks of the
+ * others follow each `run` of the stage's own. */
 typedef struct {
     int first;
     int size;
     int stride;
+    int run;
+    int gap;
 } lf_ranks;
+
+int lf_rank_at(lf_ranks ranks, int index);
+lf_group *lf_ranks_group(lf_ranks ranks);
 
 /* A collective, or with LF_OP_PINGPONG a transfer from one rank to another. */
 typedef struct {
@@ -41,7 +49,7 @@ typedef struct {
 typedef struct {
     void (*see)(void *context, const lf_operator *call);
     void *context;
-    /* Whether expert traffic moves in fused kernels, which also sort and weight the rows. */
+    /* Whether the profile has timings of these kernels, for LF_EXCHANGE_MEASURED. */
     bool fused_dispatch;
     bool fused_combine;
 } lf_observer;
@@ -60,6 +68,6 @@ typedef struct {
 
 lf_stage lf_pipeline_stage(const lf_workload *workload, int stage);
 /* The ranks among which experts exchange their rows. */
-lf_ranks lf_expert_parallel_ranks(const lf_layout *layout);
+lf_ranks lf_expert_parallel_ranks(const lf_workload *workload);
 
 #endif

@@ -19,7 +19,7 @@ static bool regroups(const lf_pass *pass)
 
 static bool never_pads(const lf_pass *pass)
 {
-    return !regroups(pass) && (pass->execution->routing == LF_ROUTING_BALANCED ||
+    return !regroups(pass) && (pass->execution->routing != LF_ROUTING_REFERENCE ||
                                lf_corrects(pass, LF_CORRECT_PADDING));
 }
 

@@ -20,11 +20,23 @@ static void choose_experts(const lf_pass *pass, const lf_routes *routes)
     lf_move(pass, "router.to_fp16", weights, lf_fp16(routes->sent_rows));
 }
 
+static bool fuses(const lf_pass *pass, const lf_routes *routes, bool measured)
+{
+    enum { MOST_FUSED_TOKENS = 512 }; /* of a rank: the limit of aclnnMoeDistributeDispatchV2 */
+    lf_expert_exchange exchange = pass->execution->expert_exchange;
+    return pass->expert_parallel.size > 1 &&
+           (exchange == LF_EXCHANGE_FUSED || (exchange == LF_EXCHANGE_MEASURED && measured) ||
+            (exchange == LF_EXCHANGE_ENGINE && routes->tokens <= MOST_FUSED_TOKENS));
+}
+
 static void fused_exchange(const lf_pass *pass, const lf_routes *routes, lf_op op, double sent,
                            double received)
 {
     lf_experts_shape shape = lf_routed_shape(pass, routes);
     lf_kernel_call kernel = {.kind = op == LF_OP_DISPATCH ? LF_KERNEL_DISPATCH : LF_KERNEL_COMBINE,
+                             .precision = op == LF_OP_DISPATCH && pass->quantized
+                                              ? LF_PRECISION_INT8
+                                              : LF_PRECISION_BF16,
                              .shape.experts = &shape,
                              .parts = &(lf_work){.name = lf_op_names[op], .bytes = sent + received},
                              .part_count = 1};
@@ -35,7 +47,7 @@ static void dispatch(const lf_pass *pass, const lf_routes *routes)
 {
     double sent = lf_fp16(routes->sent_rows * pass->hidden);
     double received = lf_fp16(routes->received_rows * pass->hidden);
-    if (pass->observer->fused_dispatch) {
+    if (fuses(pass, routes, pass->observer->fused_dispatch)) {
         fused_exchange(pass, routes, LF_OP_DISPATCH, sent, received);
         return;
     }
@@ -69,7 +81,7 @@ static void combine(const lf_pass *pass, const lf_routes *routes)
     if (!pass->compiled || pass->local_experts > 1) {
         lf_move(pass, "routing.join", computed, computed);
     }
-    if (pass->observer->fused_combine) {
+    if (fuses(pass, routes, pass->observer->fused_combine)) {
         fused_exchange(pass, routes, LF_OP_COMBINE, computed, returned);
         return;
     }

@@ -49,6 +49,9 @@ static void choose_types(lf_pass *pass)
         [LF_LINEAR_W8A8_DYNAMIC] = LF_PRECISION_W8A8_DYNAMIC,
         [LF_LINEAR_W4A8_DYNAMIC] = LF_PRECISION_W4A8,
         [LF_LINEAR_FP8] = LF_PRECISION_W8A8_DYNAMIC,
+        [LF_LINEAR_W4A16] = LF_PRECISION_W4A8,
+        [LF_LINEAR_W4A16_STATIC] = LF_PRECISION_W4A8,
+        [LF_LINEAR_W4A16_DYNAMIC] = LF_PRECISION_W4A8,
     };
     pass->precision = precisions[pass->execution->linear_quantization];
     bool four_bits = pass->precision == LF_PRECISION_W4A8;
@@ -66,24 +69,57 @@ static void choose_types(lf_pass *pass)
     pass->cache_bytes = pass->quantized_cache ? lf_int8(1) : lf_fp16(1);
 }
 
-lf_ranks lf_expert_parallel_ranks(const lf_layout *layout)
+int lf_rank_at(lf_ranks ranks, int index)
 {
-    return (lf_ranks){.size = layout->ep, .stride = layout->devices / layout->pp / layout->ep};
+    int in_stage = index * ranks.stride;
+    return ranks.first + in_stage + (ranks.gap ? in_stage / ranks.run * ranks.gap : 0);
+}
+
+lf_group *lf_ranks_group(lf_ranks ranks)
+{
+    lf_group *group = lf_group_strided(ranks.first, ranks.size, ranks.stride);
+    for (int i = 0; i < ranks.size; i++) {
+        group->ranks[i] = lf_rank_at(ranks, i);
+    }
+    return group;
+}
+
+bool lf_stages_interleave(const lf_workload *workload)
+{
+    return workload->execution.corrects[LF_CORRECT_STAGE_PLACEMENT] &&
+           workload->execution.stage_order == LF_STAGES_INTERLEAVED;
+}
+
+lf_ranks lf_stage_ranks(const lf_workload *workload, int size, int stride)
+{
+    const lf_layout *layout = &workload->layout;
+    lf_ranks ranks = {.size = size, .stride = stride};
+    if (layout->pp > 1 && (size - 1) * stride >= layout->tp && lf_stages_interleave(workload)) {
+        ranks.run = layout->tp;
+        ranks.gap = layout->tp * (layout->pp - 1);
+    }
+    return ranks;
+}
+
+lf_ranks lf_expert_parallel_ranks(const lf_workload *workload)
+{
+    const lf_layout *layout = &workload->layout;
+    return lf_stage_ranks(workload, layout->ep, layout->devices / layout->pp / layout->ep);
 }
 
 lf_pass lf_pass_start(const lf_workload *workload, const lf_observer *observer)
 {
     const lf_layout *layout = &workload->layout;
-    lf_ranks expert_parallel = lf_expert_parallel_ranks(layout);
+    lf_ranks expert_parallel = lf_expert_parallel_ranks(workload);
     lf_pass pass = {
         .workload = workload,
         .model = &workload->model,
         .execution = &workload->execution,
         .compiled = workload->execution.compile,
         .tensor_parallel = {.size = layout->tp, .stride = 1},
-        .data_parallel = {.size = lf_layout_dp(layout), .stride = layout->tp},
+        .data_parallel = lf_stage_ranks(workload, lf_layout_dp(layout), layout->tp),
         .expert_parallel = expert_parallel,
-        .expert_tensor_parallel = {.size = expert_parallel.stride, .stride = 1},
+        .expert_tensor_parallel = lf_stage_ranks(workload, expert_parallel.stride, 1),
         .observer = observer,
         .calls = 1,
     };

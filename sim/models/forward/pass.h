@@ -84,6 +84,9 @@ struct lf_pass {
 lf_pass lf_pass_start(const lf_workload *workload, const lf_observer *observer);
 void lf_begin_block(lf_pass *pass, const char *name, int repeats);
 bool lf_corrects(const lf_pass *pass, lf_correction correction);
+bool lf_stages_interleave(const lf_workload *workload);
+/* Of the first stage, counted among its own ranks. */
+lf_ranks lf_stage_ranks(const lf_workload *workload, int size, int stride);
 
 void lf_launch_kernel(const lf_pass *pass, const lf_kernel_call *kernel);
 /* A vector kernel on `rows` of `width` values. */

@@ -52,7 +52,7 @@ lf_routes lf_route(const lf_pass *pass)
         routes.tokens = pass->tokens * dp;
     }
     routes.sent_rows = routes.tokens * pass->model->experts.per_token;
-    if (pass->execution->routing == LF_ROUTING_BALANCED) {
+    if (pass->execution->routing != LF_ROUTING_REFERENCE) {
         deal_evenly(pass, &routes);
     } else {
         deal_from_first_expert(pass, &routes);
