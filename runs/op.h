@@ -33,7 +33,12 @@ typedef struct {
     ROW(COMBINE, "combine", .kind = LF_COLLECTIVE, .fused = true)                                  \
     ROW(MATMUL, "matmul", .kind = LF_COMPUTE)                                                      \
     ROW(MEMORY, "memory", .kind = LF_COMPUTE)                                                      \
-    ROW(LAUNCH, "launch", .kind = LF_COMPUTE)
+    ROW(LAUNCH, "launch", .kind = LF_COMPUTE)                                                      \
+    ROW(ATTENTION, "attention", .kind = LF_COMPUTE)                                                \
+    ROW(LATENT_ATTENTION, "latent_attention", .kind = LF_COMPUTE)                                  \
+    ROW(EXPERTS, "experts", .kind = LF_COMPUTE)                                                    \
+    ROW(FUSED_EXPERTS, "fused_experts", .kind = LF_COMPUTE, .fused = true)                         \
+    ROW(VECTOR, "vector", .kind = LF_COMPUTE)
 
 #define LF_OP_CONSTANT(op, ...) LF_OP_##op,
 typedef enum { LF_OPS(LF_OP_CONSTANT) LF_OP_COUNT } lf_op;
@@ -41,6 +46,14 @@ typedef enum { LF_OPS(LF_OP_CONSTANT) LF_OP_COUNT } lf_op;
 extern const lf_op_traits lf_ops[LF_OP_COUNT];
 
 typedef enum { LF_METHOD_UNSTATED, LF_METHOD_ISOLATED, LF_METHOD_BACK_TO_BACK } lf_method;
+
+/* Whether the host's cost of starting an operation is a part of its time. */
+typedef enum {
+    LF_MODE_UNSTATED, /* such a timing serves both modes */
+    LF_MODE_GRAPH,    /* no: a replayed graph, a held stream, or a profiler's device time */
+    LF_MODE_EAGER,    /* yes */
+    LF_MODE_COUNT
+} lf_mode;
 
 typedef enum {
     LF_ALGORITHM_LIBRARY,
@@ -54,6 +67,7 @@ typedef enum {
 /* Indexed by the enums and ended by NULL, for lf_parse_name. */
 extern const char *const lf_op_names[];
 extern const char *const lf_method_names[];
+extern const char *const lf_mode_names[];
 extern const char *const lf_algorithm_names[];
 
 static inline bool lf_op_is_point_to_point(lf_op op)

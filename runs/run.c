@@ -35,10 +35,18 @@ const char *lf_facts_get(const GArray *facts, const char *key)
     return fact ? fact->value : NULL;
 }
 
+static char *on_one_line(const char *text)
+{
+    GString *line = g_string_new(text);
+    g_string_replace(line, "\n", "\\n", 0);
+    g_string_replace(line, "\r", "\\r", 0);
+    return g_string_free(line, false);
+}
+
 void lf_facts_set(GArray *facts, const char *key, const char *value)
 {
-    lf_fact fresh = {g_strdup(key), g_strdup(value)};
-    lf_fact *fact = find_fact(facts, key);
+    lf_fact fresh = {on_one_line(key), on_one_line(value)};
+    lf_fact *fact = find_fact(facts, fresh.key);
     if (fact) {
         clear_fact(fact);
         *fact = fresh;
@@ -114,6 +122,7 @@ void lf_run_add(lf_run *run, const lf_sample *sample)
     copy.group = lf_run_keep_group(run, sample->group);
     copy.transport = lf_run_keep_text(run, sample->transport);
     copy.variant = lf_run_keep_text(run, sample->variant);
+    copy.shape = lf_run_keep_text(run, sample->shape);
     copy.file = lf_run_keep_text(run, sample->file);
     g_array_append_val(run->samples, copy);
 }

@@ -21,10 +21,11 @@ extern const char *const lf_phase_names[];
 typedef struct {
     const lf_group *group;
     const char *transport;
-    const char *variant; /* the completion mode of verbs; the data type of matmul; the kind of
+    const char *variant; /* the completion mode of verbs; a kernel's data type or name; the kind of
                             operator of launch, "mma" or "gp" */
+    const char *shape;   /* of a kernel call; lf_kernel_shape_parse takes it */
     const char *file;    /* with `line`, where the row was read; not a column */
-    uint64_t bytes;      /* of matmul and memory: all the bytes read and written */
+    uint64_t bytes;      /* of a kernel: the bytes read and written; may be 0 with a shape */
     double seconds;
     double flops; /* of matmul */
     uint32_t line;
@@ -37,6 +38,7 @@ typedef struct {
     int nodes;
     lf_op op;
     lf_method method;
+    lf_mode mode;
     lf_algorithm algorithm;
     lf_phase phase;
 } lf_sample;
@@ -67,6 +69,7 @@ typedef struct {
 /* Lists of facts, in the order in which they were first set. */
 GArray *lf_facts_new(void);
 const char *lf_facts_get(const GArray *facts, const char *key);
+/* A fact is one line, so a line break in it is kept as the two characters "\n". */
 void lf_facts_set(GArray *facts, const char *key, const char *value);
 
 /* To and from the value of LF_FACT_WARNINGS. Splitting adds to `notes`, and takes NULL for none. */

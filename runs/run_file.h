@@ -5,11 +5,16 @@
 #include "runs/run.h"
 
 #define LF_RUN_FORMAT_KEY "format_version"
-enum { LF_RUN_FORMAT_VERSION = 1 };
+enum { LF_RUN_FORMAT_VERSION = 2 };
+/* The header of each version as it is written. Version 1 also doubled the backslashes of facts. */
+#define LF_RUN_HEADER_1                                                                            \
+    "op,group,bytes,seconds,launch,transport,method,algorithm,round,iterations,concurrent,phase,"  \
+    "variant,nodes,flops"
+#define LF_RUN_HEADER LF_RUN_HEADER_1 ",mode,shape"
 
 /* A fact may also stand between or after the rows, and the last one of a key wins: the bench
- * starts with "finished: no" and ends with "finished: yes". In a fact, "\n", "\r" and "\\" stand
- * for those characters. An unfinished run may end in the middle of a row, which is dropped. */
+ * starts with "finished: no" and ends with "finished: yes". An unfinished run may end in the middle
+ * of a row, which is dropped. */
 lf_run *lf_run_read(const char *path, GError **error);
 /* Atomic. Refuses an existing file unless `force`. */
 bool lf_run_save(const lf_run *run, const char *path, bool force, GError **error);

@@ -1,6 +1,7 @@
 #include "runs/run_read.h"
 
 #include "core/file.h"
+#include "runs/kernel_shape.h"
 #include "runs/run_file.h"
 
 #include <float.h>
@@ -24,13 +25,18 @@ enum {
     VARIANT,
     NODES,
     FLOPS,
+    MODE,
+    SHAPE,
     COLUMN_COUNT
 };
 
 const lf_column lf_run_columns[] = {
     [OP] = {.name = "op", .aliases = "operation", .required = true},
     [GROUP] = {.name = "group", .required = true},
-    [BYTES] = {.name = "bytes", .aliases = "size (bytes)|bytes (B)", .required = true},
+    [BYTES] = {.name = "bytes",
+               .aliases = "size (bytes)|bytes (B)",
+               .required = true,
+               .may_be_empty = true},
     [SECONDS] = {.name = "seconds", .aliases = "time (s)|seconds (s)", .required = true},
     [LAUNCH] = {.name = "launch"},
     [TRANSPORT] = {.name = "transport"},
@@ -43,6 +49,8 @@ const lf_column lf_run_columns[] = {
     [VARIANT] = {.name = "variant"},
     [NODES] = {.name = "nodes"},
     [FLOPS] = {.name = "flops"},
+    [MODE] = {.name = "mode"},
+    [SHAPE] = {.name = "shape"},
     [COLUMN_COUNT] = {0},
 };
 
@@ -56,6 +64,7 @@ typedef struct {
     const char *file;   /* the run's own copy of `path` */
     GHashTable *groups; /* by their text */
     int64_t ranks_in_groups;
+    int64_t version; /* of the current part; 0 where a typed file states none */
 } run_reader;
 
 static void start_part(run_reader *reader)
@@ -87,20 +96,6 @@ static bool end_part(run_reader *reader, GError **error)
         return true;
     }
     return lf_run_append(reader->earlier, part, error);
-}
-
-static void unescape(char *text)
-{
-    char *out = text;
-    for (; *text; text++) {
-        if (*text == '\\' && text[1] && strchr("nr\\", text[1])) {
-            text++;
-            *out++ = (char)(*text == 'n' ? '\n' : *text == 'r' ? '\r' : '\\');
-        } else {
-            *out++ = *text;
-        }
-    }
-    *out = '\0';
 }
 
 /* The keys that the program acts on are found however they were typed. Others stay as they are,
@@ -144,8 +139,8 @@ static bool check_first_line(const char *path, GError **error)
 
 static bool read_version(run_reader *reader, const char *value, GError **error)
 {
-    int64_t version = 0;
-    if (!lf_parse_integer(value, 1, INT_MAX, &version, error) || !check_version(version, error)) {
+    if (!lf_parse_integer(value, 1, INT_MAX, &reader->version, error) ||
+        !check_version(reader->version, error)) {
         return false;
     }
     if (reader->run->samples->len > 0) {
@@ -183,7 +178,11 @@ static bool set_fact(run_reader *reader, const char *key, const char *value, GEr
 
 static bool read_comment(run_reader *reader, GError **error)
 {
-    g_autofree char *text = g_strdup(lf_table_comment(reader->table));
+    g_autoptr(GString) comment = g_string_new(lf_table_comment(reader->table));
+    if (reader->version == 1) {
+        g_string_replace(comment, "\\\\", "\\", 0);
+    }
+    char *text = comment->str;
     char *colon = strstr(text, ": ");
     colon = colon ? colon : strchr(text, ':');
     if (!colon) {
@@ -191,9 +190,7 @@ static bool read_comment(run_reader *reader, GError **error)
     }
     *colon = '\0';
     char *value = g_strstrip(colon + 1);
-    unescape(g_strstrip(text));
-    unescape(value);
-    const char *key = proper_key(text);
+    const char *key = proper_key(g_strstrip(text));
     if (key && !set_fact(reader, key, value, error)) {
         g_prefix_error(error, "%s:%zu: %s: ", reader->path, lf_table_line(reader->table), key);
         return false;
@@ -232,10 +229,12 @@ static bool read_choices(const lf_table *table, lf_sample *sample, GError **erro
 {
     int op = 0;
     int method = LF_METHOD_UNSTATED;
+    int mode = LF_MODE_UNSTATED;
     int algorithm = LF_ALGORITHM_LIBRARY;
     int phase = LF_PHASE_SWEEP;
     if (!lf_table_choice(table, OP, lf_op_names, &op, error) ||
         !lf_table_choice(table, METHOD, lf_method_names, &method, error) ||
+        !lf_table_choice(table, MODE, lf_mode_names, &mode, error) ||
         !lf_table_choice(table, ALGORITHM, lf_algorithm_names, &algorithm, error) ||
         !lf_table_choice(table, PHASE, lf_phase_names, &phase, error)) {
         return false;
@@ -246,6 +245,7 @@ static bool read_choices(const lf_table *table, lf_sample *sample, GError **erro
     }
     sample->op = (lf_op)op;
     sample->method = (lf_method)method;
+    sample->mode = (lf_mode)mode;
     sample->algorithm = (lf_algorithm)algorithm;
     sample->phase = (lf_phase)phase;
     return true;
@@ -269,6 +269,18 @@ static const char *kept_text(const run_reader *reader, int column)
     return *text ? lf_run_keep_text(reader->run, text) : NULL;
 }
 
+/* A kernel's shape says how many bytes it moves. */
+static bool check_size(const lf_table *table, const lf_sample *sample, GError **error)
+{
+    lf_kernel_shape shape;
+    if (sample->shape) {
+        return lf_kernel_shape_parse(sample->shape, &shape, error) ||
+               lf_table_blame(table, SHAPE, error);
+    }
+    return *lf_table_text(table, BYTES) ||
+           lf_refuse_at(error, sample->file, sample->line, "no value in the column 'bytes'");
+}
+
 static bool read_row(run_reader *reader, GError **error)
 {
     lf_sample sample = {
@@ -276,8 +288,10 @@ static bool read_row(run_reader *reader, GError **error)
         .line = (uint32_t)lf_table_line(reader->table),
         .transport = kept_text(reader, TRANSPORT),
         .variant = kept_text(reader, VARIANT),
+        .shape = kept_text(reader, SHAPE),
     };
-    if (!read_choices(reader->table, &sample, error) ||
+    if (!check_size(reader->table, &sample, error) ||
+        !read_choices(reader->table, &sample, error) ||
         !read_numbers(reader->table, &sample, error)) {
         return false;
     }

@@ -1,18 +1,18 @@
 #include "runs/run_file.h"
 
 #include "core/file.h"
+#include "core/table/write.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 void lf_run_format_fact(GString *text, const char *key, const char *value)
 {
-    g_autoptr(GString) fact = g_string_new(key);
-    g_string_append_printf(fact, ": %s", value);
-    g_string_replace(fact, "\\", "\\\\", 0);
+    g_autoptr(GString) fact = g_string_new("# ");
+    g_string_append_printf(fact, "%s: %s", key, value);
     g_string_replace(fact, "\n", "\\n", 0);
     g_string_replace(fact, "\r", "\\r", 0);
-    g_string_append_printf(text, "# %s\n", fact->str);
+    lf_append_comment(text, fact->str);
+    g_string_append_c(text, '\n');
 }
 
 void lf_run_format_head(GString *text, const GArray *facts)
@@ -24,21 +24,12 @@ void lf_run_format_head(GString *text, const GArray *facts)
             lf_run_format_fact(text, fact->key, fact->value);
         }
     }
-    g_string_append(text, "op,group,bytes,seconds,launch,transport,method,algorithm,round,"
-                          "iterations,concurrent,phase,variant,nodes,flops\n");
+    g_string_append(text, LF_RUN_HEADER "\n");
 }
 
-/* A row is one line, so a line break in a cell becomes a space. */
 static void append_text_cell(GString *text, const char *value)
 {
-    g_string_append_c(text, ',');
-    if (value && !strpbrk(value, ",;\"\t\r\n")) {
-        g_string_append(text, value);
-    } else if (value) {
-        g_autoptr(GString) quoted = g_string_new(value);
-        g_string_replace(quoted, "\"", "\"\"", 0);
-        g_string_append_printf(text, "\"%s\"", g_strdelimit(quoted->str, "\r\n", ' '));
-    }
+    lf_append_cell(g_string_append_c(text, ','), value ? value : "");
 }
 
 static void append_count_cell(GString *text, int count)
@@ -52,8 +43,11 @@ static void append_count_cell(GString *text, int count)
 void lf_run_format_sample(GString *text, const lf_sample *sample)
 {
     g_autofree char *group = lf_group_format(sample->group);
-    g_string_append_printf(text, "%s,%s,%" PRIu64 ",%s,%d", lf_op_names[sample->op], group,
-                           sample->bytes, lf_format_exact(sample->seconds).text, sample->launch);
+    g_string_append_printf(text, "%s,%s,", lf_op_names[sample->op], group);
+    if (sample->bytes > 0 || !sample->shape) {
+        g_string_append_printf(text, "%" PRIu64, sample->bytes);
+    }
+    g_string_append_printf(text, ",%s,%d", lf_format_exact(sample->seconds).text, sample->launch);
     append_text_cell(text, sample->transport);
     append_text_cell(text, sample->method ? lf_method_names[sample->method] : NULL);
     append_text_cell(text, sample->algorithm ? lf_algorithm_names[sample->algorithm] : NULL);
@@ -64,6 +58,8 @@ void lf_run_format_sample(GString *text, const lf_sample *sample)
     append_text_cell(text, sample->variant);
     append_count_cell(text, sample->nodes);
     append_text_cell(text, sample->flops > 0 ? lf_format_exact(sample->flops).text : NULL);
+    append_text_cell(text, sample->mode ? lf_mode_names[sample->mode] : NULL);
+    append_text_cell(text, sample->shape);
     g_string_append_c(text, '\n');
 }
 

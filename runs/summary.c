@@ -11,7 +11,7 @@ static gboolean same_sweep(gconstpointer left, gconstpointer right)
     const lf_sample *a = left;
     const lf_sample *b = right;
     return a->op == b->op && a->group->size == b->group->size && a->nodes == b->nodes &&
-           a->method == b->method && a->variant == b->variant;
+           a->method == b->method && a->mode == b->mode && a->variant == b->variant;
 }
 
 GPtrArray *lf_summarise_sweeps(const lf_run *run)

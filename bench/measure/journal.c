@@ -112,13 +112,8 @@ lf_journal *lf_journal_create(const char *path, bool force, GArray *facts,
 
 /* The reader takes a file that a spreadsheet has saved, in which new rows would mean something
  * else. So the bytes up to the first row must be those that the bench writes. */
-static bool has_own_columns(const char *path)
+static bool has_header(const char *path, const char *header)
 {
-    g_autoptr(GString) head = g_string_new(NULL);
-    g_autoptr(GArray) no_facts = lf_facts_new();
-    lf_run_format_head(head, no_facts);
-    const char *columns = strchr(head->str, '\n') + 1;
-
     FILE *file = fopen(path, "re");
     if (file == NULL) {
         return false;
@@ -129,7 +124,7 @@ static bool has_own_columns(const char *path)
     while (length > 0 && line[0] == '#') {
         length = getline(&line, &room, file);
     }
-    bool same = length > 0 && strcmp(line, columns) == 0;
+    bool same = length > 0 && strcmp(line, header) == 0;
     free(line);
     fclose(file);
     return same;
@@ -143,8 +138,10 @@ lf_run *lf_journal_read(const char *path, bool *finished, GError **error)
     }
     const char *stated = lf_facts_get(run->facts, LF_FACT_FINISHED);
     *finished = g_strcmp0(stated, "yes") == 0;
+    bool has_own_columns =
+        has_header(path, LF_RUN_HEADER "\n") || has_header(path, LF_RUN_HEADER_1 "\n");
     if (!*finished &&
-        (!stated || !lf_facts_get(run->facts, LF_FACT_PLACEMENT) || !has_own_columns(path))) {
+        (!stated || !lf_facts_get(run->facts, LF_FACT_PLACEMENT) || !has_own_columns)) {
         lf_refuse_at(error, path, 0,
                      "cannot resume: linkfit-bench did not write this run, or another program has "
                      "saved it since");
@@ -221,6 +218,8 @@ lf_journal *lf_journal_resume(const char *path, lf_run *earlier, const GArray *f
         return NULL;
     }
     journal->length = end_of_last_line(journal->descriptor);
+    g_string_append(journal->pending,
+                    has_header(path, LF_RUN_HEADER "\n") ? "" : LF_RUN_HEADER "\n");
     lf_journal_add_fact(journal, "resumed", lf_facts_get(facts, LF_FACT_DATE));
     lf_journal_add_warnings(journal, warnings);
     bool ready = cut_back(journal, error) && lf_journal_flush(journal, error);

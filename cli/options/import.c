@@ -15,6 +15,10 @@ const lf_option lf_import_options[] = {
      .kind = LF_OPTION_COUNT,
      .value_name = "K",
      .help = "the servers that they ran on, for a log that does not list them"},
+    {.name = "mode",
+     .kind = LF_OPTION_CHOICE,
+     .value_name = "graph|eager",
+     .help = "for times that do not say it: graph if they are free of the host's cost, else eager"},
     {0},
 };
 
@@ -32,6 +36,7 @@ bool lf_read_import_hints(const lf_arguments *arguments, lf_import_hints *hints,
         .op = (lf_op)op,
         .ranks = lf_argument_int(arguments, "ranks"),
         .nodes = lf_argument_int(arguments, "nodes"),
+        .mode = (lf_mode)(LF_MODE_GRAPH + lf_argument_int(arguments, "mode")),
         .one_tier = grid_text && lf_grid_parse(grid_text, &grid, NULL) && grid.flat,
     };
     return true;

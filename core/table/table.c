@@ -3,6 +3,7 @@
 #include "core/bounds.h"
 #include "core/table/cells.h"
 #include "core/table/state.h"
+#include "core/table/write.h"
 
 #include <string.h>
 
@@ -220,6 +221,7 @@ static lf_table_item take_comment(lf_table *table, const char *line)
         }
         g_string_truncate(table->record, length);
     }
+    lf_restore_comment(table->record->str);
     return LF_TABLE_COMMENT;
 }
 
@@ -246,7 +248,8 @@ static bool check_row(const lf_table *table, GError **error)
                             table->cells->len, table->width, table->delimiter);
     }
     for (int i = 0; table->columns[i].name; i++) {
-        if (table->columns[i].required && !*lf_table_text(table, i)) {
+        if (table->columns[i].required && !table->columns[i].may_be_empty &&
+            !*lf_table_text(table, i)) {
             return lf_refuse_at(error, table->path, table->line, "no value in the column '%s'",
                                 table->columns[i].name);
         }

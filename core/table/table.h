@@ -14,6 +14,7 @@ typedef struct {
     const char *name;
     const char *aliases; /* other headings, separated by '|'; may be NULL */
     bool required;       /* in the header, and filled in every row */
+    bool may_be_empty;   /* though it is required in the header */
 } lf_column;
 
 /* No clock ticks this fast, and dividing by less can overflow. */

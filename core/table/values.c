@@ -2,6 +2,7 @@
 #include "core/bounds.h"
 #include "core/names.h"
 #include "core/table/state.h"
+#include "core/table/write.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,7 +21,8 @@ const char *lf_table_text(const lf_table *table, int column)
     if (position < 0 || (guint)position >= table->cells->len) {
         return "";
     }
-    return g_ptr_array_index(table->cells, position);
+    const char *text = g_ptr_array_index(table->cells, position);
+    return text + (*text == '\'' && lf_needs_apostrophe(text));
 }
 
 bool lf_table_blame(const lf_table *table, int column, GError **error)

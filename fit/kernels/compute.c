@@ -55,7 +55,7 @@ static GArray *read_rows(const lf_run *run, GError **error)
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(row));
     for (size_t i = 0; i < run->samples->len; i++) {
         row probe = {.sample = lf_run_sample(run, i)};
-        if (!lf_op_is_compute(probe.sample->op)) {
+        if (!lf_op_is_compute(probe.sample->op) || probe.sample->shape) {
             continue;
         }
         if (!read_kind(probe.sample, &probe.kind, error)) {

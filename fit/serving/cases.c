@@ -19,12 +19,12 @@ typedef struct {
     GPtrArray *warnings;
 } case_reader;
 
-static bool is_stated(const lf_record *record, lf_field field)
+static bool is_stated(const lf_record *record, lf_case_field field)
 {
     return !isnan(record->number[field]);
 }
 
-static int count_or(const lf_record *record, lf_field field, int fallback)
+static int count_or(const lf_record *record, lf_case_field field, int fallback)
 {
     return is_stated(record, field) ? (int)record->number[field] : fallback;
 }
@@ -179,10 +179,7 @@ static bool add_metric(const case_reader *reader, const lf_record *record, lf_ca
                        GError **error)
 {
     const char *metric = lf_metric_names[measured.metric];
-    double milliseconds = record->number[LF_FIELD_TTFT_MS + (int)measured.metric];
-    measured.measured_s = isnan(milliseconds)
-                              ? record->number[LF_FIELD_TTFT_S + (int)measured.metric]
-                              : milliseconds * LF_MILLISECOND_S;
+    measured.measured_s = record->number[LF_FIELD_TTFT_S + (int)measured.metric];
     if (isnan(measured.measured_s)) {
         return true;
     }
@@ -231,27 +228,30 @@ static bool add_result(const case_reader *reader, lf_record *record, size_t line
     return reader->cases->len > before || lf_refuse(error, "the result has no ttft_ms or tpot_ms");
 }
 
+/* By Little's law, the tokens a second times the time of each is the requests that decode. Where
+ * they are well below the client's limit, the request rate or the server set the batch. */
+static double running_requests(const lf_record *record)
+{
+    const double full_load_share = 0.8;
+    const double *number = record->number;
+    double limit = fmin(number[LF_FIELD_CONCURRENCY], number[LF_FIELD_NUM_PROMPTS]);
+    double decoding = number[LF_FIELD_OUTPUT_TOKENS_PS] * number[LF_FIELD_TPOT_S];
+    if (isnan(decoding)) {
+        return isnan(number[LF_FIELD_CONCURRENCY]) ? NAN : limit;
+    }
+    return decoding >= full_load_share * limit ? limit : fmax(round(decoding), 1);
+}
+
 static bool visit_record(void *context, lf_record *record, size_t line, GError **error)
 {
-    const case_reader *reader = context;
+    case_reader *reader = context;
+    reader->is_json = record->from_benchmark;
+    if (record->from_benchmark && !is_stated(record, LF_FIELD_BATCH)) {
+        record->number[LF_FIELD_CONCURRENCY] = running_requests(record);
+    }
     bool added = add_result(reader, record, line, error);
     g_prefix_error(error, "%s:%zu: ", reader->path, line);
     return added;
-}
-
-static bool read_file(case_reader *reader, GError **error)
-{
-    g_autofree char *text = lf_read_text(reader->path, LF_MAX_LOG_FILE_BYTES, error);
-    if (!text) {
-        return false;
-    }
-    guint before = reader->cases->len;
-    reader->is_json = g_regex_match_simple("^\\s*(?:\\[\\s*)?\\{", text, G_REGEX_RAW, 0);
-    bool read = reader->is_json ? lf_read_json_records(reader->path, visit_record, reader,
-                                                       reader->warnings, error)
-                                : lf_read_csv_records(reader->path, visit_record, reader, error);
-    return read &&
-           (reader->cases->len > before || lf_refuse_at(error, reader->path, 0, "no results"));
 }
 
 GArray *lf_read_cases(const char *const *paths, const lf_case_defaults *defaults,
@@ -261,7 +261,8 @@ GArray *lf_read_cases(const char *const *paths, const lf_case_defaults *defaults
     case_reader reader = {.defaults = defaults, .cases = cases, .warnings = warnings};
     for (const char *const *path = paths; *path; path++) {
         reader.path = *path;
-        if (!lf_is_repeated_input(paths, path, warnings) && !read_file(&reader, error)) {
+        if (!lf_is_repeated_input(paths, path, warnings) &&
+            !lf_read_records(*path, visit_record, &reader, warnings, error)) {
             return NULL;
         }
     }

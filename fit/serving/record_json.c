@@ -1,27 +1,12 @@
 /* The result files of vLLM's and SGLang's serving benchmarks. Both are flat objects with the same
  * names for what they share; SGLang adds the server's arguments, and vLLM the user's metadata. */
-#include "core/bounds.h"
-#include "core/file.h"
-#include "core/json.h"
 #include "core/names.h"
 #include "core/table/cells.h"
 #include "core/units.h"
-#include "fit/serving/record.h"
+#include "fit/serving/record_readers.h"
 
 #include <math.h>
 #include <string.h>
-
-/* Where fewer requests than this share of the client's limit were decoding, on average, the limit
- * is not what set the batch: the request rate or the server did. */
-#define FULL_LOAD_SHARE 0.8
-
-typedef struct {
-    const char *path;
-    size_t line;
-    lf_record_visitor visit;
-    void *context;
-    GPtrArray *warnings;
-} json_reader;
 
 static double number_at(const json_t *object, const char *key)
 {
@@ -46,10 +31,13 @@ static bool read_value(const json_t *value, int field, lf_record *record, GError
     if (field < LF_FIRST_FLAG_FIELD) {
         record->text[field] = text;
     } else if (!text) {
-        record->number[field] =
-            json_is_number(value) ? json_number_value(value) : json_is_true(value);
+        lf_record_set(record, field,
+                      json_is_number(value) ? json_number_value(value) : json_is_true(value));
     } else if (field >= LF_FIRST_WHOLE_FIELD) {
-        return lf_parse_number(text, &record->number[field], error);
+        double number = INFINITY;
+        bool read = lf_is_infinity(text) || lf_parse_number(text, &number, error);
+        lf_record_set(record, field, number);
+        return read;
     } else {
         int answer = 0;
         bool known = lf_parse_name(no_then_yes, "answer", text, &answer, error);
@@ -64,7 +52,7 @@ static bool read_named_fields(json_t *result, lf_record *record, GError **error)
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (result, key, value) {
-        for (int field = 0; field < LF_FIELD_COUNT; field++) {
+        for (int field = 0; lf_case_columns[field].name; field++) {
             const lf_column *column = &lf_case_columns[field];
             bool matches = lf_heading_is(key, column->name) || lf_heading_is(key, column->aliases);
             if (matches && !read_value(value, field, record, error)) {
@@ -98,24 +86,15 @@ static lf_record read_server(const json_t *result)
     record.number[LF_FIELD_PP] = pp;
     record.number[LF_FIELD_EP] =
         exchange && strcmp(exchange, "none") != 0 ? tp : number_at(server, "ep_size");
-    if (text_at(server, "speculative_algorithm")) {
+    const char *draft = text_at(server, "speculative_algorithm");
+    if (draft) {
+        record.text[LF_FIELD_DRAFT] = g_str_equal(draft, "EAGLE3") ? "eagle3" : "mtp";
         record.number[LF_FIELD_MTP_TOKENS] = number_at(server, "speculative_num_steps");
     }
     if (decoders || g_strcmp0(text_at(server, "disaggregation_mode"), "decode") == 0) {
         record.number[LF_FIELD_DISAGGREGATED] = 1;
     }
     return record;
-}
-
-/* By Little's law, the tokens a second times the time of each is the requests that decode. */
-static double read_concurrency(const json_t *result, double tpot_ms)
-{
-    double limit = fmin(number_at(result, "max_concurrency"), number_at(result, "completed"));
-    double decoding = number_at(result, "output_throughput") * tpot_ms * LF_MILLISECOND_S;
-    if (isnan(decoding)) {
-        return isnan(number_at(result, "max_concurrency")) ? NAN : limit;
-    }
-    return decoding >= FULL_LOAD_SHARE * limit ? limit : fmax(round(decoding), 1);
 }
 
 static void read_traffic(const json_t *result, lf_record *record)
@@ -126,27 +105,31 @@ static void read_traffic(const json_t *result, lf_record *record)
         round(number_at(result, "total_input_tokens") / completed);
     totals.number[LF_FIELD_OUTPUT_LENGTH] =
         round(number_at(result, "total_output_tokens") / completed);
-    totals.number[LF_FIELD_TTFT_MS] = number_at(result, "median_ttft_ms");
-    totals.number[LF_FIELD_TPOT_MS] = number_at(result, "median_tpot_ms");
+    totals.number[LF_FIELD_TTFT_S] = number_at(result, "median_ttft_ms") * LF_MILLISECOND_S;
+    totals.number[LF_FIELD_TPOT_S] = number_at(result, "median_tpot_ms") * LF_MILLISECOND_S;
     totals.number[LF_FIELD_MTP_TOKENS] = round(number_at(result, "spec_decode_draft_tokens") /
                                                number_at(result, "spec_decode_num_drafts"));
+    totals.number[LF_FIELD_NUM_PROMPTS] = completed;
+    totals.number[LF_FIELD_PREFIX_CACHE_HIT_RATE] =
+        number_at(json_object_get(result, "cache_report"), "cache_hit_rate_pct") / 100;
     lf_record_fill(record, &totals);
 
     /* With one output token the benchmarks report a time of zero for the others. */
-    if (record->number[LF_FIELD_TPOT_MS] == 0) {
-        record->number[LF_FIELD_TPOT_MS] = NAN;
+    if (record->number[LF_FIELD_TPOT_S] == 0) {
+        record->number[LF_FIELD_TPOT_S] = record->number[LF_FIELD_TPOT_P99_S] = NAN;
     }
-    double concurrency = read_concurrency(result, record->number[LF_FIELD_TPOT_MS]);
+    /* SGLang's "concurrency" is the mean that came about, and not the client's limit. */
+    if (json_is_number(json_object_get(result, "concurrency"))) {
+        record->number[LF_FIELD_CONCURRENCY] = number_at(result, "max_concurrency");
+    }
     if (!isnan(record->number[LF_FIELD_BATCH])) {
         record->number[LF_FIELD_CONCURRENCY] = NAN;
-    } else if (!isnan(concurrency)) {
-        record->number[LF_FIELD_CONCURRENCY] = concurrency;
-    } else {
-        record->number[LF_FIELD_CONCURRENCY] = round(record->number[LF_FIELD_CONCURRENCY]);
+    } else if (isnan(record->number[LF_FIELD_REQUEST_RATE])) {
+        record->number[LF_FIELD_REQUEST_RATE] = INFINITY; /* the benchmarks' default */
     }
 }
 
-static bool read_result(const json_reader *reader, json_t *result, GError **error)
+static bool read_result(lf_record_reader *reader, json_t *result, GError **error)
 {
     if (!json_is_object(result)) {
         return lf_refuse_at(error, reader->path, reader->line, "a result must be a JSON object");
@@ -166,10 +149,12 @@ static bool read_result(const json_reader *reader, json_t *result, GError **erro
     lf_record server = read_server(result);
     lf_record_fill(&record, &server);
     read_traffic(result, &record);
+    record.from_benchmark = true;
+    reader->results++;
     return reader->visit(reader->context, &record, reader->line, error);
 }
 
-static bool read_document(const json_reader *reader, json_t *document, GError **error)
+static bool read_document(lf_record_reader *reader, json_t *document, GError **error)
 {
     if (!json_is_array(document)) {
         return read_result(reader, document, error);
@@ -181,7 +166,7 @@ static bool read_document(const json_reader *reader, json_t *document, GError **
     return read;
 }
 
-static const char *advance(json_reader *reader, const char *text, size_t length)
+static const char *advance(lf_record_reader *reader, const char *text, size_t length)
 {
     for (size_t i = 0; i < length; i++) {
         reader->line += text[i] == '\n';
@@ -189,30 +174,23 @@ static const char *advance(json_reader *reader, const char *text, size_t length)
     return text + length;
 }
 
-bool lf_read_json_records(const char *path, lf_record_visitor visit, void *context,
-                          GPtrArray *warnings, GError **error)
+bool lf_read_json_records(lf_record_reader *reader, const char *text, GError **error)
 {
     static const char blanks[] = " \t\n";
-    g_autofree char *saved = lf_read_text(path, LF_MAX_LOG_FILE_BYTES, error);
-    if (!saved) {
-        return false;
-    }
-    g_autofree char *text = lf_json_plain(saved);
-    json_reader reader = {
-        .path = path, .line = 1, .visit = visit, .context = context, .warnings = warnings};
-    for (const char *rest = advance(&reader, text, strspn(text, blanks)); *rest;) {
+    g_autofree char *plain = lf_json_plain(text);
+    for (const char *rest = advance(reader, plain, strspn(plain, blanks)); *rest;) {
         json_error_t fault;
         g_autoptr(json_t) document = json_loads(
             rest, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &fault);
         if (!document) {
-            return lf_refuse_at(error, path, reader.line + (size_t)MAX(fault.line - 1, 0),
+            return lf_refuse_at(error, reader->path, reader->line + (size_t)MAX(fault.line - 1, 0),
                                 "not valid JSON: %s", fault.text);
         }
-        if (!read_document(&reader, document, error)) {
+        if (!read_document(reader, document, error)) {
             return false;
         }
-        rest = advance(&reader, rest, (size_t)fault.position);
-        rest = advance(&reader, rest, strspn(rest, blanks));
+        rest = advance(reader, rest, (size_t)fault.position);
+        rest = advance(reader, rest, strspn(rest, blanks));
     }
     return true;
 }

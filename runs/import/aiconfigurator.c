@@ -68,6 +68,7 @@ static bool read_row(lf_log *log, lf_table *table, GError **error)
     sweep->setting.on_grid = true;
     sweep->sizes = is_ascend ? LF_SIZE_REDUCE_SCATTER_OUTPUT : LF_SIZE_GATHER_OUTPUT;
     sweep->method = is_ascend ? LF_METHOD_UNSTATED : LF_METHOD_BACK_TO_BACK;
+    sweep->mode = is_ascend ? LF_MODE_GRAPH : LF_MODE_UNSTATED;
     set_origin(log, table, is_ascend);
     return lf_log_add_row(log, (double)size * element_bytes, seconds, error);
 }

@@ -53,6 +53,7 @@ static bool read_header(lf_log *log, const char *text, GError **error)
     log->sweep.sizes = LF_SIZE_GATHER_OUTPUT;
     log->sweep.holds = LF_HOLDS_COLLECTIVES;
     log->sweep.method = LF_METHOD_BACK_TO_BACK;
+    log->sweep.mode = LF_MODE_EAGER;
     lf_log_name_program(log, NULL);
     lf_log_set_origin(log,
                       (lf_origin){.transport = "hccl", .measured_on = "Ascend NPUs (hccl_test)"});

@@ -137,6 +137,10 @@ static lf_run *read_runs(const char *const *paths, const lf_import_hints *hints,
         lf_refuse_at(error, paths[0], 0, "no measurements");
         return NULL;
     }
+    for (size_t i = 0; i < run->samples->len; i++) {
+        lf_sample *sample = lf_run_sample(run, i);
+        sample->mode = sample->mode ? sample->mode : use.given.mode;
+    }
     lf_run_number_launches(run);
     return g_steal_pointer(&run);
 }

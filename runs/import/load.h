@@ -21,6 +21,7 @@ typedef struct {
     lf_op op;
     int ranks;
     int nodes;
+    lf_mode mode;
     bool one_tier; /* the target grid is flat, so it does not matter where a pair ran */
 } lf_import_hints;
 

@@ -244,6 +244,7 @@ bool lf_log_add_row(lf_log *log, double size, double seconds, GError **error)
         .bytes = (uint64_t)bytes,
         .seconds = without_conversion_noise(seconds),
         .method = sweep->method,
+        .mode = log->hints->given.mode ? log->hints->given.mode : sweep->mode,
         .iterations = sweep->iterations,
         .concurrent = sweep->concurrent,
         .variant = sweep->variant,

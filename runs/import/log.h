@@ -34,6 +34,7 @@ typedef struct {
     unsigned sizes; /* lf_size_meaning */
     lf_table_content holds;
     lf_method method;
+    lf_mode mode;
     int iterations;
     int concurrent;
     int stride; /* between the ranks on the grid; 0 counts as 1 */

@@ -18,6 +18,7 @@ bool lf_nccl_read_device(lf_log *log, lf_nccl_devices *devices, const char *line
     if (!devices->hosts) {
         devices->hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         devices->places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        devices->host_list = g_string_new(NULL);
         devices->model = lf_run_keep_text(log->run, g_strstrip(found[MODEL]));
     }
     int group = lf_word_count(found[GROUP]);
@@ -28,7 +29,10 @@ bool lf_nccl_read_device(lf_log *log, lf_nccl_devices *devices, const char *line
         !g_hash_table_add(devices->places, g_strconcat(found[HOST], " ", found[DEVICE], NULL));
     if (group == 0) {
         devices->group_ranks++;
-        g_hash_table_add(devices->hosts, g_strdup(found[HOST]));
+        if (g_hash_table_add(devices->hosts, g_strdup(found[HOST]))) {
+            g_string_append_printf(devices->host_list, "%s%s", devices->host_list->len ? " " : "",
+                                   found[HOST]);
+        }
     }
     return true;
 }
@@ -44,6 +48,7 @@ void lf_nccl_apply_devices(lf_log *log, const lf_nccl_devices *devices)
     setting->ranks = devices->group_ranks;
     setting->job_ranks = devices->listed;
     setting->nodes = devices->shared_names ? 0 : (int)g_hash_table_size(devices->hosts);
+    lf_facts_set(log->run->facts, LF_FACT_HOSTS, devices->host_list->str);
     log->sweep.concurrent = is_split ? devices->listed / devices->group_ranks : 0;
 }
 
@@ -51,5 +56,8 @@ void lf_nccl_devices_clear(lf_nccl_devices *devices)
 {
     g_clear_pointer(&devices->hosts, g_hash_table_unref);
     g_clear_pointer(&devices->places, g_hash_table_unref);
+    if (devices->host_list) {
+        g_string_free(devices->host_list, true);
+    }
     *devices = (lf_nccl_devices){0};
 }

@@ -14,6 +14,7 @@ typedef struct {
     bool shared_names; /* containers on different nodes have one host name */
     const char *model;
     GHashTable *hosts; /* of the first group */
+    GString *host_list;
     GHashTable *places;
 } lf_nccl_devices;
 

@@ -172,9 +172,9 @@ TEST(bad_values_are_refused_with_file_and_line)
         g_autofree char *place = g_strconcat("run.csv:2: ", rows[i][1], ": ", NULL);
         expect_refusal(text, place);
     }
-    expect_refusal("\n# format_version: 2\n" HEADER, "run.csv:2: format_version: 2 is newer");
-    expect_refusal("# format_version: 2\nsomething,else\n",
-                   "run.csv:1: format_version: 2 is newer");
+    expect_refusal("\n# format_version: 3\n" HEADER, "run.csv:2: format_version: 3 is newer");
+    expect_refusal("# format_version: 3\nsomething,else\n",
+                   "run.csv:1: format_version: 3 is newer");
     expect_refusal("\n# grid: 2x\n" HEADER, "run.csv:2: grid: ");
     expect_refusal(HEADER, "no measurements");
 }
