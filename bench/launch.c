@@ -165,7 +165,7 @@ static bool make_plan(lf_launch *launch, GError **error)
                                                   : lf_plan_sweep(&inputs, launch->warnings, error);
     }
     if (launch->plan != NULL) {
-        launch->listener->planned(launch);
+        launch->on_planned(launch);
     } else if (*error != NULL && rig->cut_cause != NULL && !has_a_pair(launch->placement)) {
         g_clear_error(error);
         lf_fail(error, LF_RUN_FAILED, "no two ranks can reach each other; %s", rig->cut_cause);
@@ -222,7 +222,7 @@ static void conduct(lf_launch *launch, GError **error)
         .transport = rig->transport->name,
         .effort = lf_effort_for(rig->transport, lf_clock_is_simulated(), lf_clock_cost()),
         .most_teams = rig->most_teams,
-        .show_progress = launch->listener->progress,
+        .show_progress = launch->show_progress,
     };
     if (launch->settings.check) {
         lf_sweep_check(&launch->sweep, launch->plan, error);

@@ -6,12 +6,6 @@
 
 typedef struct lf_launch lf_launch;
 
-/* What rank 0 tells the front end on the way. */
-typedef struct {
-    void (*planned)(lf_launch *launch);
-    void (*progress)(double done, int round, size_t rows); /* may be NULL */
-} lf_listener;
-
 /* What became of the cells of the plans. */
 typedef struct {
     int measured;
@@ -24,7 +18,8 @@ struct lf_launch {
     lf_rig rig;
     lf_settings settings;
     lf_profile *profile;
-    const lf_listener *listener;
+    void (*on_planned)(lf_launch *launch); /* tells the front end, on rank 0 */
+    lf_progress_display *show_progress;    /* which may set this */
     bool stranded;         /* this rank failed alone, and the others are waiting for it */
     bool already_finished; /* --resume found nothing to do */
 

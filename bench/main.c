@@ -49,7 +49,7 @@ static void say_what_is_kept(const lf_launch *launch)
 
 static void leave_progress_line(const lf_launch *launch)
 {
-    if (launch->rig.job.rank == 0 && launch->listener->progress != NULL) {
+    if (launch->show_progress != NULL) {
         lf_end_progress();
     }
 }
@@ -89,14 +89,16 @@ static void abort_job(const lf_launch *launch, const GError *error)
 
 static void on_planned(lf_launch *launch)
 {
-    if (!launch->settings.json) {
+    if (!launch->settings.json && !launch->settings.quiet) {
         lf_show_setup(launch);
     }
     lf_show_warnings(launch);
+    launch->show_progress = lf_wants_progress(&launch->settings) ? lf_show_progress : NULL;
 }
 
 static void report(lf_launch *launch, const GError *error)
 {
+    launch->settings.quiet &= error == NULL; /* a warning may explain the failure */
     lf_show_warnings(launch);
     if (error != NULL) {
         fprintf(stderr, "linkfit-bench: %s%s\n", error->code == LF_SKIPPED ? "skipped: " : "",
@@ -106,7 +108,7 @@ static void report(lf_launch *launch, const GError *error)
         g_autoptr(json_t) result = lf_launch_to_json(launch);
         g_autofree char *text = lf_json_format(result);
         fputs(text, stdout);
-    } else {
+    } else if (!launch->settings.quiet) {
         lf_show_result(launch);
     }
     fflush(stdout);
@@ -115,8 +117,7 @@ static void report(lf_launch *launch, const GError *error)
 /* `arguments` is NULL where this rank has `error` instead. */
 static lf_status run_job(const lf_arguments *arguments, GError **error)
 {
-    lf_listener listener = {on_planned, lf_progress_is_watched() ? lf_show_progress : NULL};
-    lf_launch launch = {.listener = &listener, .rig.job.print = print_line};
+    lf_launch launch = {.on_planned = on_planned, .rig.job.print = print_line};
     lf_rig *rig = &launch.rig;
     /* At the limit on a file's size, a write should fail as it does on a full disk. */
     signal(SIGXFSZ, SIG_IGN);

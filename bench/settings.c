@@ -116,6 +116,12 @@ static const lf_option local_options[] = {
      .help = "place the ranks as an Ascend rank table does"},
     {.name = "json", .kind = LF_OPTION_FLAG, .help = "print the result as JSON"},
     {.name = "verbose", .kind = LF_OPTION_FLAG, .help = "show each stage, by rank"},
+    {.name = "quiet",
+     .help = "print only errors, and the warnings that the run file does not hold"},
+    {.name = "progress",
+     .kind = LF_OPTION_TEXT,
+     .value_name = "2/5",
+     .help = "draw the progress bar, as that of this launch among so many"},
     {.name = "version", .kind = LF_OPTION_FLAG, .help = "print the version"},
     {.name = "manual", .kind = LF_OPTION_FLAG, .help = "print the man page"},
     {.name = NULL},
@@ -241,6 +247,21 @@ static bool read_sizes(const char *list, lf_settings *settings, GError **error)
     return true;
 }
 
+static bool read_progress(const char *text, lf_settings *settings, GError **error)
+{
+    g_auto(GStrv) sides = g_strsplit(text, "/", 2);
+    int64_t count = 0;
+    int64_t number = 0;
+    if (g_strv_length(sides) != 2 || !lf_parse_integer(sides[1], 1, G_MAXINT, &count, NULL) ||
+        !lf_parse_integer(sides[0], 1, count, &number, NULL)) {
+        return lf_refuse(error, "--progress: '%s' is not a launch among so many, such as 2/5",
+                         text);
+    }
+    settings->progress_number = (int)number;
+    settings->progress_count = (int)count;
+    return true;
+}
+
 static bool check_values(const lf_settings *settings, GError **error)
 {
     if (settings->max_bytes < sizeof(float)) {
@@ -313,9 +334,12 @@ bool lf_settings_read(const lf_arguments *arguments, lf_settings *settings, GErr
         .resume = lf_argument_given(arguments, "resume"),
         .json = lf_argument_given(arguments, "json"),
         .verbose = lf_argument_given(arguments, "verbose"),
+        .quiet = lf_argument_given(arguments, "quiet"),
     };
     const char *sizes = lf_argument_text(arguments, "sizes");
+    const char *progress = lf_argument_text(arguments, "progress");
     return check_values(settings, error) &&
+           (progress == NULL || read_progress(progress, settings, error)) &&
            read_transport(lf_argument_text(arguments, "transport"), settings, error) &&
            read_ops(lf_argument_text(arguments, "ops"), settings, error) &&
            read_algorithms(lf_argument_text(arguments, "algorithm"), settings, error) &&

@@ -31,6 +31,9 @@ typedef struct {
     bool resume;
     bool json;
     bool verbose;
+    bool quiet;
+    int progress_number; /* of --progress 2/5, or 0 */
+    int progress_count;
 } lf_settings;
 
 /* The bench's own options and every transport's. Free with lf_bench_usage_free. */

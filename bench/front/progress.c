@@ -31,7 +31,7 @@ static bool writes_to_terminal(long process)
 }
 
 /* A launcher gives its ranks a pipe, so the question goes to the launcher itself. */
-bool lf_progress_is_watched(void)
+static bool is_watched(void)
 {
     if (lf_clock_is_simulated() || g_strcmp0(g_getenv("TERM"), "dumb") == 0) {
         return false;
@@ -45,17 +45,25 @@ bool lf_progress_is_watched(void)
     return watched;
 }
 
-void lf_show_progress(double done, int round, size_t rows)
+bool lf_wants_progress(const lf_settings *settings)
+{
+    return settings->progress_count > 0 || (!settings->quiet && is_watched());
+}
+
+void lf_show_progress(const lf_settings *settings, double done, size_t rows)
 {
     char bar[BAR_WIDTH + 1] = "";
     done = CLAMP(done, 0, 1);
+    if (settings->progress_count > 0) {
+        done = (settings->progress_number - 1 + done) / settings->progress_count;
+    }
     memset(bar, '.', BAR_WIDTH);
     memset(bar, '#', (size_t)(done * BAR_WIDTH));
-    if (round == 0) {
-        fprintf(stderr, "\r[%s] %3.0f%%  finding what the cells cost\033[K", bar, 100 * done);
-    } else {
-        fprintf(stderr, "\r[%s] %3.0f%%  round %d, %zu rows\033[K", bar, 100 * done, round, rows);
-    }
+    g_autofree char *launch = settings->progress_count > 0
+                                  ? g_strdup_printf("launch %d of %d, ", settings->progress_number,
+                                                    settings->progress_count)
+                                  : g_strdup("");
+    fprintf(stderr, "\r[%s] %3.0f%%  %s%zu rows\033[K", bar, 100 * done, launch, rows);
 }
 
 void lf_end_progress(void)

@@ -16,8 +16,14 @@ static void show_new_notes(const GPtrArray *notes, guint *shown)
 
 void lf_show_warnings(lf_launch *launch)
 {
-    show_new_notes(launch->remarks, &launch->remarks_shown);
-    show_new_notes(launch->warnings, &launch->warnings_shown);
+    const lf_settings *settings = &launch->settings;
+    /* Later launches of a calibration would repeat the remarks of the first. */
+    if (!settings->quiet || settings->launch == 0) {
+        show_new_notes(launch->remarks, &launch->remarks_shown);
+    }
+    if (!settings->quiet) {
+        show_new_notes(launch->warnings, &launch->warnings_shown);
+    }
 }
 
 static void show_node(const lf_launch *launch, int node)

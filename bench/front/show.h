@@ -13,9 +13,10 @@ void lf_show_warnings(lf_launch *launch);
 /* All of the above, for --json. */
 json_t *lf_launch_to_json(const lf_launch *launch);
 
-/* Whether a person is watching standard error, if only through the launcher. */
-bool lf_progress_is_watched(void);
-void lf_show_progress(double done, int round, size_t rows);
+/* Whether it was asked for, or a person is watching standard error, if only through the launcher.
+ */
+bool lf_wants_progress(const lf_settings *settings);
+lf_progress_display lf_show_progress;
 void lf_end_progress(void);
 
 #endif

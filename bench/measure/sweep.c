@@ -121,10 +121,10 @@ static GArray *deal_round(const wave *current, int round)
     return blocks;
 }
 
-static void show_progress(const lf_sweep *sweep, int round)
+static void show_progress(const lf_sweep *sweep)
 {
     if (sweep->show_progress != NULL) {
-        sweep->show_progress(sweep->spent_s / sweep->settings->budget_s, round,
+        sweep->show_progress(sweep->settings, sweep->spent_s / sweep->settings->budget_s,
                              sweep->journal->rows);
     }
 }
@@ -148,7 +148,7 @@ static bool run_rounds(wave *current, GError **error)
                 return false;
             }
             most_visits = MAX(most_visits, round + 1);
-            show_progress(sweep, round + 1);
+            show_progress(sweep);
         }
     }
     return true;
@@ -198,7 +198,7 @@ static bool survey_wave(wave *current, GError **error)
             current->clock_at = lf_now(); /* it was set-up, which the budget leaves aside */
         }
         count_time(current);
-        show_progress(sweep, 0);
+        show_progress(sweep);
     }
     if (plan->trimmed) {
         double left_s = wave_s - (sweep->spent_s - began_s);

@@ -8,6 +8,9 @@
 #include "bench/measure/journal.h"
 #include "bench/measure/rows.h"
 
+/* `done` is the share of the budget that is spent. */
+typedef void lf_progress_display(const lf_settings *settings, double done, size_t rows);
+
 typedef struct {
     lf_conductor *conductor;
     lf_journal *journal;
@@ -15,8 +18,7 @@ typedef struct {
     const char *transport;
     lf_effort effort;
     int most_teams;
-    /* May be NULL. `done` is the share of the budget that is spent. */
-    void (*show_progress)(double done, int round, size_t rows);
+    lf_progress_display *show_progress; /* may be NULL */
 
     double spent_s;
     lf_late_starts late;

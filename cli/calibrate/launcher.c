@@ -1,16 +1,17 @@
 #include "cli/calibrate/launcher.h"
 
+#include "cli/calibrate/environment.h"
 #include "cli/calibrate/process.h"
-#include "profiles/hardware.h"
 
 #include <glob.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define BENCH_NAME "linkfit-bench"
 /* The fewest that reach both tiers inside an A3 server. */
 enum { RANKS_WITHOUT_DEVICES = 4 };
 
-/* Those from "transport" on are the bench's own, and are passed to it. */
 const lf_option lf_launcher_options[] = {
     {.name = "np",
      .alias = "-np",
@@ -23,6 +24,11 @@ const lf_option lf_launcher_options[] = {
      .value_name = "PROGRAM",
      .fallback = "mpirun",
      .help = "the launcher, such as mpiexec or srun"},
+    {.name = "interface",
+     .kind = LF_OPTION_TEXT,
+     .value_name = "NAME",
+     .help = "the host network interface that joins the servers (default: that of HCCL_IF_IP or "
+             "HCCL_SOCKET_IFNAME)"},
     {.name = "bench",
      .kind = LF_OPTION_TEXT,
      .value_name = "PATH",
@@ -35,18 +41,6 @@ const lf_option lf_launcher_options[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "NAME",
      .help = "auto, mpi, verbs, hccl or nccl (default auto)"},
-    {.name = "ops",
-     .kind = LF_OPTION_TEXT,
-     .value_name = "LIST",
-     .help = "the operations to measure, apart by commas"},
-    {.name = "algorithm",
-     .kind = LF_OPTION_TEXT,
-     .value_name = "LIST",
-     .help = "library, ring, doubling or hierarchical, or several apart by commas"},
-    {.name = "min-bytes",
-     .kind = LF_OPTION_BYTES,
-     .value_name = "SIZE",
-     .help = "the smallest message"},
     {.name = "max-bytes",
      .kind = LF_OPTION_BYTES,
      .value_name = "SIZE",
@@ -55,18 +49,53 @@ const lf_option lf_launcher_options[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "FILE",
      .help = "place the ranks as an Ascend rank table does"},
+    {.name = "verbose", .help = "show the placement, the plan and the result of every launch"},
     {0},
 };
 
-static void add_word(lf_launcher *launcher, const char *word)
+const lf_option lf_sweep_options[] = {
+    {.name = "ops",
+     .kind = LF_OPTION_TEXT,
+     .value_name = "LIST",
+     .help = "the operations to measure, separated by commas"},
+    {.name = "algorithm",
+     .kind = LF_OPTION_TEXT,
+     .value_name = "LIST",
+     .help = "library, ring, doubling or hierarchical, or several separated by commas"},
+    {.name = "min-bytes",
+     .kind = LF_OPTION_BYTES,
+     .value_name = "SIZE",
+     .help = "the smallest message"},
+    {0},
+};
+
+static void add_word(GPtrArray *words, const char *word)
 {
-    g_ptr_array_add(launcher->words, g_strdup(word));
+    g_ptr_array_add(words, g_strdup(word));
 }
 
-static void add_words(lf_launcher *launcher, const char *const *words)
+static void add_words(GPtrArray *words, const char *const *more)
 {
-    for (; *words; words++) {
-        add_word(launcher, *words);
+    for (; *more; more++) {
+        add_word(words, *more);
+    }
+}
+
+static void add_all(GPtrArray *words, const GPtrArray *more)
+{
+    for (guint i = 0; i < more->len; i++) {
+        add_word(words, more->pdata[i]);
+    }
+}
+
+/* Adds --NAME=VALUE for each of `names` that the user gave. */
+static void pass_on(GPtrArray *words, const lf_arguments *arguments, const char *const *names)
+{
+    for (const char *const *name = names; *name; name++) {
+        if (lf_argument_given(arguments, *name)) {
+            g_ptr_array_add(
+                words, g_strconcat("--", *name, "=", lf_argument_text(arguments, *name), NULL));
+        }
     }
 }
 
@@ -97,75 +126,53 @@ static bool is_open_mpi(const char *mpirun)
     return version && (strstr(version, "Open MPI") || strstr(version, "OpenRTE"));
 }
 
-/* Open MPI gives remote ranks only the variables that are named; other launchers pass them all.
- * Those that name this host's own address or devices stay here. */
-static void forward_environment(lf_launcher *launcher)
-{
-    static const char needed[] =
-        "^(?!HCCL_IF_IP=|HCCL_LOGIC_SUPERPOD_ID=|PTO_ROCE_LOCAL_IP=|\\w+_VISIBLE_DEVICES=)"
-        "(LD_LIBRARY_PATH|(ASCEND|HCCL|NCCL|CUDA|PTO_ROCE|IBV)_\\w+)=";
-    for (char **entry = launcher->environment; *entry; entry++) {
-        g_autofree char *name = g_strndup(*entry, strcspn(*entry, "=") + 1);
-        if (g_regex_match_simple(needed, name, G_REGEX_RAW, 0)) {
-            add_word(launcher, "-x");
-            g_ptr_array_add(launcher->words, g_strndup(name, strlen(name) - 1));
-        }
-    }
-}
-
-static void set_default(lf_launcher *launcher, const char *name, const char *value)
-{
-    launcher->environment = g_environ_setenv(launcher->environment, name, value, false);
-}
-
 static void add_mpirun_words(lf_launcher *launcher, const lf_arguments *arguments,
-                             const lf_profile *base)
+                             const lf_grid *grid)
 {
     const char *mpirun = launcher->words->pdata[0];
     const char *const *passed = lf_arguments_passed(arguments);
+    const char *interface = lf_argument_text(arguments, "interface");
     bool local = !*passed && !g_getenv("SLURM_JOB_ID");
     int ranks = lf_argument_int(arguments, "np");
-    /* The bench would ask too, but this way it shows in the job's environment from the start. */
-    if (lf_profile_joins_servers_by_roce(base)) {
-        set_default(launcher, LF_FORCE_ROCE_VARIABLE, "TRUE");
+    launcher->ranks = ranks == 0 && local ? local_ranks(grid) : ranks;
+    if (launcher->ranks > 0) {
+        add_word(launcher->words, g_str_has_suffix(mpirun, "srun") ? "-n" : "-np");
+        g_ptr_array_add(launcher->words, g_strdup_printf("%d", launcher->ranks));
     }
-    if (ranks || local) {
-        add_word(launcher, g_str_has_suffix(mpirun, "srun") ? "-n" : "-np");
-        g_ptr_array_add(launcher->words,
-                        g_strdup_printf("%d", ranks ? ranks : local_ranks(&base->grid)));
+    if (interface) {
+        launcher->environment = lf_environ_name_interface(launcher->environment, interface);
     }
+    /* Open MPI gives remote ranks only the variables that are named; other launchers pass all. */
     if (is_open_mpi(mpirun)) {
-        forward_environment(launcher);
-        /* Device containers run as root, and ranks that sit out sleep, so cores may be shared. */
-        set_default(launcher, "OMPI_ALLOW_RUN_AS_ROOT", "1");
-        set_default(launcher, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
+        launcher->environment =
+            lf_environ_for_open_mpi(launcher->environment, !local, interface, passed);
+        lf_forward_environment(launcher->environment, launcher->words);
         if (local) {
-            add_word(launcher, "--oversubscribe");
+            add_word(launcher->words, "--oversubscribe"); /* ranks that sit out sleep */
         }
     }
-    add_words(launcher, passed);
-}
-
-static void pass_on(lf_launcher *launcher, const lf_arguments *arguments, const char *name)
-{
-    if (lf_argument_given(arguments, name)) {
-        g_ptr_array_add(launcher->words,
-                        g_strconcat("--", name, "=", lf_argument_text(arguments, name), NULL));
-    }
+    add_words(launcher->words, passed);
+    pass_on(launcher->flags, arguments, (const char *const[]){"np", NULL});
+    add_words(launcher->flags, passed);
 }
 
 static void add_bench_words(lf_launcher *launcher, const lf_arguments *arguments)
 {
-    const lf_option *option = lf_launcher_options;
-    while (!g_str_equal(option->name, "transport")) {
-        option++;
+    static const char *const of_every_launch[] = {"transport", "max-bytes", "rank-table",
+                                                  "device",    "grid",      NULL};
+    static const char *const of_sweeps[] = {"ops", "algorithm", "min-bytes", NULL};
+    pass_on(launcher->words, arguments, of_every_launch);
+    pass_on(launcher->flags, arguments, of_every_launch);
+    pass_on(launcher->sweep_words, arguments, of_sweeps);
+    pass_on(launcher->flags, arguments, of_sweeps);
+    for (const char *const *word = lf_argument_list(arguments, "bench-option"); *word; word++) {
+        add_word(g_str_has_prefix(*word, "--sizes=") ? launcher->sweep_words : launcher->words,
+                 *word);
+        /* A deadline changes no time, and a longer one is the cure for some failures. */
+        if (!strstr(*word, "deadline=") && !g_str_equal(*word, "--verbose")) {
+            add_word(launcher->flags, *word);
+        }
     }
-    for (; option->name; option++) {
-        pass_on(launcher, arguments, option->name);
-    }
-    pass_on(launcher, arguments, "device");
-    pass_on(launcher, arguments, "grid");
-    add_words(launcher, lf_argument_list(arguments, "bench-option"));
 }
 
 lf_launcher *lf_launcher_new(const lf_arguments *arguments, const lf_profile *base, GError **error)
@@ -189,11 +196,14 @@ lf_launcher *lf_launcher_new(const lf_arguments *arguments, const lf_profile *ba
         return NULL;
     }
     lf_launcher *launcher = g_new(lf_launcher, 1);
-    launcher->words = g_ptr_array_new_with_free_func(g_free);
-    launcher->environment = g_get_environ();
-    add_word(launcher, mpirun);
-    add_mpirun_words(launcher, arguments, base);
-    add_word(launcher, bench);
+    *launcher = (lf_launcher){.words = g_ptr_array_new_with_free_func(g_free),
+                              .sweep_words = g_ptr_array_new_with_free_func(g_free),
+                              .flags = g_ptr_array_new_with_free_func(g_free),
+                              .environment = g_get_environ(),
+                              .verbose = lf_argument_given(arguments, "verbose")};
+    add_word(launcher->words, mpirun);
+    add_mpirun_words(launcher, arguments, &base->grid);
+    add_word(launcher->words, bench);
     add_bench_words(launcher, arguments);
     return launcher;
 }
@@ -202,18 +212,44 @@ void lf_launcher_free(lf_launcher *launcher)
 {
     if (launcher) {
         g_ptr_array_unref(launcher->words);
+        g_ptr_array_unref(launcher->sweep_words);
+        g_ptr_array_unref(launcher->flags);
         g_strfreev(launcher->environment);
         g_free(launcher);
     }
 }
 
-bool lf_launcher_run(const lf_launcher *launcher, const char *const *more, GError **error)
+/* The bench draws the bar, since it knows how far it is. Until it does, this line stands in. */
+static bool announce(const lf_launcher *launcher, const lf_bench_start *start, GPtrArray *words)
 {
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    g_ptr_array_extend(words, launcher->words, NULL, NULL);
-    for (; *more; more++) {
-        g_ptr_array_add(words, (gpointer)*more);
+    bool bar =
+        !launcher->verbose && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    if (launcher->verbose) {
+        fprintf(stderr, "Launch %d of %d\n", start->number, start->count);
+    } else {
+        add_word(words, "--quiet");
     }
+    if (bar) {
+        fprintf(stderr, "Starting launch %d of %d\r", start->number, start->count);
+        g_ptr_array_add(words, g_strdup_printf("--progress=%d/%d", start->number, start->count));
+    }
+    return bar;
+}
+
+bool lf_launcher_run(const lf_launcher *launcher, const lf_bench_start *start, GError **error)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    add_all(words, launcher->words);
+    if (start->sweeps) {
+        add_all(words, launcher->sweep_words);
+    }
+    add_words(words, start->words);
+    bool bar = start->number > 0 && announce(launcher, start, words);
     g_ptr_array_add(words, NULL);
-    return lf_run_process((char **)words->pdata, launcher->environment, error);
+    bool done = lf_run_process((char **)words->pdata, launcher->environment,
+                               start->number > 0 ? STDERR_FILENO : STDOUT_FILENO, error);
+    if (bar) {
+        fputs("\r\033[K", stderr);
+    }
+    return done;
 }

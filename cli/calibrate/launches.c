@@ -6,12 +6,19 @@
 #include <glib/gstdio.h>
 #include <stdio.h>
 
+#define FLAGS_FILE "launch-flags.txt"
+
 /* Absolute, since rank 0 may start in another folder. */
+static char *path_in(const lf_launches *launches, const char *name)
+{
+    g_autofree char *path = g_build_filename(launches->folder, name, NULL);
+    return g_canonicalize_filename(path, NULL);
+}
+
 static char *launch_path(const lf_launches *launches, int launch)
 {
     g_autofree char *name = g_strdup_printf("launch-%d.csv", launch);
-    g_autofree char *path = g_build_filename(launches->folder, name, NULL);
-    return g_canonicalize_filename(path, NULL);
+    return path_in(launches, name);
 }
 
 static int count_launch_files(const lf_launches *launches)
@@ -30,24 +37,71 @@ static void remove_launch_files(const lf_launches *launches)
         g_autofree char *path = launch_path(launches, launch);
         g_unlink(path);
     }
+    g_autofree char *flags = path_in(launches, FLAGS_FILE);
+    g_unlink(flags);
 }
 
-static bool prepare_folder(const lf_launches *launches, GError **error)
+/* One line for each. */
+static char *list_flags(const lf_launcher *launcher, const lf_launches *launches)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "--launches=%d\n--budget=%ss\n", launches->count,
+                    lf_format_exact(launches->budget_s).text);
+    for (guint i = 0; i < launcher->flags->len; i++) {
+        g_string_append_printf(text, "%s\n", (const char *)launcher->flags->pdata[i]);
+    }
+    return g_string_free(text, false);
+}
+
+/* The lines of `flags` that `others` lacks, in words. */
+static char *list_missing(const char *flags, const char *others)
+{
+    g_auto(GStrv) lines = g_strsplit(flags, "\n", -1);
+    g_auto(GStrv) other_lines = g_strsplit(others, "\n", -1);
+    g_autoptr(GString) missing = g_string_new(NULL);
+    for (char **line = lines; *line; line++) {
+        if (!g_strv_contains((const char *const *)other_lines, *line)) {
+            g_string_append_printf(missing, " %s", *line);
+        }
+    }
+    return g_strdup(missing->len ? missing->str + 1 : "no such flag");
+}
+
+/* Launches that measured different things would pass for the spread of one measurement. */
+static bool check_flags(const char *path, const char *flags, const char *folder, GError **error)
+{
+    g_autofree char *earlier = NULL;
+    if (!g_file_get_contents(path, &earlier, NULL, NULL) || g_str_equal(earlier, flags)) {
+        return true;
+    }
+    g_autofree char *before = list_missing(earlier, flags);
+    g_autofree char *now = list_missing(flags, earlier);
+    return lf_refuse_at(
+        error, folder, 0,
+        "cannot resume: the calibration was started with %s, and this command has "
+        "%s; repeat the first command with --resume, or give --force to start again",
+        before, now);
+}
+
+static bool prepare_folder(const lf_launcher *launcher, const lf_launches *launches, GError **error)
 {
     bool begun = count_launch_files(launches) > 0;
-    if (begun && !launches->resume && !launches->force) {
+    bool may_replace = launches->force || launches->extend;
+    if (begun && !launches->resume && !may_replace) {
         return lf_refuse_at(error, launches->folder, 0,
                             "holds an unfinished calibration; give --resume to go on with it, or "
                             "--force to start again");
     }
-    if (!begun && !launches->force && g_file_test(launches->run_path, G_FILE_TEST_EXISTS)) {
+    if (!begun && !may_replace && g_file_test(launches->run_path, G_FILE_TEST_EXISTS)) {
         return lf_refuse_at(error, launches->run_path, 0,
                             "this file exists; give --force to overwrite it");
     }
-    if (!launches->resume) {
+    if (!launches->resume || !begun) {
         remove_launch_files(launches);
     }
-    return lf_make_folder(launches->folder, error);
+    g_autofree char *path = path_in(launches, FLAGS_FILE);
+    g_autofree char *flags = list_flags(launcher, launches);
+    return check_flags(path, flags, launches->folder, error) && lf_write_file(path, flags, error);
 }
 
 static bool is_finished(const char *path)
@@ -56,22 +110,11 @@ static bool is_finished(const char *path)
     return run && g_strcmp0(lf_facts_get(run->facts, LF_FACT_FINISHED), "yes") == 0;
 }
 
-static bool measure_launch(const lf_launcher *launcher, const lf_launches *launches, int launch,
-                           GError **error)
+static bool measure_into(const lf_launcher *launcher, const lf_bench_start *start, const char *path,
+                         GError **error)
 {
-    g_autofree char *path = launch_path(launches, launch);
-    if (is_finished(path)) {
-        return true;
-    }
-    lf_label budget = lf_format_exact(launches->budget_s / launches->count);
-    g_autofree char *number = g_strdup_printf("%d", launch);
-    g_autofree char *seed = g_strdup_printf("%d", launch + 1);
-    const char *resume = g_file_test(path, G_FILE_TEST_EXISTS) ? "--resume" : NULL;
-    const char *more[] = {"--budget", budget.text, "--launch", number, "--seed",
-                          seed,       "-o",        path,       resume, NULL};
-    fprintf(stderr, "Launch %d of %d\n", launch + 1, launches->count);
-    if (!lf_launcher_run(launcher, more, error)) {
-        g_prefix_error(error, "launch %d of %d: ", launch + 1, launches->count);
+    if (!lf_launcher_run(launcher, start, error)) {
+        g_prefix_error(error, "launch %d of %d: ", start->number, start->count);
         return false;
     }
     return is_finished(path) ||
@@ -81,45 +124,83 @@ static bool measure_launch(const lf_launcher *launcher, const lf_launches *launc
                    path);
 }
 
-/* Gives how many rows there are, or -1. With none, an earlier run file stays. */
-static int merge_launches(const lf_launches *launches, bool finished, GError **error)
+/* The run had `earlier` launches before these, whose order of cells they must not repeat. */
+static bool measure_launch(const lf_launcher *launcher, const lf_launches *launches, int launch,
+                           int earlier, GError **error)
 {
-    g_autoptr(lf_run) merged = lf_run_new();
+    g_autofree char *path = launch_path(launches, launch);
+    lf_label budget = lf_format_exact(launches->budget_s / launches->count);
+    g_autofree char *number = g_strdup_printf("%d", earlier + launch);
+    g_autofree char *seed = g_strdup_printf("%d", earlier + launch + 1);
+    const char *resume = g_file_test(path, G_FILE_TEST_EXISTS) ? "--resume" : NULL;
+    const char *words[] = {"--budget", budget.text, "--launch", number, "--seed",
+                           seed,       "-o",        path,       resume, NULL};
+    lf_bench_start start = {words, true, launch + 1, launches->count};
+    return is_finished(path) || measure_into(launcher, &start, path, error);
+}
+
+static bool merge_launches(const lf_launches *launches, lf_run *merged, GError **error)
+{
     int files = count_launch_files(launches);
     for (int launch = 0; launch < files; launch++) {
         g_autofree char *path = launch_path(launches, launch);
         g_autoptr(lf_run) run = lf_run_read(path, error);
         if (!run || !lf_run_append(merged, run, error)) {
-            return -1;
+            return false;
         }
     }
-    if (!finished) {
-        lf_facts_set(merged->facts, LF_FACT_FINISHED, "no");
+    return true;
+}
+
+/* With no rows, an earlier run file stays. */
+static void keep_rows_so_far(const lf_launches *launches)
+{
+    g_autoptr(lf_run) run = lf_run_new();
+    if (!merge_launches(launches, run, NULL) || run->samples->len == 0) {
+        return;
     }
-    bool saved = merged->samples->len == 0 || lf_run_save(merged, launches->run_path, true, error);
-    return saved ? (int)merged->samples->len : -1;
+    lf_facts_set(run->facts, LF_FACT_FINISHED, "no");
+    if (lf_run_save(run, launches->run_path, true, NULL)) {
+        fprintf(stderr,
+                "The %u rows so far are in %s. `linkfit fit` takes them as they are, and "
+                "the same command with --resume goes on.\n",
+                run->samples->len, launches->run_path);
+    }
 }
 
 bool lf_measure_launches(const lf_launcher *launcher, const lf_launches *launches, GError **error)
 {
-    if (!prepare_folder(launches, error)) {
+    if (launches->count > LF_MAX_LAUNCHES) {
+        return lf_refuse(error, "--launches: the limit is %d", LF_MAX_LAUNCHES);
+    }
+    g_autoptr(lf_run) run =
+        launches->extend ? lf_run_read(launches->run_path, error) : lf_run_new();
+    if (!run || !prepare_folder(launcher, launches, error)) {
         return false;
     }
+    int earlier = lf_run_number_launches(run);
     for (int launch = 0; launch < launches->count; launch++) {
-        if (!measure_launch(launcher, launches, launch, error)) {
-            int rows = merge_launches(launches, false, NULL);
-            if (rows > 0) {
-                fprintf(stderr,
-                        "The %d rows so far are in %s. `linkfit fit` takes them as they are, and "
-                        "the same command with --resume goes on.\n",
-                        rows, launches->run_path);
+        if (!measure_launch(launcher, launches, launch, earlier, error)) {
+            if (launches->extend || count_launch_files(launches) == 0) {
+                remove_launch_files(launches);
             }
+            keep_rows_so_far(launches);
             return false;
         }
     }
-    if (merge_launches(launches, true, error) < 0) {
+    if (!merge_launches(launches, run, error) ||
+        !lf_run_save(run, launches->run_path, true, error)) {
         return false;
     }
     remove_launch_files(launches);
     return true;
+}
+
+bool lf_measure_pairs(const lf_launcher *launcher, const char *run_path, double budget_s,
+                      GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(run_path, NULL);
+    lf_label budget = lf_format_exact(budget_s);
+    const char *words[] = {"--all-pairs", "--budget", budget.text, "--force", "-o", path, NULL};
+    return measure_into(launcher, &(lf_bench_start){words, false, 1, 1}, path, error);
 }

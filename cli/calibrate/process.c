@@ -6,13 +6,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int spawn(char **words, char **environment, const sigset_t *mask, pid_t *child)
+static int spawn(char **words, char **environment, int output, const sigset_t *mask, pid_t *child)
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, mask);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
@@ -41,7 +41,7 @@ static int await(pid_t child, const sigset_t *awaited, int *status)
     return stop;
 }
 
-bool lf_run_process(char **words, char **environment, GError **error)
+bool lf_run_process(char **words, char **environment, int output, GError **error)
 {
     static const int numbers[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP};
     sigset_t awaited;
@@ -58,7 +58,7 @@ bool lf_run_process(char **words, char **environment, GError **error)
     sigprocmask(SIG_BLOCK, &awaited, &before);
     pid_t child = 0;
     int status = 0;
-    int failure = spawn(words, environment, &before, &child);
+    int failure = spawn(words, environment, output, &before, &child);
     int stop = failure ? 0 : await(child, &awaited, &status);
     sigprocmask(SIG_SETMASK, &before, NULL);
 

@@ -4,8 +4,8 @@
 
 #include "core/error.h"
 
-/* The child's output goes to standard error. A signal to stop is passed on, and then counts as a
- * failure. Exit statuses 2 and 77 become the error's status. */
-bool lf_run_process(char **words, char **environment, GError **error);
+/* The child's output goes to the descriptor `output`. A signal to stop is passed on, and then
+ * counts as a failure. Exit statuses 2 and 77 become the error's status. */
+bool lf_run_process(char **words, char **environment, int output, GError **error);
 
 #endif

@@ -44,9 +44,6 @@ static bool measure(const lf_arguments *arguments, const lf_profile *base, const
                             .budget_s = lf_argument_number(arguments, "budget"),
                             .force = lf_argument_given(arguments, "force"),
                             .resume = lf_argument_given(arguments, "resume")};
-    if (launches.count > LF_MAX_LAUNCHES) {
-        return lf_refuse(error, "--launches: the limit is %d", LF_MAX_LAUNCHES);
-    }
     g_autoptr(lf_launcher) launcher = lf_launcher_new(arguments, base, error);
     return launcher && lf_measure_launches(launcher, &launches, error);
 }
@@ -137,7 +134,8 @@ const lf_command lf_command_calibrate = {
                              "report/index.html in DIR.",
               .example = "linkfit calibrate -np 32 -o results -- --host a3-0:16,a3-1:16",
               .tables = (const lf_option *const[]){options, lf_fit_options, lf_model_option,
-                                                   lf_launcher_options, lf_json_option, NULL}},
+                                                   lf_launcher_options, lf_sweep_options,
+                                                   lf_json_option, NULL}},
     .topic = LF_TOPIC_CALIBRATE,
     .run = run_calibrate,
 };

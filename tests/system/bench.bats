@@ -135,7 +135,7 @@ TABLE
     need_tool script
     run -0 env TERM=xterm script -qec \
         "mpirun -np 2 ${BENCH@Q} --transport mpi --ops pingpong --sizes 8 -o run.csv" /dev/null
-    [[ $output == *"%  round 1, "* ]]
+    [[ $output == *"%  "[0-9]*" rows"* ]]
 }
 
 # bats test_tags=slow,alone

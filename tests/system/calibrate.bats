@@ -48,26 +48,18 @@ END
     [[ $output == *openmpi-bin* && ! -e launched && ! -e out ]]
 }
 
-@test "remote ranks get the environment, RoCE is asked for, and words stay words" {
+@test "remote ranks get the environment, and words stay words" {
     fake_mpirun
     # shellcheck disable=SC2016  # meant to stay as typed
     folder='a b`touch ran`;$(touch ran)'
     HCCL_BUFFSIZE=400 HCCL_IF_IP=192.0.2.1 "$LINKFIT" calibrate --mpirun ./mpirun --launches 2 \
         --budget 10s -o "$folder" --json -- --host 'a:16,b:16' >result.json
-    grep -qx HCCL_INTER_HCCS_DISABLE=TRUE environment
-    [[ $(grep -A1 -x -- -x words) == *HCCL_BUFFSIZE* && $(<words) == *HCCL_INTER_HCCS_DISABLE* ]]
+    [[ $(grep -A1 -x -- -x words) == *HCCL_BUFFSIZE* ]]
     run -1 grep -x -e HCCL_IF_IP -e -np words
     [[ $(grep -A1 -x -- --budget words | tail -n 1) == 5 ]]
     [[ -s $(jq -r .profile result.json) && ! -e ran ]]
     PATH=$BUILD:$PATH bash -c "$(jq -r .install result.json)"
     [[ ! -e ran ]]
-
-    "$LINKFIT" calibrate --mpirun ./mpirun --launches 1 --device ATLAS_800_A3_560T_128G_DIE -o pod
-    run -1 grep HCCL_INTER_HCCS_DISABLE environment
-    # RoCE joins these pods, but HCCS joins the servers inside each.
-    "$LINKFIT" calibrate --mpirun ./mpirun --launches 1 -o pods \
-        --device "$ROOT/examples/fabrics/two-superpods.json"
-    run -1 grep HCCL_INTER_HCCS_DISABLE environment
 }
 
 @test "a failed launch keeps the rows so far, and --resume measures only the rest" {
@@ -78,7 +70,11 @@ END
     run -2 "$LINKFIT" calibrate --mpirun ./mpirun --launches 3 -o out
     [[ $output == *--resume* ]]
     rm fail-at
-    "$LINKFIT" calibrate --mpirun ./mpirun --launches 3 -o out --resume
+    run -2 "$LINKFIT" calibrate --mpirun ./mpirun --launches 3 -o out --resume --ops stream
+    [[ $output == *"started with no such flag, and this command has --ops=stream"* ]]
+    run -2 "$LINKFIT" calibrate --mpirun ./mpirun --launches 4 -o out --resume
+    [[ $output == *"started with --launches=3, and this command has --launches=4"* ]]
+    "$LINKFIT" calibrate --mpirun ./mpirun --launches 3 -o out --resume --bench-option=--deadline=3m
     [[ $(xargs <launched) == "0 1 1 2" ]]
     grep -qx '# finished: yes' out/run.csv
 }
