@@ -3,7 +3,7 @@
 #ifndef LINKFIT_CLI_COMMAND_H
 #define LINKFIT_CLI_COMMAND_H
 
-#include "core/options/options.h"
+#include "cli/outputs.h"
 
 /* The heading that a command stands under in `linkfit --help`. */
 typedef enum {

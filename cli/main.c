@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <gsl/gsl_errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -81,15 +82,33 @@ static lf_status dispatch(int count, char *const *words, GError **error)
         fputs(text, stdout);
         return LF_OK;
     }
-    return arguments ? command->run(arguments, error) : LF_BAD_INPUT;
+    return arguments && lf_check_outputs(arguments, error) ? command->run(arguments, error)
+                                                           : LF_BAD_INPUT;
+}
+
+static volatile sig_atomic_t reader_has_left;
+
+static void note_signal(int number)
+{
+    reader_has_left |= number == SIGPIPE;
+}
+
+/* A closed pipe or a limit on file size would kill the program between two of its files. Once they
+ * are caught, the write fails like any other. Ignoring them would pass on to mpirun and gnuplot. */
+static void survive_failed_writes(void)
+{
+    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGPIPE, &action, NULL);
+    sigaction(SIGXFSZ, &action, NULL);
 }
 
 int main(int argc, char **argv)
 {
     gsl_set_error_handler_off();
+    survive_failed_writes();
     g_autoptr(GError) error = NULL;
     lf_status status = dispatch(argc - 1, argv + 1, &error);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && !error) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !error && !reader_has_left) {
         lf_fail(&error, LF_RUN_FAILED, "cannot write the result: %s", g_strerror(errno));
     }
     if (error) {

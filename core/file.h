@@ -6,6 +6,10 @@
 
 #include <stdint.h>
 
+/* A descriptor for pread, or -1. "-" is standard input. Readers look at a file before they choose
+ * how to read it, so a pipe is copied to a nameless temporary file, and can be opened again. */
+int lf_open_input(const char *path, GError **error);
+
 /* Reads line by line in bounded memory. Drops a byte-order mark, decodes UTF-16, and takes LF,
  * CRLF and CR as line ends. Refuses a NUL byte, an overlong line and a file above `max_bytes`. */
 typedef struct lf_lines lf_lines;

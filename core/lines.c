@@ -5,16 +5,16 @@
 #include "core/units.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unicode/ucnv.h>
 #include <unicode/utf8.h>
+#include <unistd.h>
 
 enum { CHUNK_BYTES = 1 << 16, PIVOT_UNITS = 1024 };
 
 struct lf_lines {
-    FILE *file;
+    int descriptor;
     char *path;
     uint64_t max_bytes;
     uint64_t max_line_bytes;
@@ -48,10 +48,11 @@ static void open_decoder(lf_lines *lines, const char **bytes, const char *end, U
 static bool read_chunk(lf_lines *lines, GError **error)
 {
     g_autofree char *chunk = g_malloc(CHUNK_BYTES);
-    size_t got = fread(chunk, 1, CHUNK_BYTES, lines->file);
-    if (ferror(lines->file)) {
+    ssize_t result = pread(lines->descriptor, chunk, CHUNK_BYTES, (off_t)lines->bytes_read);
+    if (result < 0) {
         return lf_refuse_at(error, lines->path, 0, "%s", g_strerror(errno));
     }
+    size_t got = (size_t)result;
     lines->bytes_read += got;
     lines->at_end = got < CHUNK_BYTES;
     if (lines->bytes_read > lines->max_bytes) {
@@ -84,13 +85,13 @@ lf_lines *lf_lines_open(const char *path, uint64_t max_bytes, GError **error)
                         .max_bytes = max_bytes,
                         .max_line_bytes = LF_MAX_LINE_BYTES,
                         .text = g_string_new("")};
-    lines->file = fopen(path, "rbe");
-    struct stat status;
-    if (!lines->file || fstat(fileno(lines->file), &status) != 0) {
-        lf_refuse_at(error, path, 0, "%s", g_strerror(errno));
+    lines->descriptor = lf_open_input(path, error);
+    if (lines->descriptor < 0) {
         return NULL;
     }
-    if (S_ISREG(status.st_mode) && (uint64_t)status.st_size > max_bytes) {
+    struct stat status;
+    if (fstat(lines->descriptor, &status) == 0 && (uint64_t)status.st_size > max_bytes &&
+        S_ISREG(status.st_mode)) {
         refuse_size(lines, error);
         return NULL;
     }
@@ -102,8 +103,8 @@ void lf_lines_close(lf_lines *lines)
     if (!lines) {
         return;
     }
-    if (lines->file) {
-        fclose(lines->file);
+    if (lines->descriptor >= 0) {
+        close(lines->descriptor);
     }
     ucnv_close(lines->from);
     ucnv_close(lines->to);

@@ -97,7 +97,7 @@ static lf_profile *open_name(const char *name, bool builtin_first, GError **erro
     if (builtin) {
         return lf_profile_parse(builtin, name, error);
     }
-    if (g_file_test(name, G_FILE_TEST_EXISTS) || strchr(name, '/') ||
+    if (g_file_test(name, G_FILE_TEST_EXISTS) || g_str_equal(name, "-") || strchr(name, '/') ||
         g_str_has_suffix(name, SUFFIX)) {
         return lf_profile_load(name, error);
     }

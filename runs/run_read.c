@@ -125,9 +125,7 @@ static bool check_version(int64_t version, GError **error)
 static bool check_first_line(const char *path, GError **error)
 {
     static const char start[] = "# " LF_RUN_FORMAT_KEY ":";
-    g_autoptr(lf_lines) lines = g_file_test(path, G_FILE_TEST_IS_REGULAR)
-                                    ? lf_lines_open(path, LF_MAX_RUN_FILE_BYTES, NULL)
-                                    : NULL;
+    g_autoptr(lf_lines) lines = lf_lines_open(path, LF_MAX_RUN_FILE_BYTES, NULL);
     const char *line = lines ? lf_lines_next(lines, NULL) : NULL;
     if (line && g_str_has_prefix(line, start) &&
         !check_version(g_ascii_strtoll(line + strlen(start), NULL, 10), error)) {

@@ -36,11 +36,13 @@ static const lf_option options[] = {
     {.name = "markdown",
      .kind = LF_OPTION_TEXT,
      .value_name = "FILE",
-     .help = "also write the result as Markdown"},
+     .help = "also write the result as Markdown",
+     .writes = &lf_markdown_file},
     {.name = "junit",
      .kind = LF_OPTION_TEXT,
      .value_name = "FILE",
-     .help = "also write the result as JUnit XML"},
+     .help = "also write the result as JUnit XML",
+     .writes = &lf_junit_file},
     {.name = "add-baseline",
      .kind = LF_OPTION_REPEATED,
      .value_name = "FILE",
@@ -109,25 +111,6 @@ static bool save(const lf_drift_report *report, const char *path,
     return !path || lf_write_file(path, text, error);
 }
 
-static bool check_outputs(const lf_arguments *arguments, const lf_drift_sides *sides,
-                          GError **error)
-{
-    const char *markdown = lf_argument_text(arguments, "markdown");
-    const char *junit = lf_argument_text(arguments, "junit");
-    if (markdown && junit && (g_str_equal(markdown, junit) || lf_same_file(markdown, junit))) {
-        return lf_refuse(error, "--markdown and --junit name the same file, %s", junit);
-    }
-    const char *const outputs[] = {markdown, junit};
-    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
-        for (guint input = 0; outputs[i] && input < sides->files->len; input++) {
-            if (lf_same_file(outputs[i], sides->files->pdata[input])) {
-                return lf_refuse(error, "%s is an input, and would be replaced", outputs[i]);
-            }
-        }
-    }
-    return true;
-}
-
 static bool read_settings(const lf_arguments *arguments, lf_drift_settings *settings,
                           GError **error)
 {
@@ -177,7 +160,7 @@ static lf_status run(const lf_arguments *arguments, GError **error)
     lf_model model;
     g_auto(lf_drift_sides) sides = {0};
     if (!read_settings(arguments, &settings, error) || !lf_read_model(arguments, &model, error) ||
-        !load_sides(arguments, &sides, error) || !check_outputs(arguments, &sides, error)) {
+        !load_sides(arguments, &sides, error)) {
         return LF_BAD_INPUT;
     }
     g_autoptr(lf_drift) drift = lf_drift_compare(sides.baseline, sides.current, &settings);

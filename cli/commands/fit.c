@@ -3,7 +3,6 @@
 #include "cli/options/import.h"
 #include "cli/print/common.h"
 #include "cli/print/fit.h"
-#include "core/file.h"
 
 #include <stdio.h>
 
@@ -12,26 +11,14 @@ static const lf_option options[] = {
      .alias = "-o",
      .kind = LF_OPTION_TEXT,
      .value_name = "PROFILE",
-     .help = "where to write the calibrated profile; without it, the fit is only shown"},
+     .help = "where to write the calibrated profile; without it, the fit is only shown",
+     .writes = &lf_profile_file},
     {0},
 };
-
-static bool check_output(const lf_arguments *arguments, const char *output, GError **error)
-{
-    const char *base = lf_argument_text(arguments, "device");
-    bool is_input = base && lf_same_file(base, output);
-    for (const char *const *input = lf_arguments_operands(arguments); *input; input++) {
-        is_input |= lf_same_file(*input, output);
-    }
-    return !is_input || lf_refuse(error, "%s is one of the inputs: choose another -o", output);
-}
 
 static lf_status run(const lf_arguments *arguments, GError **error)
 {
     const char *output = lf_argument_text(arguments, "output");
-    if (output && !check_output(arguments, output, error)) {
-        return LF_BAD_INPUT;
-    }
     g_autoptr(lf_run) measured =
         lf_load_measurements(arguments, lf_arguments_operands(arguments), error);
     g_autoptr(lf_profile) profile =

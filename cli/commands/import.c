@@ -3,7 +3,6 @@
 #include "cli/options/import.h"
 #include "cli/print/columns.h"
 #include "cli/print/common.h"
-#include "core/file.h"
 #include "runs/run_file.h"
 
 #include <stdio.h>
@@ -14,7 +13,8 @@ static const lf_option options[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "RUN",
      .help = "the run file to write",
-     .required = true},
+     .required = true,
+     .writes = &lf_run_file},
     {.name = "force", .help = "overwrite the run file if it exists"},
     {0},
 };
@@ -47,12 +47,6 @@ static lf_status run(const lf_arguments *arguments, GError **error)
 {
     const char *const *logs = lf_arguments_operands(arguments);
     const char *path = lf_argument_text(arguments, "output");
-    for (const char *const *log = logs; *log; log++) {
-        if (lf_same_file(*log, path)) {
-            lf_refuse_at(error, path, 0, "the output would replace an input");
-            return LF_BAD_INPUT;
-        }
-    }
     lf_import_hints hints;
     if (!lf_read_import_hints(arguments, &hints, error)) {
         return LF_BAD_INPUT;

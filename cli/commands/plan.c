@@ -17,19 +17,10 @@ static const lf_option options[] = {
      .alias = "-o",
      .kind = LF_OPTION_TEXT,
      .value_name = "FILE.svg",
-     .help = "draw the front; its gnuplot script and data are left beside it"},
+     .help = "draw the front; its gnuplot script and data are left beside it",
+     .writes = &lf_svg_file},
     {0},
 };
-
-static bool check_figure_path(const lf_arguments *arguments, const GArray *offers, GError **error)
-{
-    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; offers && i < offers->len; i++) {
-        g_ptr_array_add(sources, g_strdup(g_array_index(offers, lf_offer, i).source));
-    }
-    return lf_check_not_an_input(arguments, sources, lf_argument_text(arguments, "figure"),
-                                 lf_plot_would_replace, error);
-}
 
 /* The result is printed already, so a figure that cannot be drawn here is only a warning. */
 static lf_status status_after_figure(lf_status status, GError *failure, GError **error)
@@ -65,9 +56,6 @@ static lf_status plan_layouts(const lf_arguments *arguments, const lf_question *
 {
     if (lf_argument_given(arguments, "load") || lf_argument_given(arguments, "server-price")) {
         lf_refuse(error, "--load and --server-price need at least one --offer PROFILE=PRICE");
-        return LF_BAD_INPUT;
-    }
-    if (!check_figure_path(arguments, NULL, error)) {
         return LF_BAD_INPUT;
     }
     g_autoptr(lf_profile) profile = lf_profile_open(lf_argument_text(arguments, "device"), error);
@@ -115,7 +103,7 @@ static lf_status plan_purchase(const lf_arguments *arguments, const lf_question 
         return LF_BAD_INPUT;
     }
     g_autoptr(GArray) offers = lf_read_offers(arguments, error);
-    if (!offers || !check_figure_path(arguments, offers, error)) {
+    if (!offers) {
         return LF_BAD_INPUT;
     }
     g_autoptr(lf_purchase) purchase = lf_compare_offers(

@@ -29,7 +29,8 @@ static const lf_option options[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "PATH",
      .help = "where to write the profile",
-     .required = true},
+     .required = true,
+     .writes = &lf_profile_file},
     {0},
 };
 
@@ -75,8 +76,7 @@ static lf_derivation *derive(const lf_arguments *arguments, const char *path, GE
     }
     g_auto(GStrv) file = g_strsplit(base_name, "@nominal", 2);
     g_autofree char *installed = lf_installed_profile_path(base->name);
-    if (lf_same_file(base_name, path) || lf_same_file(file[0], path) ||
-        lf_same_file(installed, path)) {
+    if (lf_same_file(file[0], path) || lf_same_file(installed, path)) {
         lf_refuse_at(error, path, 0, "this is the base profile; write the what-if elsewhere");
         return NULL;
     }

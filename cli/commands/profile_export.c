@@ -19,7 +19,7 @@ static const lf_option options[] = {
      .value_name = "PATH",
      .help = "the Python file or a folder for it; for hcom-csv, the database's folder",
      .required = true},
-    {.name = "force", .help = "overwrite a database that linkfit did not export"},
+    {.name = "force", .help = "overwrite a file or a database that linkfit did not export"},
     {0},
 };
 
@@ -27,9 +27,8 @@ static bool export_python(const lf_arguments *arguments, lf_export *result, GErr
 {
     g_autofree char *path =
         lf_msmodeling_path(lf_argument_text(arguments, "output"), result->profile);
-    g_autofree char *config = lf_model_config_path(lf_argument_text(arguments, "model"));
-    if (lf_same_file(path, lf_arguments_operands(arguments)[0]) || lf_same_file(path, config)) {
-        return lf_refuse_at(error, path, 0, "the output would replace an input");
+    if (!lf_check_output(arguments, "output", path, &lf_python_file, error)) {
+        return false;
     }
     g_autofree char *source =
         lf_msmodeling_source(result->profile, result->three_numbers, result->warnings, error);

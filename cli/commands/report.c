@@ -15,7 +15,8 @@ static const lf_option options[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "DIR",
      .required = true,
-     .help = "the folder for index.html and its figures"},
+     .help = "the folder for index.html and its figures",
+     .writes = &lf_report_folder},
     {0},
 };
 

@@ -2,7 +2,6 @@
 #include "cli/options/workload.h"
 #include "cli/print/common.h"
 #include "cli/print/step.h"
-#include "core/file.h"
 #include "profiles/registry.h"
 #include "reports/export/chrome_trace.h"
 #include "reports/json/step.h"
@@ -17,7 +16,8 @@ static const lf_option options[] = {
      .alias = "--chrome-trace",
      .kind = LF_OPTION_TEXT,
      .value_name = "FILE",
-     .help = "write the step as a timeline for Perfetto"},
+     .help = "write the step as a timeline for Perfetto",
+     .writes = &lf_trace_file},
     {0},
 };
 
@@ -66,8 +66,7 @@ static bool write_trace(const lf_arguments *arguments, const lf_profile *profile
                         const lf_workload *workload, GError **error)
 {
     const char *path = lf_argument_text(arguments, "chrome-trace-file");
-    return !path || (lf_check_not_an_input(arguments, NULL, path, lf_same_file, error) &&
-                     lf_write_chrome_trace(profile, workload, path, error));
+    return !path || lf_write_chrome_trace(profile, workload, path, error);
 }
 
 static lf_status run(const lf_arguments *arguments, GError **error)

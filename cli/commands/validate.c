@@ -3,7 +3,6 @@
 #include "cli/options/workload.h"
 #include "cli/print/common.h"
 #include "cli/print/validation.h"
-#include "core/file.h"
 #include "profiles/registry.h"
 #include "reports/json/validation.h"
 
@@ -20,11 +19,13 @@ static const lf_option options[] = {
      .alias = "-o",
      .kind = LF_OPTION_TEXT,
      .value_name = "FILE",
-     .help = "where --fit writes the adjusted profile"},
+     .help = "where --fit writes the adjusted profile",
+     .writes = &lf_profile_file},
     {.name = "figure",
      .kind = LF_OPTION_TEXT,
      .value_name = "FILE.svg",
-     .help = "draw the errors; the gnuplot script and data are left beside it"},
+     .help = "draw the errors; the gnuplot script and data are left beside it",
+     .writes = &lf_svg_file},
     {0},
 };
 
@@ -79,29 +80,12 @@ static bool read_defaults(const lf_arguments *arguments, lf_case_defaults *defau
                                     &defaults->settings, error);
 }
 
-static bool check_input(const lf_arguments *arguments, const char *input, GError **error)
-{
-    const char *output = lf_argument_text(arguments, "output");
-    const char *figure = lf_argument_text(arguments, "figure");
-    bool is_replaced = input && ((output && lf_same_file(output, input)) ||
-                                 (figure && lf_plot_would_replace(figure, input)));
-    return !is_replaced || lf_refuse_at(error, input, 0, "an output would replace this input");
-}
-
 static bool check_outputs(const lf_arguments *arguments, GError **error)
 {
     if (lf_argument_given(arguments, "output") && !lf_argument_given(arguments, "fit")) {
         return lf_refuse(error, "-o names the adjusted profile, so it needs --fit; --figure draws");
     }
-    for (const char *const *input = lf_arguments_operands(arguments); *input; input++) {
-        if (!check_input(arguments, *input, error)) {
-            return false;
-        }
-    }
-    const char *model = lf_argument_text(arguments, "model");
-    g_autofree char *config = model ? lf_model_config_path(model) : NULL;
-    return check_input(arguments, config, error) &&
-           check_input(arguments, lf_argument_text(arguments, "device"), error);
+    return true;
 }
 
 static bool deliver(const lf_arguments *arguments, const lf_validation *validation,

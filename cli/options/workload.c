@@ -308,23 +308,3 @@ bool lf_read_serving_settings(const lf_arguments *arguments, const char *model,
     preset.compile = !lf_argument_given(arguments, "eager");
     return read_execution(arguments, model, preset, settings, error);
 }
-
-bool lf_check_not_an_input(const lf_arguments *arguments, const GPtrArray *more_inputs,
-                           const char *output, bool (*replaces)(const char *, const char *),
-                           GError **error)
-{
-    if (!output) {
-        return true;
-    }
-    g_autofree char *config = lf_model_config_path(lf_arguments_operands(arguments)[0]);
-    const char *const inputs[] = {config, lf_argument_text(arguments, "device"),
-                                  lf_argument_text(arguments, "compare")};
-    bool clashes = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {
-        clashes |= inputs[i] && replaces(output, inputs[i]);
-    }
-    for (guint i = 0; more_inputs && i < more_inputs->len; i++) {
-        clashes |= replaces(output, more_inputs->pdata[i]);
-    }
-    return !clashes || lf_refuse_at(error, output, 0, "would replace a file that is an input");
-}

@@ -28,12 +28,6 @@ extern const lf_option lf_eager_option[];
 bool lf_read_serving_settings(const lf_arguments *arguments, const char *model,
                               lf_workload *settings, GError **error);
 
-/* For a command with MODEL, --device and --compare: refuses an output that `replaces` one of those,
- * or one of `more_inputs`. The output and `more_inputs` may be NULL. */
-bool lf_check_not_an_input(const lf_arguments *arguments, const GPtrArray *more_inputs,
-                           const char *output, bool (*replaces)(const char *, const char *),
-                           GError **error);
-
 /* --model, for a command that shows its result on a model. */
 extern const lf_option lf_model_option[];
 /* Opens that model. Do it before any long work, then call lf_default_workload. */

@@ -14,6 +14,23 @@ struct lf_arguments {
 };
 
 static const lf_option help_option = {.name = "help", .alias = "-h", .help = "show this help"};
+static const lf_option force_option = {.name = "force",
+                                       .help = "let an output replace a file of another kind"};
+
+/* `name` is an option's name, or its alias with the dashes. */
+static const lf_option *find_option(const lf_usage *usage, const char *name)
+{
+    bool writes = false;
+    for (const lf_option *const *table = usage->tables; table && *table; table++) {
+        for (const lf_option *option = *table; option->name; option++) {
+            if (g_str_equal(option->name, name) || g_strcmp0(option->alias, name) == 0) {
+                return option;
+            }
+            writes |= option->writes != NULL;
+        }
+    }
+    return writes && g_str_equal(name, force_option.name) ? &force_option : NULL;
+}
 
 GPtrArray *lf_usage_options(const lf_usage *usage)
 {
@@ -23,21 +40,11 @@ GPtrArray *lf_usage_options(const lf_usage *usage)
             g_ptr_array_add(options, (gpointer)option);
         }
     }
+    if (find_option(usage, force_option.name) == &force_option) {
+        g_ptr_array_add(options, (gpointer)&force_option);
+    }
     g_ptr_array_add(options, (gpointer)&help_option);
     return options;
-}
-
-/* `name` is an option's name, or its alias with the dashes. */
-static const lf_option *find_option(const lf_usage *usage, const char *name)
-{
-    for (const lf_option *const *table = usage->tables; table && *table; table++) {
-        for (const lf_option *option = *table; option->name; option++) {
-            if (g_str_equal(option->name, name) || g_strcmp0(option->alias, name) == 0) {
-                return option;
-            }
-        }
-    }
-    return NULL;
 }
 
 static bool parse_fraction(const char *text, double *fraction, GError **error)
@@ -231,6 +238,11 @@ void lf_arguments_free(lf_arguments *arguments)
         g_ptr_array_unref(arguments->passed);
         g_free(arguments);
     }
+}
+
+const lf_usage *lf_arguments_usage(const lf_arguments *arguments)
+{
+    return arguments->usage;
 }
 
 bool lf_argument_given(const lf_arguments *arguments, const char *name)

@@ -19,6 +19,9 @@ typedef enum {
     LF_OPTION_WORDS,    /* all the words up to the next option */
 } lf_option_kind;
 
+/* What a program writes. The program defines it. */
+typedef struct lf_file_kind lf_file_kind;
+
 /* A table ends with an entry whose name is NULL. */
 typedef struct {
     const char *name;  /* without the dashes */
@@ -28,6 +31,7 @@ typedef struct {
     const char *fallback; /* the default, as a user would type it */
     const char *help;
     bool required;
+    const lf_file_kind *writes; /* where the value names an output; such an option brings --force */
 } lf_option;
 
 typedef struct {
@@ -51,6 +55,7 @@ lf_arguments *lf_arguments_parse(const lf_usage *usage, int count, char *const *
 void lf_arguments_free(lf_arguments *arguments);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_arguments, lf_arguments_free)
 
+const lf_usage *lf_arguments_usage(const lf_arguments *arguments);
 bool lf_argument_given(const lf_arguments *arguments, const char *name);
 /* An absent option gives its fallback, or else NULL, 0 or NaN. */
 const char *lf_argument_text(const lf_arguments *arguments, const char *name);
@@ -63,7 +68,7 @@ const char *const *lf_argument_list(const lf_arguments *arguments, const char *n
 const char *const *lf_arguments_operands(const lf_arguments *arguments);
 const char *const *lf_arguments_passed(const lf_arguments *arguments);
 
-/* The lf_option of every table, and then --help. */
+/* The lf_option of every table, and then --force and --help. */
 GPtrArray *lf_usage_options(const lf_usage *usage);
 /* `program` goes before the usage's name, and may be NULL. */
 char *lf_usage_help(const lf_usage *usage, const char *program);

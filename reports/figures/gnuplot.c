@@ -31,18 +31,6 @@ static char *stem_of(const char *svg_path)
     return g_strndup(svg_path, strlen(svg_path) - ending);
 }
 
-bool lf_plot_would_replace(const char *svg_path, const char *input)
-{
-    static const char *const endings[] = {".svg", ".gp", ".dat"};
-    g_autofree char *stem = stem_of(svg_path);
-    bool replaces = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        g_autofree char *path = g_strconcat(stem, endings[i], NULL);
-        replaces |= lf_same_file(path, input);
-    }
-    return replaces;
-}
-
 lf_plot *lf_plot_new(const char *svg_path, int width, int height)
 {
     lf_plot *plot = g_new0(lf_plot, 1);

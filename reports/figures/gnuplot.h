@@ -34,8 +34,6 @@ void lf_plot_seconds_axis(lf_plot *plot, const char *axis, double least, double 
 /* Writes the script and the data, and runs gnuplot. Without gnuplot they are still written, and
  * the error is LF_SKIPPED and says what to install. */
 bool lf_plot_draw(const lf_plot *plot, GError **error);
-/* Whether a plot at `svg_path` would write over the file `input`. */
-bool lf_plot_would_replace(const char *svg_path, const char *input);
 const char *lf_plot_path(const lf_plot *plot);
 int lf_plot_width(const lf_plot *plot);
 

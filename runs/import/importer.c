@@ -135,10 +135,6 @@ lf_run *lf_import_file(const char *path, lf_hint_use *hints, GError **error)
     if (!read_text(log, &table, error)) {
         return NULL;
     }
-    if (!log->importer && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        lf_refuse_at(error, path, 0, "only a log can be read from a pipe; save a table to a file");
-        return NULL;
-    }
     if (table == &run_file) {
         return lf_run_read(path, error);
     }

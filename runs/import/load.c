@@ -166,11 +166,8 @@ lf_run *lf_load_runs(const char *const *paths, const lf_import_hints *hints, GEr
 
 bool lf_is_profile_operand(const char *name_or_path)
 {
-    if (!g_file_test(name_or_path, G_FILE_TEST_EXISTS)) {
+    if (!g_str_equal(name_or_path, "-") && !g_file_test(name_or_path, G_FILE_TEST_EXISTS)) {
         return true;
-    }
-    if (!g_file_test(name_or_path, G_FILE_TEST_IS_REGULAR)) {
-        return false; /* a look into a pipe would use up its first lines */
     }
     g_autoptr(lf_lines) lines = lf_lines_open(name_or_path, LF_MAX_JSON_FILE_BYTES, NULL);
     for (char *line; lines && (line = lf_lines_next(lines, NULL));) {

@@ -98,6 +98,6 @@ refuses() {
 
 @test "the figure's files never replace an input" {
     "$LINKFIT" profile show $ROCE --json >mine.dat
-    refuses "is an input" "${EXPERTS[@]}" --offer ./mine.dat=1 -o mine.svg
+    refuses "mine.dat exists and is not" "${EXPERTS[@]}" --offer ./mine.dat=1 -o mine.svg
     jq -e .tiers mine.dat
 }

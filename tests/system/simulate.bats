@@ -125,7 +125,7 @@ END
 
 @test "the trace never replaces an input" {
     cp -r "$ROOT/tests/data/models/llama" .
-    refuses "is an input" llama --num-queries 1 --query-length 1 --chrome-trace-file llama/config.json
+    refuses "is not a Chrome trace" llama --num-queries 1 --query-length 1 --chrome-trace-file llama/config.json
     cmp llama/config.json "$ROOT/tests/data/models/llama/config.json"
 }
 
