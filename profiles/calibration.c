@@ -45,7 +45,7 @@ int lf_curve_launch_count(const lf_curve *curve)
 bool lf_curve_same_kind(const lf_curve *a, const lf_curve *b)
 {
     return a->op == b->op && lf_shape_equal(&a->shape, &b->shape) && a->method == b->method &&
-           a->algorithm == b->algorithm && a->concurrent == b->concurrent &&
+           a->mode == b->mode && a->algorithm == b->algorithm && a->concurrent == b->concurrent &&
            g_strcmp0(a->variant, b->variant) == 0;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     lf_op op;
     lf_shape shape;
     lf_method method;
+    lf_mode mode;
     lf_algorithm algorithm;
     int concurrent; /* 1 or more */
     char *variant;  /* may be NULL */

@@ -66,6 +66,7 @@ static void read_kind(lf_field object, const lf_grid *grid, lf_curve *curve)
 {
     curve->op = (lf_op)lf_field_choice(needed(object, "op"), lf_op_names, 0);
     curve->method = (lf_method)lf_field_choice(needed(object, "method"), lf_method_names, 0);
+    curve->mode = (lf_mode)lf_field_choice(lf_member(object, "mode"), lf_mode_names, 0);
     curve->algorithm =
         (lf_algorithm)lf_field_choice(needed(object, "algorithm"), lf_algorithm_names, 0);
     curve->concurrent = lf_field_int(needed(object, "concurrent"), 1, LF_MAX_RANKS, 1);

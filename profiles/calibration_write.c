@@ -35,6 +35,7 @@ static json_t *curve_to_json(const lf_curve *curve)
     json_object_set_new(json, "ranks", json_integer(curve->shape.ranks));
     json_object_set_new(json, "span", spans_to_json(&curve->shape));
     json_object_set_new(json, "method", json_string(lf_method_names[curve->method]));
+    json_object_set_new(json, "mode", json_string(lf_mode_names[curve->mode]));
     json_object_set_new(json, "algorithm", json_string(lf_algorithm_names[curve->algorithm]));
     json_object_set_new(json, "concurrent", json_integer(curve->concurrent));
     json_object_set_new(json, "variant", lf_json_text(curve->variant));

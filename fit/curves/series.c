@@ -71,6 +71,7 @@ static void collect(gathering *state, const lf_sample *sample, const lf_shape *s
         .op = sample->op,
         .shape = *shape,
         .method = sample->method,
+        .mode = sample->mode,
         .algorithm = lf_op_is_point_to_point(sample->op) ? LF_ALGORITHM_LIBRARY : sample->algorithm,
         .concurrent = MAX(sample->concurrent, 1),
         .variant = (char *)sample->variant,
@@ -101,6 +102,7 @@ static int compare_series(gconstpointer left, gconstpointer right)
     }
     order = order ? order : (int)a->algorithm - (int)b->algorithm;
     order = order ? order : a->concurrent - b->concurrent;
+    order = order ? order : (int)a->mode - (int)b->mode;
     order = order ? order : (int)a->method - (int)b->method;
     return order ? order : g_strcmp0(a->variant, b->variant);
 }

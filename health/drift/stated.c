@@ -51,6 +51,7 @@ static void add_prediction(lf_calibration *stated, const lf_profile *profile, co
                                 .bytes = bytes[knot],
                                 .algorithm = curve.algorithm,
                                 .method = curve.method,
+                                .mode = curve.mode,
                                 .concurrent = curve.concurrent};
         lf_prediction prediction;
         if (!lf_predict(profile, &transfer, LF_ALL_LAUNCHES, &prediction, NULL) ||

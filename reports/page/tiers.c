@@ -11,7 +11,7 @@ enum {
 static bool belongs_to(const lf_curve *curve, const lf_sample *sample, const lf_shape *shape)
 {
     return curve->op == sample->op && curve->method == sample->method &&
-           curve->algorithm == sample->algorithm &&
+           curve->mode == sample->mode && curve->algorithm == sample->algorithm &&
            curve->concurrent == MAX(sample->concurrent, 1) &&
            g_strcmp0(curve->variant, sample->variant) == 0 && lf_shape_equal(&curve->shape, shape);
 }

@@ -144,6 +144,9 @@ char *lf_curve_label(const lf_curve *curve)
     if (curve->method != LF_METHOD_UNSTATED) {
         g_string_append_printf(label, ", %s", lf_method_names[curve->method]);
     }
+    if (curve->mode != LF_MODE_UNSTATED) {
+        g_string_append_printf(label, ", %s", lf_mode_names[curve->mode]);
+    }
     if (curve->algorithm != LF_ALGORITHM_LIBRARY) {
         g_string_append_printf(label, ", %s", lf_algorithm_names[curve->algorithm]);
     }

@@ -24,6 +24,7 @@ typedef struct {
     double bytes;   /* what each rank passes in, as in the run file */
     lf_algorithm algorithm;
     lf_method method; /* unstated: whichever was measured */
+    lf_mode mode;     /* likewise, and graph where both were */
     int concurrent;   /* like groups that run at the same time, this one included; 0 counts as 1 */
     lf_group_memo *memo; /* of `group`; may be NULL */
 } lf_transfer;
