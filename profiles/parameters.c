@@ -21,6 +21,10 @@ const lf_parameter_field lf_device_parameters[] = {
     {DEVICE(mma_op_cost_s), .label = "matrix launch cost", TIME, .static_cost = true},
     {DEVICE(gp_op_cost_s), .label = "vector launch cost", TIME, .static_cost = true},
     {DEVICE(step_overhead_s), .label = "step overhead", TIME},
+    {DEVICE(request_overhead_s), .label = "overhead per request", TIME},
+    {DEVICE(request_latency_s), .label = "front-end latency", TIME},
+    {DEVICE(prefill_floor_s), .label = "prefill floor", TIME},
+    {DEVICE(expert_imbalance), .label = "expert imbalance", RATIO},
     {0},
 };
 

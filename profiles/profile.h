@@ -85,7 +85,13 @@ typedef struct {
     lf_parameter mma_op_cost_s;
     lf_parameter gp_op_cost_s;
     lf_parameter comm_op_cost_s;
-    lf_parameter step_overhead_s; /* added once to a step; 0 by default */
+
+    /* The costs of an inference engine, none by default. sim/serving/costs.h says how they act. */
+    lf_parameter step_overhead_s; /* added once to a step */
+    lf_parameter request_overhead_s;
+    lf_parameter request_latency_s;
+    lf_parameter prefill_floor_s;
+    lf_parameter expert_imbalance;
 
     lf_grid grid;
     lf_tier tiers[LF_MAX_DIMENSIONS];

@@ -208,3 +208,18 @@ int lf_plot_width(const lf_plot *plot)
 {
     return plot->width;
 }
+
+bool lf_plot_draw_or_warn(const lf_plot *plot, GPtrArray *files, GPtrArray *warnings,
+                          GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    if (lf_plot_draw(plot, &failure)) {
+        g_ptr_array_add(files, g_strdup(lf_plot_path(plot)));
+    } else if (lf_error_status(failure) == LF_SKIPPED) {
+        lf_note(warnings, "%s", failure->message);
+    } else {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    return true;
+}

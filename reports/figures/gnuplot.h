@@ -34,6 +34,10 @@ void lf_plot_seconds_axis(lf_plot *plot, const char *axis, double least, double 
 /* Writes the script and the data, and runs gnuplot. Without gnuplot they are still written, and
  * the error is LF_SKIPPED and says what to install. */
 bool lf_plot_draw(const lf_plot *plot, GError **error);
+/* For a figure beside a result that stands without it: adds its path to `files`, or without gnuplot
+ * only a warning. */
+bool lf_plot_draw_or_warn(const lf_plot *plot, GPtrArray *files, GPtrArray *warnings,
+                          GError **error);
 const char *lf_plot_path(const lf_plot *plot);
 int lf_plot_width(const lf_plot *plot);
 

@@ -7,10 +7,9 @@
 #ifndef LINKFIT_SIM_SERVING_STEADY_H
 #define LINKFIT_SIM_SERVING_STEADY_H
 
+#include "sim/serving/setup.h"
 #include "sim/step/memory.h"
 #include "sim/step/timeline.h"
-
-#define LF_DEFAULT_MTP_ACCEPTANCE "0.9 0.6 0.4 0.2"
 
 typedef struct {
     lf_workload settings; /* the model and how it runs; its batch and layout do not count */
