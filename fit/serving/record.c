@@ -1,10 +1,12 @@
 #include "core/bounds.h"
 #include "core/file.h"
+#include "core/names.h"
 #include "fit/serving/record_readers.h"
 
 #include <float.h>
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 
 #define IN_MILLISECONDS(field) ((field) + LF_FIELD_COUNT - LF_FIRST_TIME_FIELD)
 
@@ -20,10 +22,17 @@ const lf_column lf_case_columns[] = {
     [LF_FIELD_DEVICES] = {.name = "num_devices", .aliases = "devices"},
     [LF_FIELD_REPLICAS] = {.name = "replicas"},
     [LF_FIELD_PREFILL_DEVICES] = {.name = "prefill_devices"},
+    [LF_FIELD_PREFILL_REPLICAS] = {.name = "prefill_replicas"},
+    [LF_FIELD_PREFILL_TP] = {.name = "prefill_tp_size"},
+    [LF_FIELD_PREFILL_PP] = {.name = "prefill_pp_size"},
+    [LF_FIELD_PREFILL_EP] = {.name = "prefill_ep_size"},
     [LF_FIELD_TP] = {.name = "tp_size", .aliases = "tp|tensor_parallel_size"},
     [LF_FIELD_PP] = {.name = "pp_size", .aliases = "pp|pipeline_parallel_size"},
     [LF_FIELD_DP] = {.name = "dp_size", .aliases = "dp|data_parallel_size"},
     [LF_FIELD_EP] = {.name = "ep_size", .aliases = "ep"},
+    [LF_FIELD_DECODE_CP] = {.name = "dcp_size", .aliases = "decode_context_parallel_size"},
+    [LF_FIELD_PREFILL_CP] = {.name = "attn_cp_size",
+                             .aliases = "pcp_size|cp_size|prefill_context_parallel_size"},
     [LF_FIELD_BATCH] = {.name = "batch", .aliases = "batch_size|num_queries"},
     [LF_FIELD_CONCURRENCY] = {.name = "concurrency", .aliases = "max_concurrency"},
     [LF_FIELD_NUM_PROMPTS] = {.name = "num_prompts"},
@@ -36,6 +45,7 @@ const lf_column lf_case_columns[] = {
     [LF_FIELD_TOKENS_PER_STEP] = {.name = "tokens_per_step",
                                   .aliases = "accept_length|spec_decode_acceptance_length"},
     [LF_FIELD_PREFIX_CACHE_HIT_RATE] = {.name = "prefix_cache_hit_rate"},
+    [LF_FIELD_RANGE_RATIO] = {.name = "random_range_ratio"},
     [LF_FIELD_REQUEST_RATE] = {.name = "request_rate"},
     [LF_FIELD_BURSTINESS] = {.name = "burstiness"},
     [LF_FIELD_OUTPUT_TOKENS_PS] = {.name = "output_tokens_ps", .aliases = "output_throughput"},
@@ -124,6 +134,38 @@ static bool read_cell(lf_table *table, int column, lf_record *record, GError **e
     return read;
 }
 
+bool lf_leave_out_result(lf_record_reader *reader, const char *setting)
+{
+    g_free(reader->left_out);
+    reader->left_out =
+        g_strdup_printf("%s:%zu: this result is left out: %s changes its cost, and is not modelled",
+                        reader->path, reader->line, setting);
+    lf_note(reader->warnings, "%s", reader->left_out);
+    return true;
+}
+
+bool lf_deliver_result(lf_record_reader *reader, lf_record *record, GError **error)
+{
+    static const char *const drafts[] = {"mtp", "eagle3", NULL};
+    for (int field = LF_FIELD_DECODE_CP; field <= LF_FIELD_PREFILL_CP; field++) {
+        if (record->number[field] > 1) {
+            g_autofree char *setting = g_strdup_printf(
+                "context parallelism (%s %g)", lf_case_columns[field].name, record->number[field]);
+            return lf_leave_out_result(reader, setting);
+        }
+    }
+    const char *draft = record->text[LF_FIELD_DRAFT];
+    draft = draft && g_ascii_strcasecmp(draft, "none") != 0 ? draft : NULL;
+    int method = draft ? lf_find_name(drafts, draft) : -1;
+    if (draft && method < 0) {
+        g_autofree char *setting = g_strdup_printf("the draft method %.40s", draft);
+        return lf_leave_out_result(reader, setting);
+    }
+    record->text[LF_FIELD_DRAFT] = draft ? drafts[method] : NULL;
+    reader->results++;
+    return reader->visit(reader->context, record, reader->line, error);
+}
+
 static bool read_csv_records(lf_record_reader *reader, GError **error)
 {
     g_autoptr(lf_table) table =
@@ -138,11 +180,21 @@ static bool read_csv_records(lf_record_reader *reader, GError **error)
             read_cell(table, column, &record, &failure);
         }
         if (!failure) {
-            reader->results++;
-            reader->visit(reader->context, &record, lf_table_line(table), &failure);
+            reader->line = lf_table_line(table);
+            lf_deliver_result(reader, &record, &failure);
         }
     }
     return lf_pass_on(error, failure);
+}
+
+static bool read_any(lf_record_reader *reader, const char *text, GError **error)
+{
+    if (g_regex_match_simple("^\\s*(?:\\[\\s*)?\\{", text, G_REGEX_RAW, 0) &&
+        !strstr(text, "\"Succeed requests\"")) {
+        return lf_read_json_records(reader, text, error);
+    }
+    return lf_is_printed_result(text) ? lf_read_printed_records(reader, text, error)
+                                      : read_csv_records(reader, error);
 }
 
 bool lf_read_records(const char *path, lf_record_visitor visit, void *context, GPtrArray *warnings,
@@ -154,8 +206,11 @@ bool lf_read_records(const char *path, lf_record_visitor visit, void *context, G
     }
     lf_record_reader reader = {
         .path = path, .line = 1, .visit = visit, .context = context, .warnings = warnings};
-    bool is_json = g_regex_match_simple("^\\s*(?:\\[\\s*)?\\{", text, G_REGEX_RAW, 0);
-    bool read =
-        is_json ? lf_read_json_records(&reader, text, error) : read_csv_records(&reader, error);
-    return read && (reader.results > 0 || lf_refuse_at(error, path, 0, "no results"));
+    bool read = read_any(&reader, text, error);
+    g_autofree char *left_out = reader.left_out;
+    if (!read || reader.results > 0) {
+        return read;
+    }
+    return left_out ? lf_refuse(error, "%s; the file has no other", left_out)
+                    : lf_refuse_at(error, path, 0, "no results");
 }

@@ -18,20 +18,27 @@ typedef enum {
     LF_FIELD_DEVICES,
     LF_FIELD_REPLICAS,        /* independent engines that share the devices */
     LF_FIELD_PREFILL_DEVICES, /* a pool of its own; the devices then only decode */
+    LF_FIELD_PREFILL_REPLICAS,
+    LF_FIELD_PREFILL_TP,
+    LF_FIELD_PREFILL_PP,
+    LF_FIELD_PREFILL_EP,
     LF_FIELD_TP,
     LF_FIELD_PP,
     LF_FIELD_DP,
     LF_FIELD_EP,
+    LF_FIELD_DECODE_CP, /* context parallelism, which is not modelled */
+    LF_FIELD_PREFILL_CP,
     LF_FIELD_BATCH,
     LF_FIELD_CONCURRENCY, /* the client's limit */
     LF_FIELD_NUM_PROMPTS,
-    LF_FIELD_MAX_NUM_SEQS,
+    LF_FIELD_MAX_NUM_SEQS, /* of one data-parallel rank, like the next */
     LF_FIELD_MAX_BATCHED_TOKENS,
     LF_FIELD_INPUT_LENGTH,
     LF_FIELD_OUTPUT_LENGTH,
     LF_FIELD_MTP_TOKENS,
     LF_FIELD_TOKENS_PER_STEP,
     LF_FIELD_PREFIX_CACHE_HIT_RATE,
+    LF_FIELD_RANGE_RATIO,  /* as in vLLM: lengths lie within this share of their mean */
     LF_FIELD_REQUEST_RATE, /* infinite where the requests were not paced */
     LF_FIELD_BURSTINESS,   /* infinite where they were evenly spaced */
     LF_FIELD_OUTPUT_TOKENS_PS,

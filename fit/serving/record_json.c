@@ -8,13 +8,13 @@
 #include <math.h>
 #include <string.h>
 
-static double number_at(const json_t *object, const char *key)
+double lf_number_at(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-static const char *text_at(const json_t *object, const char *key)
+const char *lf_text_at(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     return text && *text ? text : NULL;
@@ -64,63 +64,49 @@ static bool read_named_fields(json_t *result, lf_record *record, GError **error)
     return true;
 }
 
-/* In SGLang tp_size counts every device of a stage where attention is data-parallel; elsewhere
- * dp_size counts whole copies. Its all-to-all back ends spread the experts over tp_size. */
-static lf_record read_server(const json_t *result)
+static void read_totals(const json_t *result, lf_record *record)
 {
-    lf_record record = lf_empty_record();
-    const json_t *server = json_object_get(result, "server_info");
-    const json_t *decoders = json_object_get(server, "decode");
-    server = decoders ? json_array_get(decoders, 0) : server;
-    double tp = number_at(server, "tp_size");
-    if (isnan(tp)) {
-        return record;
-    }
-    double dp = fmax(number_at(server, "dp_size"), 1);
-    double pp = fmax(number_at(server, "pp_size"), 1);
-    bool splits_attention = json_is_true(json_object_get(server, "enable_dp_attention"));
-    const char *exchange = text_at(server, "moe_a2a_backend");
-    record.text[LF_FIELD_MODEL] = text_at(server, "model_path");
-    record.number[LF_FIELD_DEVICES] = tp * pp * (splits_attention ? 1 : dp);
-    record.number[LF_FIELD_TP] = splits_attention ? tp / dp : tp;
-    record.number[LF_FIELD_PP] = pp;
-    record.number[LF_FIELD_EP] =
-        exchange && strcmp(exchange, "none") != 0 ? tp : number_at(server, "ep_size");
-    const char *draft = text_at(server, "speculative_algorithm");
-    if (draft) {
-        record.text[LF_FIELD_DRAFT] = g_str_equal(draft, "EAGLE3") ? "eagle3" : "mtp";
-        record.number[LF_FIELD_MTP_TOKENS] = number_at(server, "speculative_num_steps");
-    }
-    if (decoders || g_strcmp0(text_at(server, "disaggregation_mode"), "decode") == 0) {
-        record.number[LF_FIELD_DISAGGREGATED] = 1;
-    }
-    return record;
-}
-
-static void read_traffic(const json_t *result, lf_record *record)
-{
-    double completed = number_at(result, "completed");
+    double completed = lf_number_at(result, "completed");
     lf_record totals = lf_empty_record();
     totals.number[LF_FIELD_INPUT_LENGTH] =
-        round(number_at(result, "total_input_tokens") / completed);
+        round(lf_number_at(result, "total_input_tokens") / completed);
     totals.number[LF_FIELD_OUTPUT_LENGTH] =
-        round(number_at(result, "total_output_tokens") / completed);
-    totals.number[LF_FIELD_TTFT_S] = number_at(result, "median_ttft_ms") * LF_MILLISECOND_S;
-    totals.number[LF_FIELD_TPOT_S] = number_at(result, "median_tpot_ms") * LF_MILLISECOND_S;
-    totals.number[LF_FIELD_MTP_TOKENS] = round(number_at(result, "spec_decode_draft_tokens") /
-                                               number_at(result, "spec_decode_num_drafts"));
+        round(lf_number_at(result, "total_output_tokens") / completed);
+    totals.number[LF_FIELD_TTFT_S] = lf_number_at(result, "median_ttft_ms") * LF_MILLISECOND_S;
+    totals.number[LF_FIELD_TPOT_S] = lf_number_at(result, "median_tpot_ms") * LF_MILLISECOND_S;
+    totals.number[LF_FIELD_MTP_TOKENS] = round(lf_number_at(result, "spec_decode_draft_tokens") /
+                                               lf_number_at(result, "spec_decode_num_drafts"));
     totals.number[LF_FIELD_NUM_PROMPTS] = completed;
     totals.number[LF_FIELD_PREFIX_CACHE_HIT_RATE] =
-        number_at(json_object_get(result, "cache_report"), "cache_hit_rate_pct") / 100;
+        lf_number_at(json_object_get(result, "cache_report"), "cache_hit_rate_pct") / 100;
     lf_record_fill(record, &totals);
 
     /* With one output token the benchmarks report a time of zero for the others. */
     if (record->number[LF_FIELD_TPOT_S] == 0) {
         record->number[LF_FIELD_TPOT_S] = record->number[LF_FIELD_TPOT_P99_S] = NAN;
     }
+}
+
+static const char *dataset_of(const json_t *result)
+{
+    const char *name = lf_text_at(result, "dataset_name");
+    return name ? name : "";
+}
+
+static void read_load(const json_t *result, lf_record *record)
+{
+    /* SGLang's lengths lie between this share of the largest and the largest. */
+    double *ratio = &record->number[LF_FIELD_RANGE_RATIO];
+    if (json_object_get(result, "random_input_len") && json_object_get(result, "concurrency")) {
+        *ratio = g_str_has_prefix(dataset_of(result), "random") ? (1 - *ratio) / (1 + *ratio) : NAN;
+    }
+    /* lf_json_plain has made an empty text of Python's Infinity. */
+    if (g_strcmp0(json_string_value(json_object_get(result, "burstiness")), "") == 0) {
+        record->number[LF_FIELD_BURSTINESS] = INFINITY;
+    }
     /* SGLang's "concurrency" is the mean that came about, and not the client's limit. */
     if (json_is_number(json_object_get(result, "concurrency"))) {
-        record->number[LF_FIELD_CONCURRENCY] = number_at(result, "max_concurrency");
+        record->number[LF_FIELD_CONCURRENCY] = lf_number_at(result, "max_concurrency");
     }
     if (!isnan(record->number[LF_FIELD_BATCH])) {
         record->number[LF_FIELD_CONCURRENCY] = NAN;
@@ -129,39 +115,51 @@ static void read_traffic(const json_t *result, lf_record *record)
     }
 }
 
-static bool read_result(lf_record_reader *reader, json_t *result, GError **error)
+bool lf_read_json_result(lf_record_reader *reader, json_t *result, GError **error)
 {
     if (!json_is_object(result)) {
         return lf_refuse_at(error, reader->path, reader->line, "a result must be a JSON object");
     }
-    if (number_at(result, "completed") == 0) {
+    if (lf_number_at(result, "completed") == 0) {
         return lf_refuse_at(error, reader->path, reader->line, "no request completed");
     }
-    if (number_at(result, "failed") > 0) {
+    if (lf_number_at(result, "failed") > 0) {
         lf_note(reader->warnings, "%s:%zu: %.0f requests failed", reader->path, reader->line,
-                number_at(result, "failed"));
+                lf_number_at(result, "failed"));
     }
     lf_record record = lf_empty_record();
     if (!read_named_fields(result, &record, error)) {
         g_prefix_error(error, "%s:%zu: ", reader->path, reader->line);
         return false;
     }
-    lf_record server = read_server(result);
+    lf_record server = lf_empty_record();
+    g_autofree char *obstacle =
+        lf_read_sglang_server(reader, json_object_get(result, "server_info"), &server);
+    if (obstacle) {
+        return lf_leave_out_result(reader, obstacle);
+    }
     lf_record_fill(&record, &server);
-    read_traffic(result, &record);
+    read_totals(result, &record);
+    read_load(result, &record);
+    if (isnan(record.number[LF_FIELD_PREFIX_CACHE_HIT_RATE]) &&
+        strstr(dataset_of(result), "prefix")) {
+        lf_note(reader->warnings,
+                "%s:%zu: the prompts share a prefix, but the result states no cache hit rate, so "
+                "full prefills are predicted",
+                reader->path, reader->line);
+    }
     record.from_benchmark = true;
-    reader->results++;
-    return reader->visit(reader->context, &record, reader->line, error);
+    return lf_deliver_result(reader, &record, error);
 }
 
 static bool read_document(lf_record_reader *reader, json_t *document, GError **error)
 {
     if (!json_is_array(document)) {
-        return read_result(reader, document, error);
+        return lf_read_json_result(reader, document, error);
     }
     bool read = true;
     for (size_t i = 0; read && i < json_array_size(document); i++) {
-        read = read_result(reader, json_array_get(document, i), error);
+        read = lf_read_json_result(reader, json_array_get(document, i), error);
     }
     return read;
 }
