@@ -35,6 +35,7 @@ typedef enum {
     LF_PRECISION_W8A8_STATIC,
     LF_PRECISION_W8A16,
     LF_PRECISION_W4A8,
+    LF_PRECISION_W4A16,
 } lf_precision;
 
 typedef struct {

@@ -124,7 +124,7 @@ void lf_note_limits(const lf_profile *profile, const lf_workload *workload, GPtr
         const lf_sequences *part = &workload->batch.parts[i];
         longest = MAX(longest, part->cached_tokens + part->new_tokens);
     }
-    if (longest > model->positions) {
+    if (model->positions > 0 && longest > model->positions) {
         lf_note(notes, "The sequences are longer than the %d positions that %s is configured for.",
                 model->positions, model->name);
     }

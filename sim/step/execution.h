@@ -85,7 +85,9 @@ typedef struct {
     double prefix_cache_hit_rate; /* the share of each prefill's new tokens that is found cached */
 
     lf_routing routing;
-    double routing_skew; /* the busiest rank's rows over the mean, beyond chance */
+    /* The busiest rank's rows over the mean, beyond chance. It is below 1 for a caller that times
+     * the busiest data-parallel rank while the others have fewer tokens. */
+    double routing_skew;
     lf_expert_exchange expert_exchange;
     lf_stage_order stage_order; /* with LF_CORRECT_STAGE_PLACEMENT */
     bool causal_attention;

@@ -1,5 +1,6 @@
 #include "sim/step/memory.h"
 
+#include "sim/models/forward/drafting.h"
 #include "sim/models/mixers/mixer.h"
 
 #include <math.h>
@@ -7,7 +8,8 @@
 static void add_weights(void *context, const lf_operator *call)
 {
     double *stage_weights = context;
-    for (int i = 0; call->kernel && i < call->kernel->part_count; i++) {
+    for (int i = 0; call->kernel && !call->block->reuses_weights && i < call->kernel->part_count;
+         i++) {
         stage_weights[call->block->stage] +=
             call->kernel->parts[i].held_bytes * call->calls * call->block->repeats;
     }
@@ -40,19 +42,30 @@ static lf_state stage_state(const lf_pass *pass, int index, double length)
         add_state(&sum, pass, stage.groups[i].mixer, stage.groups[i].layers, length);
     }
     if (index == pass->workload->layout.pp - 1 && pass->execution->mtp_tokens > 0) {
-        add_state(&sum, pass, pass->model->draft.mixer, pass->execution->mtp_tokens, length);
+        lf_workload drafter = lf_drafter_workload(pass->workload);
+        lf_pass drafting = lf_pass_start(&drafter, NULL);
+        add_state(&sum, &drafting, drafter.model.draft.mixer, drafter.model.draft.layers, length);
     }
     return sum;
+}
+
+static double whole_pages(double tokens)
+{
+    return ceil(tokens / LF_CACHE_PAGE_TOKENS) * LF_CACHE_PAGE_TOKENS;
 }
 
 /* Each sequence has room for its next token and its drafts. */
 static double cache_slots(const lf_pass *pass)
 {
-    double tokens = pass->sequences * (pass->execution->mtp_tokens + 1);
-    for (int i = 0; i < LF_COHORT_COUNT; i++) {
-        tokens += pass->cohorts[i].all_tokens;
+    const lf_batch *batch = &pass->workload->batch;
+    double slots = 0;
+    for (int i = 0; i < batch->part_count; i++) {
+        const lf_sequences *part = &batch->parts[i];
+        double room = part->cached_tokens + part->new_tokens + pass->execution->mtp_tokens + 1;
+        slots += ceil(part->count / pass->data_parallel.size) *
+                 (lf_corrects(pass, LF_CORRECT_KV_PAGES) ? whole_pages(room) : room);
     }
-    return ceil(tokens / LF_CACHE_PAGE_TOKENS) * LF_CACHE_PAGE_TOKENS;
+    return whole_pages(slots);
 }
 
 lf_memory lf_workload_memory(const lf_workload *workload, const double *stage_weights,
@@ -62,12 +75,14 @@ lf_memory lf_workload_memory(const lf_workload *workload, const double *stage_we
     const double *weights = stage_weights ? stage_weights : weighed;
     lf_pass pass = lf_pass_start(workload, NULL);
     double slots = cache_slots(&pass);
+    /* A sequence keeps its recurrent state after each draft token, in case the next is rejected. */
+    double states = pass.sequences * (pass.execution->mtp_tokens + 1);
     lf_memory most = {0};
     for (int i = 0; i < workload->layout.pp; i++) {
         lf_state state = stage_state(&pass, i, slots);
         lf_memory memory = {.weight_bytes = weights[i],
                             .kv_cache_bytes = state.cache_bytes,
-                            .state_bytes = pass.sequences * state.recurrent_bytes};
+                            .state_bytes = states * state.recurrent_bytes};
         if (lf_memory_held_bytes(&memory) > lf_memory_held_bytes(&most)) {
             most = memory;
         }

@@ -10,9 +10,15 @@ lf_workload lf_workload_for(const lf_model *model)
     };
 }
 
+static bool splits_linear_heads(const lf_model *model, int tp)
+{
+    return model->linear.key_heads % tp == 0 && model->linear.value_heads % tp == 0;
+}
+
 bool lf_model_splits(const lf_model *model, int tp)
 {
-    return model->heads % tp == 0 && (model->kv_heads % tp == 0 || tp % model->kv_heads == 0);
+    return model->heads % tp == 0 && (model->kv_heads % tp == 0 || tp % model->kv_heads == 0) &&
+           splits_linear_heads(model, tp);
 }
 
 int lf_layout_dp(const lf_layout *layout)
@@ -37,6 +43,13 @@ static bool check_layout(const lf_layout *layout, const lf_model *model, GError 
     if (layout->devices / layout->pp % layout->ep != 0) {
         return lf_refuse(error, "--ep-size %d does not divide the %d devices of a pipeline stage",
                          layout->ep, layout->devices / layout->pp);
+    }
+    if (!splits_linear_heads(model, layout->tp)) {
+        return lf_refuse(error,
+                         "--tp-size %d must divide the %d key heads and the %d value heads of the "
+                         "linear attention of %s",
+                         layout->tp, model->linear.key_heads, model->linear.value_heads,
+                         model->name);
     }
     if (!lf_model_splits(model, layout->tp)) {
         return lf_refuse(error,

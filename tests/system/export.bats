@@ -37,7 +37,7 @@ field() {
     jq 'del(.calibration)' site.json >plain.json
     for pair in site.json:curves_s plain.json:three_numbers_s; do
         total=$("$LINKFIT" simulate Qwen/Qwen3-32B --device "${pair%:*}" --num-queries 2 \
-            --query-length 3500 --num-devices 16 --tp-size 16 --compile --json | jq .total_s)
+            --query-length 3500 --num-devices 8 --tp-size 8 --compile --correct all --json | jq .total_s)
         near "$(jq ".step.${pair#*:}" result.json)" "$total" 1e-9
     done
 }

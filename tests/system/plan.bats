@@ -26,7 +26,7 @@ refuses() {
         "--tp-size=\(.tp)", "--pp-size=\(.pp)", "--ep-size=\(.ep)", "--num-mtp-tokens=\($n)",
         "--num-queries=\(.batch * .dp)", "--query-length=\($n + 1)"' plan.json)
     "$LINKFIT" simulate "${EXPERTS[0]}" "${flags[@]}" --context-length 2560 --decode --compile \
-        --routing balanced --correct stage-placement --algorithm auto --json >step.json
+        --correct all --algorithm auto --json >step.json
     near "$(jq .total_s step.json)" "$(jq .best.decode_step_s plan.json)" 1e-12
 }
 

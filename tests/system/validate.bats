@@ -4,7 +4,7 @@ DEVICE=ATLAS_800_A3_560T_128G_DIE_ROCE
 
 # usage: step_ms PROFILE MODEL [simulate's flags]
 step_ms() {
-    "$LINKFIT" simulate "$2" --device "$1" --compile "${@:3}" --json 2>/dev/null | jq '.total_s * 1000'
+    "$LINKFIT" simulate "$2" --device "$1" --compile --correct all "${@:3}" --json 2>/dev/null | jq '.total_s * 1000'
 }
 
 # Results that `simulate` gives on a device with other efficiencies and an overhead.

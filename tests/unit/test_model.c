@@ -31,7 +31,6 @@ static void assert_same_shapes(const lf_model *a, const lf_model *b)
         {a->qkv_bias, b->qkv_bias},
         {a->experts.routed, b->experts.routed},
         {a->experts.per_token, b->experts.per_token},
-        {a->experts.shared, b->experts.shared},
         {a->experts.width, b->experts.width},
         {a->group_count, b->group_count},
         {a->draft.layers, b->draft.layers},
@@ -79,8 +78,8 @@ TEST(a_name_may_drop_its_publisher_and_its_capitals)
 
     GError *error = NULL;
     lf_model model;
-    assert_false(lf_model_open("deepseek-ai/DeepSeek-V3.2", &model, &error));
-    assert_refused(error, "unknown model 'deepseek-ai/DeepSeek-V3.2'");
+    assert_false(lf_model_open("deepseek-ai/DeepSeek-V4", &model, &error));
+    assert_refused(error, "unknown model 'deepseek-ai/DeepSeek-V4'");
 }
 
 TEST(absent_keys_mean_what_transformers_takes_them_for)

@@ -32,14 +32,34 @@ void lf_config_read_head_dim(lf_field config, lf_model *model, int fallback)
 {
     model->head_dim =
         lf_config_size_or(config, "head_dim", fallback ? fallback : model->hidden / model->heads);
-    model->rotary_dim = model->head_dim;
     lf_config_require(config, model->head_dim > 0, "num_attention_heads", "exceeds hidden_size");
+    lf_config_read_partial_rotary(config, model, 1);
+}
+
+void lf_config_read_partial_rotary(lf_field config, lf_model *model, double fallback)
+{
+    const char *key = "partial_rotary_factor";
+    double nested =
+        lf_field_number(lf_member(lf_member(config, "rope_parameters"), key), 0, 1, fallback);
+    double share = lf_field_number(lf_member(config, key), 0, 1, nested);
+    model->rotary_dim = lf_config_size_or(config, "rotary_dim", (int)(model->head_dim * share));
+    lf_config_require(config, model->rotary_dim <= model->head_dim, "rotary_dim",
+                      "exceeds head_dim");
 }
 
 void lf_config_read_attention_bias(lf_field config, lf_model *model)
 {
     model->qkv_bias = lf_config_flag(config, "attention_bias", false);
     model->output_bias = model->qkv_bias;
+}
+
+int lf_config_layer_kind(lf_field config, const char *key, const lf_model *model, int layer,
+                         const char *const *kinds, int fallback)
+{
+    lf_field list = lf_member(config, key);
+    lf_field_check(list, !list.json || lf_field_length(list) >= (size_t)model->layers,
+                   "has fewer entries than the model has layers");
+    return lf_field_choice(lf_item(list, (size_t)layer), kinds, fallback);
 }
 
 void lf_config_add_layers(lf_field config, lf_model *model, int layers, const lf_mixer *mixer,

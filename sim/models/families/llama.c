@@ -10,7 +10,7 @@ static void read_config(lf_field config, lf_model *model)
 }
 
 const lf_family lf_llama_family = {
-    .model_type = "llama",
-    .architecture = "LlamaForCausalLM",
+    .model_types = LF_NAMES("llama"),
+    .architectures = LF_NAMES("LlamaForCausalLM"),
     .read = read_config,
 };

@@ -9,7 +9,7 @@ static void read_config(lf_field config, lf_model *model)
 }
 
 const lf_family lf_qwen2_family = {
-    .model_type = "qwen2",
-    .architecture = "Qwen2ForCausalLM",
+    .model_types = LF_NAMES("qwen2"),
+    .architectures = LF_NAMES("Qwen2ForCausalLM"),
     .read = read_config,
 };

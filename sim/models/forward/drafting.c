@@ -1,129 +1,125 @@
-/* Multi-token prediction: one more layer for each draft token, each fed the token before it. */
+/* Drafting as an engine does it. A draft layer first sees all the tokens of the step, to fill its
+ * cache. Each further draft token takes one more pass, on one token of each sequence. */
+#include "sim/models/forward/drafting.h"
+
 #include "sim/models/forward/layer.h"
-#include "sim/models/forward/operators.h"
+#include "sim/models/mixers/mixer.h"
 
-/* The sampled token of each sequence and its drafts. */
-static double output_tokens(const lf_pass *pass)
+enum {
+    EAGLE3_VOCABULARY = 32000, /* the draft_vocab_size of published drafters */
+    EAGLE3_TAPPED_LAYERS = 3,  /* of the main model, whose hidden states it takes in */
+};
+
+static bool is_eagle3(const lf_execution *execution)
 {
-    return pass->sequences * (pass->execution->mtp_tokens + 1);
+    return execution->draft == LF_DRAFT_EAGLE3;
 }
 
-static void copy_indices(const lf_pass *pass, double count)
+static bool drafts_as_engine(const lf_execution *execution)
 {
-    lf_move(pass, "sampling.indices", lf_int64(count), lf_int64(count));
+    return is_eagle3(execution) || execution->corrects[LF_CORRECT_DRAFTS];
 }
 
-static void argmax(const lf_pass *pass, double rows)
+/* One Llama layer with the main model's sizes. */
+static lf_model eagle3_model(const lf_model *target)
 {
-    lf_move(pass, "sampling.argmax", lf_fp16(rows * pass->model->vocabulary), lf_int64(rows));
+    const lf_expert_shape *experts = &target->experts;
+    int head_dim = target->head_dim ? target->head_dim : target->latent.value_dim;
+    double active_width = MIN((double)experts->per_token * experts->width, G_MAXINT);
+    return (lf_model){
+        .draft = {1, &lf_grouped_query_attention, &lf_dense_mlp},
+        .hidden = target->hidden,
+        .mlp_width = target->mlp_width ? target->mlp_width : (int)active_width,
+        .vocabulary = MIN(target->vocabulary, EAGLE3_VOCABULARY),
+        .heads = target->heads,
+        .kv_heads = target->kv_heads,
+        .head_dim = head_dim,
+        .rotary_dim = head_dim,
+        .joins_embedding = true,
+    };
 }
 
-static void sample(const lf_pass *pass, bool from_main_model)
+lf_workload lf_drafter_workload(const lf_workload *workload)
 {
-    lf_logit_rows logit_rows = lf_logit_rows_of(pass);
-    double sampled = lf_int64(pass->sequences);
-    if (logit_rows == LF_LOGITS_OF_ALL) {
-        if (from_main_model || !pass->compiled) {
-            copy_indices(pass, pass->sequences);
-        }
-        if (!pass->compiled) {
-            copy_indices(pass, pass->sequences + 1);
-        }
-        lf_select_rows(pass, "sampling.select", pass->sequences, pass->tokens,
-                       pass->model->vocabulary, false);
+    lf_workload drafter = *workload;
+    lf_execution *execution = &drafter.execution;
+    execution->corrects[LF_CORRECT_SPLIT_NORMS] = false;
+    if (is_eagle3(execution)) {
+        drafter.model = eagle3_model(&workload->model);
+        execution->linear_quantization = LF_LINEAR_DISABLED;
     }
-    argmax(pass, pass->sequences);
-    if (from_main_model && logit_rows == LF_LOGITS_OF_DRAFTS) {
-        argmax(pass, output_tokens(pass) - pass->sequences);
-        copy_indices(pass, output_tokens(pass));
-    }
-    lf_move(pass, "sampling.store", 2 * sampled, sampled);
-    if (pass->compiled) {
-        double outputs = lf_int64(output_tokens(pass));
-        lf_move(pass, "sampling.scatter", outputs + sampled, outputs);
-    }
+    int *layers = &drafter.model.draft.layers;
+    *layers =
+        drafts_as_engine(execution) ? MIN(*layers, execution->mtp_tokens) : execution->mtp_tokens;
+    return drafter;
 }
 
-/* The compiler keeps one copy of an index tensor, where eager code makes one for each use. */
-static void prepare_indices(const lf_pass *pass)
+static void pick_tokens(const lf_pass *pass, double rows)
 {
-    lf_logit_rows logit_rows = lf_logit_rows_of(pass);
-    if (logit_rows == LF_LOGITS_OF_DRAFTS) {
-        copy_indices(pass, output_tokens(pass));
-        for (int i = 0; i < (pass->compiled ? 1 : pass->execution->mtp_tokens); i++) {
-            copy_indices(pass, pass->sequences);
-        }
-    }
-    if (logit_rows == LF_LOGITS_OF_ALL && pass->compiled) {
-        copy_indices(pass, pass->sequences + 1);
-    }
-    if (!pass->compiled) {
-        lf_move(pass, "sampling.allocate", 0, lf_int64(output_tokens(pass)));
-    }
+    lf_vector(pass, rows, pass->model->vocabulary,
+              &(lf_work){.name = "sampling.argmax",
+                         .bytes = lf_fp16(rows * pass->model->vocabulary) + lf_int64(rows)});
 }
 
-/* The draft layers compute their cosines and sines; they do not use the main model's tables. */
-static void rotary_angles(const lf_pass *pass)
-{
-    double frequencies = pass->model->rotary_dim / 2.0;
-    double values = pass->tokens * pass->model->rotary_dim;
-    double table = lf_fp32(values);
-    lf_move(pass, "rotary_table.positions", lf_int64(pass->tokens), lf_fp32(pass->tokens));
-    lf_fp32_matmul(pass, (lf_linear){"rotary_table.angles", pass->tokens, 1, frequencies, false},
-                   0);
-    lf_move(pass, "rotary_table.repeat", table, table);
-    for (int cos_then_sin = 0; cos_then_sin < 2; cos_then_sin++) {
-        lf_move(pass, "rotary_table.cos_sin", table, table);
-        lf_move(pass, "rotary_table.scale", table, table);
-        lf_move(pass, "rotary_table.to_fp16", table, lf_fp16(values));
-    }
-}
-
-/* Moves each sequence on by one token, and embeds it. */
-static void embed_next_tokens(const lf_pass *pass, bool first)
-{
-    bool verified = first && lf_logit_rows_of(pass) == LF_LOGITS_OF_DRAFTS;
-    double sampled = verified ? output_tokens(pass) : pass->sequences;
-    double query_starts = pass->sequences + 1;
-    lf_move(pass, "draft_shift", lf_int64(pass->tokens + query_starts + sampled),
-            lf_int64(pass->tokens));
-    if (pass->workload->layout.pp == 1) {
-        lf_embed(pass, pass->tokens);
-    } else {
-        /* The last stage was sent the embeddings, and looks up only the new tokens. */
-        double embeddings = lf_fp16(pass->tokens * pass->hidden);
-        lf_embed(pass, pass->sequences);
-        lf_move(pass, "draft_shift", embeddings, embeddings);
-    }
-}
-
-static void draft_layer(lf_pass *pass, bool first)
+/* Joins the embedding of the token before to the hidden state. */
+static void draft_input(const lf_pass *pass, bool first)
 {
     double joined = lf_fp16(pass->tokens * 2 * pass->hidden);
-    embed_next_tokens(pass, first);
-    lf_rms_norm_fp32_gain(pass, pass->tokens, pass->hidden); /* of the embeddings */
-    lf_rms_norm_fp32_gain(pass, pass->tokens, pass->hidden); /* of the hidden states */
+    lf_embed(pass, pass->tokens);
+    lf_rms_norm(pass, pass->tokens, pass->hidden);
     lf_move(pass, "draft_join", joined, joined);
-    lf_project(pass,
-               (lf_linear){"draft_proj", pass->tokens, 2 * pass->hidden, pass->hidden, false});
-    lf_layer(pass, &pass->model->draft);
-    lf_logits(pass, 0);
-    sample(pass, false);
+    if (!is_eagle3(pass->execution)) {
+        lf_rms_norm(pass, pass->tokens, pass->hidden);
+        lf_project(pass,
+                   (lf_linear){"draft_proj", pass->tokens, 2 * pass->hidden, pass->hidden, false});
+    } else if (first) {
+        lf_project(pass, (lf_linear){"draft_proj", pass->tokens,
+                                     EAGLE3_TAPPED_LAYERS * pass->hidden, pass->hidden, false});
+    }
+}
+
+/* The drafter uses the main model's embedding, and an MTP layer its lm_head too. */
+static void draft_passes(lf_pass *main_pass, const lf_workload *drafter, int passes, bool first)
+{
+    lf_begin_block(main_pass, "draft layer", passes);
+    lf_pass pass = lf_pass_start(drafter, main_pass->observer);
+    pass.block = main_pass->block;
+    pass.block.reuses_weights = !first;
+    pass.borrows_embedding = true;
+    pass.borrows_head = !is_eagle3(pass.execution);
+
+    draft_input(&pass, first);
+    lf_layer(&pass, &drafter->model.draft);
+    lf_final_norm(&pass);
+    lf_logits(&pass, 0);
+    pick_tokens(&pass, pass.sequences);
+}
+
+static void keep_last_tokens(lf_batch *batch)
+{
+    for (int i = 0; i < batch->part_count; i++) {
+        lf_sequences *part = &batch->parts[i];
+        *part = (lf_sequences){part->count, 1, part->cached_tokens + part->new_tokens, true};
+    }
 }
 
 void lf_draft_tokens(lf_pass *pass)
 {
+    if (!drafts_as_engine(pass->execution)) {
+        lf_draft_as_reference(pass);
+        return;
+    }
     lf_begin_block(pass, "sampling", 1);
-    prepare_indices(pass);
-    sample(pass, true);
-    rotary_angles(pass);
-
-    /* As in msmodeling, the draft layers bring one embedding and lm_head of their own. */
-    lf_begin_block(pass, "draft layer", 1);
-    draft_layer(pass, true);
-    if (pass->execution->mtp_tokens > 1) {
-        lf_begin_block(pass, "draft layer", pass->execution->mtp_tokens - 1);
-        pass->borrows_vocabulary = true;
-        draft_layer(pass, false);
+    pick_tokens(pass, pass->sequences + lf_verified_drafts(pass));
+    if (pass->block.stage > 0) {
+        lf_embed(pass, pass->sequences); /* the last stage needs its own copy of the table */
+    }
+    lf_workload drafter = lf_drafter_workload(pass->workload);
+    lf_model *model = &drafter.model;
+    draft_passes(pass, &drafter, model->draft.layers, true);
+    if (pass->execution->mtp_tokens > model->draft.layers) {
+        keep_last_tokens(&drafter.batch);
+        model->draft.mixer = model->redraft_mixer ? model->redraft_mixer : model->draft.mixer;
+        draft_passes(pass, &drafter, pass->execution->mtp_tokens - model->draft.layers, false);
     }
 }

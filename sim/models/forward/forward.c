@@ -1,5 +1,6 @@
 #include "sim/models/forward/forward.h"
 
+#include "sim/models/forward/drafting.h"
 #include "sim/models/forward/layer.h"
 #include "sim/models/forward/operators.h"
 
@@ -57,21 +58,19 @@ static void look_up_inputs(lf_pass *pass)
 
 static void send_to_next_stage(lf_pass *pass)
 {
-    const lf_layout *layout = &pass->workload->layout;
-    int distance =
-        lf_corrects(pass, LF_CORRECT_STAGE_PLACEMENT) && !lf_stages_interleave(pass->workload)
-            ? layout->devices / layout->pp
-            : layout->tp;
+    int distance = lf_stage_distance(pass->workload);
     int sender = pass->block.stage * distance;
     lf_begin_block(pass, "transfer", 1);
     lf_send(pass, "pipeline_transfer", sender, sender + distance,
-            lf_fp16(pass->tokens * pass->hidden));
+            lf_fp16(pass->kept_tokens * pass->hidden));
 }
 
 static void produce_output(lf_pass *pass)
 {
     lf_begin_block(pass, "output", 1);
-    lf_rms_norm(pass, pass->tokens, pass->hidden);
+    lf_final_norm(pass);
+    pass->borrows_head = pass->model->tied_embeddings && pass->block.stage == 0 &&
+                         !pass->quantized_head && lf_corrects(pass, LF_CORRECT_EMBEDDINGS);
     lf_logits(pass, lf_verified_drafts(pass));
     if (pass->execution->mtp_tokens > 0) {
         lf_draft_tokens(pass);

@@ -3,22 +3,8 @@
 #ifndef LINKFIT_SIM_MODELS_FORWARD_FORWARD_H
 #define LINKFIT_SIM_MODELS_FORWARD_FORWARD_H
 
-#include "runs/group.h"
 #include "sim/kernels/kernel.h"
-#include "sim/step/workload.h"
-
-/* Evenly spaced ranks of one pipeline stage. Where stages are interleaved, `gap` ranks of the
- * others follow each `run` of the stage's own. */
-typedef struct {
-    int first;
-    int size;
-    int stride;
-    int run;
-    int gap;
-} lf_ranks;
-
-int lf_rank_at(lf_ranks ranks, int index);
-lf_group *lf_ranks_group(lf_ranks ranks);
+#include "sim/models/forward/ranks.h"
 
 /* A collective, or with LF_OP_PINGPONG a transfer from one rank to another. */
 typedef struct {
@@ -35,6 +21,7 @@ typedef struct {
     int number; /* counts the blocks of a pass, from 1 */
     int stage;
     int repeats;
+    bool reuses_weights; /* those of an earlier block */
 } lf_block;
 
 /* A kernel, an exchange, or the two fused; the kernel then has one part. */
@@ -57,7 +44,7 @@ typedef struct {
 /* Shows every operator to `observer`, in order. The workload must have passed its check. */
 void lf_forward(const lf_workload *workload, const lf_observer *observer);
 
-/* A family has two mixers and two feed-forwards at most. */
+/* A model has two mixers and two feed-forwards at most. */
 enum { LF_MAX_LAYER_KINDS = 4 };
 
 /* The layers of one pipeline stage, with like ones counted together. */
@@ -67,7 +54,5 @@ typedef struct {
 } lf_stage;
 
 lf_stage lf_pipeline_stage(const lf_workload *workload, int stage);
-/* The ranks among which experts exchange their rows. */
-lf_ranks lf_expert_parallel_ranks(const lf_workload *workload);
 
 #endif

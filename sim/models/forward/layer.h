@@ -8,7 +8,7 @@
 struct lf_feed_forward {
     const char *layer_name;
     void (*run)(lf_pass *pass);
-    bool takes_quantized_input; /* from the norm before it, where that is compiled */
+    bool takes_quantized_input; /* from the norm before it, where that can quantise */
 };
 
 extern const lf_feed_forward lf_dense_mlp;
@@ -16,6 +16,7 @@ extern const lf_feed_forward lf_experts;
 
 /* One layer of the group. */
 void lf_layer(lf_pass *pass, const lf_layer_group *group);
+void lf_final_norm(lf_pass *pass);
 
 /* The tokens of each sequence whose logits a step needs. */
 typedef enum {
@@ -29,7 +30,5 @@ lf_logit_rows lf_logit_rows_of(const lf_pass *pass);
 double lf_verified_drafts(const lf_pass *pass);
 /* Computes the logits of each sequence's last token and of `drafts` more, or else of all tokens. */
 void lf_logits(const lf_pass *pass, double drafts);
-/* Follows the main model's logits. */
-void lf_draft_tokens(lf_pass *pass);
 
 #endif

@@ -38,7 +38,8 @@ static bool can_group(const lf_pass *pass, const lf_routes *routes)
             return false;
         }
     }
-    return pass->compiled && routes->active_experts > 1 && !regroups(pass);
+    return pass->compiled && (routes->active_experts > 1 || pass->engine_kernels) &&
+           !regroups(pass);
 }
 
 /* Each active expert applies its own `weights` to its rows, which have `inputs` values. */
@@ -137,17 +138,21 @@ static void single_expert(const lf_pass *pass, double given_rows)
     }
 }
 
-void lf_local_experts(lf_pass *pass, const lf_routes *routes)
+void lf_local_experts(const lf_pass *pass, const lf_routes *routes)
 {
-    if (can_group(pass, routes)) {
-        grouped_experts(pass, routes);
+    lf_pass local = *pass;
+    local.split_norms = false; /* rows are not the tokens that ranks keep slices of */
+    if (lf_corrects(pass, LF_CORRECT_SPLIT_EXPERTS)) {
+        local.expert_tensor_parallel.size = 1; /* the parts meet after the rows are summed */
+    }
+    if (can_group(&local, routes)) {
+        grouped_experts(&local, routes);
         return;
     }
     for (int i = 0; i < LF_EXPERT_LOADS; i++) {
-        pass->calls = routes->loads[i].experts;
-        if (pass->calls > 0) {
-            single_expert(pass, routes->loads[i].rows);
+        local.calls = routes->loads[i].experts;
+        if (local.calls > 0) {
+            single_expert(&local, routes->loads[i].rows);
         }
     }
-    pass->calls = 1;
 }

@@ -21,14 +21,17 @@ void lf_quantize(const lf_pass *pass, const char *name, double rows, double widt
 void lf_fp32_matmul(const lf_pass *pass, lf_linear linear, double held_bytes);
 /* In fp16, whatever the quantisation. */
 void lf_matmul(const lf_pass *pass, lf_linear linear);
-/* For an input that is quantised already. */
-void lf_multiply(const lf_pass *pass, lf_linear linear);
-/* Quantises the input and multiplies. */
+/* Quantises the input, where the scheme does, and multiplies. */
 void lf_project(const lf_pass *pass, lf_linear linear);
+/* That, on the output of the norm that opened this half of the layer, which may be int8 already. */
+void lf_project_normed(const lf_pass *pass, lf_linear linear);
+/* Several of those, whose `outputs` take the place of the layer's: one product where compiled. */
+void lf_project_together(const lf_pass *pass, lf_linear linear, const double *outputs, int count);
 /* A row-parallel layer: each of `ranks` holds a part of the inputs, and their results are summed.
  */
 void lf_project_and_reduce(const lf_pass *pass, lf_linear linear, lf_ranks ranks);
 
+bool lf_fuses_norms(const lf_pass *pass);
 void lf_rms_norm(const lf_pass *pass, double rows, double width);
 /* The kind that applies its gain before it returns to fp16. */
 void lf_rms_norm_fp32_gain(const lf_pass *pass, double rows, double width);
@@ -45,7 +48,6 @@ typedef struct {
     double width;
     lf_ranks ranks; /* over which it is split */
     bool bias;
-    bool input_quantized; /* by the norm before it; only when compiled */
 } lf_mlp;
 
 void lf_swiglu_mlp(const lf_pass *pass, lf_mlp mlp);

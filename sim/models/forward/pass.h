@@ -30,11 +30,13 @@ static inline double lf_int64(double values)
 
 /* The decodes or the prefills of a batch: attention runs once for each. */
 typedef struct {
+    bool decode;
     double sequences;
     double tokens;         /* the new ones */
     double all_tokens;     /* those and the cached ones */
     double pages;          /* of the cache, that hold them */
     double attended_pairs; /* of a query and a key, for each head */
+    double selected_pairs; /* those of them that an indexer keeps */
     /* Means over the new tokens, so that like sequences of these lengths have as many pairs. */
     double query_length;
     double context_length;
@@ -46,10 +48,16 @@ struct lf_pass {
     const lf_workload *workload;
     const lf_model *model;
     const lf_execution *execution;
-    bool compiled;
+    bool engine_kernels; /* an engine's own fused kernels run */
+    bool compiled;       /* operators are fused, by those or by the compiler */
 
     double sequences;
     double tokens;
+    double stage_tokens; /* of all data-parallel ranks */
+    /* Between the halves of a layer each tensor-parallel rank keeps only its slice of the tokens.
+     */
+    bool split_norms;
+    double kept_tokens;
     lf_cohort cohorts[LF_COHORT_COUNT];
 
     double hidden;
@@ -61,7 +69,8 @@ struct lf_pass {
     double expert_width;
 
     bool quantized;         /* linear layers take int8 inputs */
-    bool quantized_head;    /* and so does lm_head */
+    bool input_quantized;   /* by the norm that opened this half of the layer */
+    bool quantized_head;    /* lm_head has the precision of the other linear layers */
     double weight_bytes;    /* of one weight of a linear layer */
     double unpacking_ops;   /* fp32 operations on each weight before it is used */
     lf_dtype linear_dtype;  /* the rate at which linear layers multiply */
@@ -76,28 +85,35 @@ struct lf_pass {
 
     const lf_observer *observer;
     lf_block block;
-    int calls;               /* how often each operator stated from now on runs in its block */
-    bool borrows_vocabulary; /* the embedding and lm_head stated from now on are held already */
+    int calls; /* how often each operator stated from now on runs in its block */
+    /* The embedding and the lm_head stated from now on are held already. */
+    bool borrows_embedding;
+    bool borrows_head;
 };
 
 /* `observer` may be NULL where only the shapes are wanted. */
 lf_pass lf_pass_start(const lf_workload *workload, const lf_observer *observer);
 void lf_begin_block(lf_pass *pass, const char *name, int repeats);
 bool lf_corrects(const lf_pass *pass, lf_correction correction);
-bool lf_stages_interleave(const lf_workload *workload);
-/* Of the first stage, counted among its own ranks. */
-lf_ranks lf_stage_ranks(const lf_workload *workload, int size, int stride);
 
 void lf_launch_kernel(const lf_pass *pass, const lf_kernel_call *kernel);
 /* A vector kernel on `rows` of `width` values. */
 void lf_vector(const lf_pass *pass, double rows, double width, const lf_work *work);
-/* One that is known by its bytes alone. */
+/* Products and vector work in one kernel. */
+void lf_compound(const lf_pass *pass, const lf_work *work);
+/* A vector kernel that is known by its bytes alone. */
 void lf_move(const lf_pass *pass, const char *name, double read_bytes, double written_bytes);
 
 /* Among a single rank these are no operator at all. `bytes` are what each rank passes in. With
  * a `fused` kernel they are one operator, which takes as long as the slower of the two. */
 void lf_all_reduce(const lf_pass *pass, const lf_kernel_call *fused, lf_ranks ranks, double bytes);
 void lf_all_gather(const lf_pass *pass, lf_ranks ranks, double bytes);
+void lf_reduce_scatter(const lf_pass *pass, lf_ranks ranks, double bytes);
+/* Where norms are split: gives this rank the tokens that its first `ranks` tensor-parallel peers
+ * keep. Elsewhere it has them all. */
+void lf_gather_tokens(const lf_pass *pass, int ranks);
+/* Sums the ranks' parts of the hidden states. Where norms are split, each keeps its slice. */
+void lf_sum_tokens(const lf_pass *pass, lf_ranks ranks, double bytes);
 /* Among the expert-parallel ranks. `op` is all_to_all, or dispatch or combine with its kernel. */
 void lf_all_to_all(const lf_pass *pass, const lf_kernel_call *fused, lf_op op, double sent_bytes,
                    double received_bytes);

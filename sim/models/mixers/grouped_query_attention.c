@@ -16,54 +16,68 @@ static double cached_values(const lf_pass *pass)
     return 2 * key_width(pass);
 }
 
-static lf_linear qkv_projection(const lf_pass *pass, double outputs)
+static void project_qkv(const lf_pass *pass)
 {
-    return (lf_linear){"qkv_proj", pass->tokens, pass->hidden, outputs, pass->model->qkv_bias};
+    const lf_model *model = pass->model;
+    double inputs = model->joins_embedding ? 2 * pass->hidden : pass->hidden;
+    double queries = model->gates_attention ? 2 * query_width(pass) : query_width(pass);
+    const double apart[] = {queries, key_width(pass), key_width(pass)};
+    lf_project_together(pass, (lf_linear){"qkv_proj", pass->tokens, inputs, 0, model->qkv_bias},
+                        apart, G_N_ELEMENTS(apart));
 }
 
-static void norm_and_project(const lf_pass *pass)
+static void norm_queries_and_keys(const lf_pass *pass)
 {
-    if (pass->compiled && pass->quantized) {
-        lf_work work = lf_quantizing("rms_norm_quantize", pass->tokens * pass->hidden);
-        work.held_bytes = lf_fp16(pass->hidden);
-        work.bytes += work.held_bytes;
-        lf_vector(pass, pass->tokens, pass->hidden, &work);
-    } else {
-        lf_rms_norm(pass, pass->tokens, pass->hidden);
-    }
-    if (pass->compiled) {
-        lf_multiply(pass, qkv_projection(pass, query_width(pass) + 2 * key_width(pass)));
-    } else {
-        lf_project(pass, qkv_projection(pass, query_width(pass)));
-        lf_project(pass, qkv_projection(pass, key_width(pass)));
-        lf_project(pass, qkv_projection(pass, key_width(pass)));
+    const lf_model *model = pass->model;
+    if (model->qk_norm == LF_QK_NORM_EACH_HEAD) {
+        lf_rms_norm(pass, pass->tokens * pass->heads, model->head_dim);
+        lf_rms_norm(pass, pass->tokens * pass->kv_heads, model->head_dim);
+    } else if (model->qk_norm == LF_QK_NORM_ALL_HEADS) {
+        /* The heads are split, so the ranks sum their two variances of each token. */
+        lf_all_reduce(pass, NULL, pass->tensor_parallel, lf_fp32(2 * pass->tokens));
+        lf_rms_norm(pass, pass->tokens, query_width(pass));
+        lf_rms_norm(pass, pass->tokens, key_width(pass));
     }
 }
 
-static void rotate_eagerly(const lf_pass *pass, double values)
+static void rotate_unfused(const lf_pass *pass, double heads)
 {
+    const lf_model *model = pass->model;
+    double values = pass->tokens * heads * model->rotary_dim;
     double tensor = lf_fp16(values);
-    double table = lf_fp16(pass->tokens * pass->model->head_dim);
+    double table = lf_fp16(pass->tokens * model->rotary_dim);
     lf_move(pass, "rope.times_cos", tensor + table, tensor);
     lf_move(pass, "rope.negate_half", tensor / 2, tensor / 2);
     lf_move(pass, "rope.swap_halves", tensor, tensor);
     lf_move(pass, "rope.times_sin", tensor + table, tensor);
     lf_add(pass, "rope.add", values);
+    if (model->rotary_dim < model->head_dim) {
+        double whole = lf_fp16(pass->tokens * heads * model->head_dim);
+        lf_move(pass, "rope.rejoin", whole, whole);
+    }
 }
 
-static void rotate(const lf_pass *pass, double queries, double keys)
+static void rotate(const lf_pass *pass)
 {
-    enum { OPS_PER_VALUE = 3 };
-    if (pass->compiled) {
-        double cos_and_sin = 2 * lf_fp16(pass->tokens * pass->model->head_dim);
-        lf_vector(pass, pass->tokens, query_width(pass) + key_width(pass),
-                  &(lf_work){.name = "rope",
-                             .bytes = 2 * lf_fp16(queries + keys) + cos_and_sin,
-                             .vector_fp16_ops = OPS_PER_VALUE * (queries + keys)});
-    } else {
-        rotate_eagerly(pass, queries);
-        rotate_eagerly(pass, keys);
+    const lf_model *model = pass->model;
+    if (pass->engine_kernels || (pass->compiled && !model->unfused_rope)) {
+        lf_rotate(pass, pass->heads + pass->kv_heads);
+        return;
     }
+    rotate_unfused(pass, pass->heads);
+    rotate_unfused(pass, pass->kv_heads);
+    if (model->unfused_rope) {
+        double queries = lf_fp16(pass->tokens * query_width(pass));
+        lf_move(pass, "rope.copy", queries, queries);
+    }
+}
+
+static void gate_output(const lf_pass *pass)
+{
+    double output = lf_fp16(pass->tokens * query_width(pass));
+    lf_move(pass, "attention_gate.split", 2 * output, 2 * output);
+    lf_move(pass, "attention_gate.sigmoid", output, output);
+    lf_move(pass, "attention_gate.multiply", 2 * output, output);
 }
 
 static lf_work core(const lf_pass *pass, const lf_cohort *cohort)
@@ -89,15 +103,9 @@ static lf_work core(const lf_pass *pass, const lf_cohort *cohort)
 static void run(const lf_pass *pass)
 {
     const lf_model *model = pass->model;
-    double queries = pass->tokens * query_width(pass);
-    double keys = pass->tokens * key_width(pass);
-
-    norm_and_project(pass);
-    if (model->norms_heads) {
-        lf_rms_norm(pass, pass->tokens * pass->heads, model->head_dim);
-        lf_rms_norm(pass, pass->tokens * pass->kv_heads, model->head_dim);
-    }
-    rotate(pass, queries, keys);
+    project_qkv(pass);
+    norm_queries_and_keys(pass);
+    rotate(pass);
     if (pass->quantized_cache) {
         lf_quantize(pass, "quantize.query", pass->tokens, query_width(pass));
         lf_quantize(pass, "quantize.key", pass->tokens, key_width(pass));
@@ -106,6 +114,9 @@ static void run(const lf_pass *pass)
     lf_write_cache(pass, cached_values(pass));
     lf_attend(pass,
               (lf_attention_core){LF_KERNEL_ATTENTION, pass->kv_heads, model->head_dim, core});
+    if (model->gates_attention) {
+        gate_output(pass);
+    }
     lf_project_and_reduce(
         pass,
         (lf_linear){"o_proj", pass->tokens, query_width(pass), pass->hidden, model->output_bias},
@@ -117,4 +128,5 @@ static lf_state state(const lf_pass *pass, double length)
     return (lf_state){.cache_bytes = length * pass->cache_bytes * cached_values(pass)};
 }
 
-const lf_mixer lf_grouped_query_attention = {.run = run, .state = state};
+const lf_mixer lf_grouped_query_attention = {
+    .run = run, .state = state, .takes_quantized_input = true};

@@ -1,5 +1,16 @@
 #include "sim/models/mixers/mixer.h"
 
+void lf_rotate(const lf_pass *pass, double heads)
+{
+    double rotary_dim = pass->model->rotary_dim;
+    double values = pass->tokens * heads * rotary_dim;
+    double cos_and_sin = 2 * lf_fp16(pass->tokens * rotary_dim);
+    lf_vector(pass, pass->tokens, heads * rotary_dim,
+              &(lf_work){.name = "rope",
+                         .bytes = 2 * lf_fp16(values) + cos_and_sin,
+                         .vector_fp16_ops = LF_ROPE_OPS_PER_VALUE * values});
+}
+
 void lf_write_cache(const lf_pass *pass, double values_per_token)
 {
     double bytes = pass->cache_bytes * pass->tokens * values_per_token;
