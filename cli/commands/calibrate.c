@@ -56,16 +56,16 @@ static char *install_command(const lf_profile *profile, const char *path)
                        path[0] == '-' ? "-- " : "", word, NULL);
 }
 
-static void print_effect(const lf_step_effect *effect)
+static void print_effect(const lf_compared_step *effect)
 {
     const lf_step *step = effect->calibrated;
-    g_autofree char *basis = lf_step_effect_basis(effect);
+    g_autofree char *basis = lf_compared_step_basis(effect);
     g_autoptr(lf_columns) columns = lf_columns_new("lrl");
     printf("\nSimulated step: %s\n", effect->workload);
     lf_columns_add(columns, "nominal\t%s", lf_format_seconds(effect->nominal->total_s.value).text);
     lf_columns_add(columns, "calibrated\t%s\t%s; 95%% interval %s to %s",
-                   lf_format_seconds(step->total_s.value).text, lf_step_effect_change(effect).text,
-                   lf_format_seconds(step->total_s.low).text,
+                   lf_format_seconds(step->total_s.value).text,
+                   lf_compared_step_change(effect).text, lf_format_seconds(step->total_s.low).text,
                    lf_format_seconds(step->total_s.high).text);
     lf_columns_print(columns);
     printf("  %s\n", basis);
@@ -75,7 +75,7 @@ static void print_text(const lf_calibration_result *done)
 {
     lf_print_fit(done->profile);
     if (done->effect) {
-        print_effect(done->effect);
+        print_effect(&done->effect->steps[LF_TYPICAL_PREFILL]);
     }
     printf("\nRun:     %s\nProfile: %s\nReport:  %s\n\nTo make its name mean this %s:\n  %s\n",
            done->run_path, done->profile_path, done->page_path,
@@ -105,7 +105,7 @@ static lf_status run_calibrate(const lf_arguments *arguments, GError **error)
         return LF_RUN_FAILED;
     }
     g_autoptr(GPtrArray) warnings = lf_notes_new();
-    g_autoptr(lf_step_effect) effect = lf_step_effect_new(profile, &model, warnings);
+    g_autoptr(lf_step_effect) effect = lf_step_effect_new(profile, &model, NULL, warnings);
     g_autofree char *report_folder = g_build_filename(folder, "report", NULL);
     lf_report report = {.profile = profile, .run = run, .effect = effect, .warnings = warnings};
     g_autofree char *page_path = lf_report_write(&report, report_folder, warnings, error);

@@ -63,7 +63,7 @@ static lf_status run_report(const lf_arguments *arguments, GError **error)
     if (!profile) {
         return LF_BAD_INPUT;
     }
-    g_autoptr(lf_step_effect) effect = lf_step_effect_new(profile, &model, warnings);
+    g_autoptr(lf_step_effect) effect = lf_step_effect_new(profile, &model, NULL, warnings);
     g_autoptr(GPtrArray) history = g_ptr_array_new_with_free_func((GDestroyNotify)lf_profile_free);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     const char *const *paths = lf_arguments_operands(arguments);

@@ -5,7 +5,7 @@
 
 json_t *lf_calibration_result_to_json(const lf_calibration_result *done)
 {
-    const lf_step_effect *effect = done->effect;
+    const lf_compared_step *effect = done->effect ? &done->effect->steps[LF_TYPICAL_PREFILL] : NULL;
     json_t *step = effect
                        ? json_pack("{so so so}", "workload", lf_json_text(effect->workload),
                                    "nominal", lf_step_to_json(effect->nominal, done->profile),

@@ -1,12 +1,17 @@
 /* The bus bandwidth of each collective, with a line for each group. */
 #include "reports/page/lines.h"
 #include "reports/page/page.h"
+#include "reports/page/samples.h"
 #include "sim/network/curve.h"
 
 #include <math.h>
+#include <string.h>
 
-/* As many as the palette has colours that show on white. */
-enum { MOST_LINES = 7, HEIGHT = 420 };
+enum {
+    MOST_LINES = 7, /* the palette's colours that show on white */
+    MOST_SAMPLES = 30,
+    HEIGHT = 420,
+};
 
 static int compare_groups(gconstpointer a, gconstpointer b)
 {
@@ -28,25 +33,36 @@ static GPtrArray *curves_of(const lf_calibration *calibration, lf_op op)
     return curves;
 }
 
-static void add_line(lf_plot *plot, const lf_profile *profile, const lf_curve *curve)
+static void write_point(lf_plot *plot, const lf_curve *curve, double bytes, double seconds)
 {
-    bool own = curve->algorithm != LF_ALGORITHM_LIBRARY;
-    g_autofree char *title = g_strdup_printf(
-        "%s, %s%s%s", lf_shape_label(&curve->shape).text, profile->tiers[curve->shape.tier].name,
-        own ? ", " : "", own ? lf_algorithm_names[curve->algorithm] : "");
+    lf_plot_data(plot, "%.10g %g\n", bytes, lf_bus_bytes(curve, bytes) / seconds / 1e9);
+}
+
+static void add_line(lf_plot *plot, const lf_page *page, const lf_curve *curve, guint colour)
+{
     g_autofree char *label = lf_curve_label(curve);
-    g_autofree char *comment = g_strconcat("bytes, GB/s: ", label, NULL);
+    /* The operation, with which the label starts, is the figure's title. */
+    const char *group = label + strlen(lf_op_names[curve->op]) + strlen(", ");
+    g_autofree char *comment = g_strconcat("bytes, GB/s of the fit: ", label, NULL);
     g_autoptr(GArray) sizes = lf_line_sizes(curve);
     int block = lf_plot_block(plot, comment);
     for (guint i = 0; i < sizes->len; i++) {
         double bytes = g_array_index(sizes, double, i);
-        lf_plot_data(plot, "%.10g %g\n", bytes,
-                     lf_bus_bytes(curve, bytes) / lf_curve_seconds(curve, bytes) / 1e9);
+        write_point(plot, curve, bytes, lf_curve_seconds(curve, bytes));
     }
-    lf_plot_script(plot,
-                   "%s data index %d with linespoints linetype %d pointsize 0.6 "
-                   "pointnumber 6 title %s",
-                   block ? ", \\\n " : "plot", block, block + 1, lf_plot_text(plot, title));
+    lf_plot_script(plot, "%s data index %d with lines linetype %u title %s",
+                   block ? ", \\\n " : "plot", block, colour, lf_plot_text(plot, group));
+
+    g_autoptr(GPtrArray) samples =
+        lf_thin_samples(g_hash_table_lookup(page->samples, curve), MOST_SAMPLES);
+    if (samples->len) {
+        lf_plot_script(plot, ", \\\n  data index %d with points linetype %u pointsize 0.5 notitle",
+                       lf_plot_block(plot, "bytes, GB/s of its samples"), colour);
+    }
+    for (guint i = 0; i < samples->len; i++) {
+        const lf_sample *sample = samples->pdata[i];
+        write_point(plot, curve, (double)sample->bytes, sample->seconds);
+    }
 }
 
 static void add_operation(lf_page *page, lf_op op, const GPtrArray *curves)
@@ -63,16 +79,17 @@ static void add_operation(lf_page *page, lf_op op, const GPtrArray *curves)
     lf_plot_script(plot,
                    "set title %s font 'sans-serif Bold,14'\nset ylabel 'bus bandwidth, GB/s'\n"
                    "set xlabel 'bytes that each rank passes in'\nset yrange [0:*]\n"
-                   "set key top left\n",
+                   "set key top left font ',11'\n",
                    lf_plot_text(plot, title));
     lf_plot_bytes_axis(plot, "x", least / 2, most * 2);
     guint lines = MIN(curves->len, MOST_LINES);
     for (guint i = 0; i < lines; i++) {
-        guint spread = lines > 1 ? i * (curves->len - 1) / (lines - 1) : 0;
-        add_line(plot, page->report->profile, curves->pdata[spread]);
+        add_line(plot, page, curves->pdata[lf_spread_index(i, lines, curves->len)], i + 1);
     }
     lf_plot_script(plot, "\n");
-    g_autofree char *caption = g_strdup_printf("Fitted curves: %u of %u.", lines, curves->len);
+    g_autofree char *caption =
+        g_strdup_printf("The lines are %u of the %u fitted curves, and the points are samples.",
+                        lines, curves->len);
     lf_page_add(page, "<div class=\"half\">");
     lf_page_figure(page, plot, caption);
     lf_page_add(page, "</div>\n");
@@ -94,8 +111,7 @@ void lf_page_bus_bandwidth(lf_page *page)
                 "<p><em>Bus bandwidth</em> is the bytes that cross one rank's port, over the "
                 "time, so that groups of any size compare with the link's own rate. For n ranks "
                 "that each pass in B bytes, those are 2B(n−1)/n in all-reduce, B(n−1) in "
-                "all-gather, B in broadcast and sendrecv, and B(n−1)/n in the others. A group is "
-                "named by how far it spans in each dimension of the grid.</p>\n"
+                "all-gather, B in broadcast and sendrecv, and B(n−1)/n in the others.</p>\n"
                 "<div class=\"columns\">\n");
             opened = true;
         }

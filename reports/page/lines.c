@@ -74,11 +74,13 @@ double lf_bus_bytes(const lf_curve *curve, double bytes)
 
 GArray *lf_line_sizes(const lf_curve *curve)
 {
+    enum { MOST_KNOTS = 128 };
     const double points_per_doubling = 2;
+    int stride = 1 + curve->knots / MOST_KNOTS;
     GArray *sizes = g_array_new(false, false, sizeof(double));
-    for (int k = 0; k < curve->knots; k++) {
+    for (int k = 0; k < curve->knots; k += stride) {
         double from = fmax(curve->bytes[k], 1);
-        double to = k + 1 < curve->knots ? fmax(curve->bytes[k + 1], 1) : from;
+        double to = fmax(curve->bytes[MIN(k + stride, curve->knots - 1)], 1);
         int steps = MAX(1, (int)ceil(log2(to / from) * points_per_doubling));
         for (int step = 0; step < steps; step++) {
             double bytes = from * pow(to / from, (double)step / steps);

@@ -12,7 +12,10 @@ enum { LF_FIGURE_WIDTH = 1140 };
 typedef struct {
     const lf_report *report;
     const char *folder;
-    const lf_links *links; /* NULL where the run times no pair */
+    const lf_links *links;       /* NULL where the run times no pair */
+    const lf_profile *datasheet; /* the profile with nominal links */
+    const lf_profile *published; /* built in, from the same kind of machine; may be NULL */
+    GHashTable *samples;         /* of lf_samples_by_curve */
     GString *html;
     GHashTable *figures; /* the names of those written, without an ending */
     GError *error;       /* the first figure that failed; later ones are then left out */
@@ -28,6 +31,8 @@ char *lf_page_title(const lf_page *page, int tier, const char *subject);
 /* Draws the plot and embeds it, so that the page can be sent alone. */
 void lf_page_figure(lf_page *page, const lf_plot *plot, const char *caption);
 
+void lf_page_answers(lf_page *page);
+void lf_page_cluster(lf_page *page);
 void lf_page_summary(lf_page *page);
 void lf_page_tiers(lf_page *page);
 void lf_page_bus_bandwidth(lf_page *page);
@@ -35,5 +40,6 @@ void lf_page_pairs(lf_page *page);
 void lf_page_step(lf_page *page);
 void lf_page_drift(lf_page *page);
 void lf_page_method(lf_page *page);
+void lf_page_further_curves(lf_page *page);
 
 #endif

@@ -3,7 +3,9 @@
 #include "core/embedded.h"
 #include "core/file.h"
 #include "profiles/calibration.h"
+#include "reports/page/lines.h"
 #include "reports/page/page.h"
+#include "reports/page/samples.h"
 
 #include <glib/gstdio.h>
 
@@ -11,9 +13,10 @@
 static void remove_stale_figures(const lf_page *page)
 {
     g_autoptr(GDir) folder = g_dir_open(page->folder, 0, NULL);
-    g_autoptr(GRegex) ours = g_regex_new(
-        "^(" LF_FIGURE_PREFIX "(tier\\d-[\\w-]+|bus-\\w+|pairs|step|drift))\\.(svg|gp|dat)$", 0, 0,
-        NULL);
+    g_autoptr(GRegex) ours =
+        g_regex_new("^(" LF_FIGURE_PREFIX
+                    "(tier\\d-[\\w-]+|bus-\\w+|pairs|step|step-decode|drift))\\.(svg|gp|dat)$",
+                    0, 0, NULL);
     for (const char *file; folder && (file = g_dir_read_name(folder));) {
         g_autoptr(GMatchInfo) match = NULL;
         g_autofree char *stem =
@@ -34,13 +37,15 @@ static void compose(lf_page *page)
                 page->report->profile->name);
     g_string_append(page->html, lf_embedded_text("reports/builtin/style.css"));
     lf_page_add(page, "</style></head><body><main>\n");
+    lf_page_answers(page);
+    lf_page_drift(page);
+    lf_page_pairs(page);
+    lf_page_step(page);
     lf_page_summary(page);
     lf_page_tiers(page);
     lf_page_bus_bandwidth(page);
-    lf_page_pairs(page);
-    lf_page_step(page);
-    lf_page_drift(page);
     lf_page_method(page);
+    lf_page_further_curves(page);
     lf_page_add(page, "</main></body></html>\n");
 }
 
@@ -54,8 +59,17 @@ char *lf_report_write(const lf_report *report, const char *folder, GPtrArray *wa
     g_autoptr(GHashTable) figures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(lf_links) links =
         lf_links_judge(report->run, &report->profile->grid, LF_LINKS_THRESHOLD, NULL);
-    lf_page page = {
-        .report = report, .folder = folder, .links = links, .html = html, .figures = figures};
+    g_autoptr(lf_profile) datasheet = lf_profile_nominal(report->profile);
+    g_autoptr(lf_profile) published = lf_reference_profile(report->profile);
+    g_autoptr(GHashTable) samples = lf_samples_by_curve(report->run, report->profile);
+    lf_page page = {.report = report,
+                    .folder = folder,
+                    .links = links,
+                    .datasheet = datasheet,
+                    .published = published,
+                    .samples = samples,
+                    .html = html,
+                    .figures = figures};
     compose(&page);
     if (page.no_gnuplot) {
         lf_note(warnings, "%s", page.no_gnuplot->message);
@@ -79,8 +93,8 @@ void lf_note_mismatch(const lf_profile *profile, const lf_run *run, GPtrArray *w
     if (profile->calibration && (profile->calibration->samples > run->samples->len ||
                                  g_strcmp0(lf_facts_get(profile->calibration->facts, LF_FACT_DATE),
                                            lf_facts_get(run->facts, LF_FACT_DATE)) != 0)) {
-        lf_note(warnings, "the profile was not fitted from exactly these samples, so the "
-                          "residuals show how they differ from it");
+        lf_note(warnings, "the profile was not fitted from exactly these samples, so they "
+                          "may lie off its curves");
     }
     if (!profile->stand_in && g_strcmp0(lf_facts_get(run->facts, LF_FACT_STAND_IN), "yes") == 0) {
         lf_note(warnings, "the samples are a stand-in: they were not measured on the device's "

@@ -1,18 +1,9 @@
-/* The first screen: what was measured and on what, the parameters, warnings and the step time. */
+/* What was measured, the fitted figures with their intervals, and the warnings. */
 #include "profiles/calibration.h"
 #include "profiles/parameters.h"
 #include "reports/page/page.h"
 
 #include <string.h>
-
-static void add_banner(lf_page *page)
-{
-    const lf_profile *profile = page->report->profile;
-    g_autofree char *origin = lf_profile_origin(profile);
-    lf_page_add(page, "<p class=\"banner%s\">This profile is <strong>%s</strong>.%s</p>\n",
-                profile->stand_in ? " caution" : "", origin,
-                profile->stand_in ? " Do not size or buy hardware on these figures." : "");
-}
 
 static void add_fact(lf_page *page, const char *label, const char *value)
 {
@@ -47,26 +38,6 @@ static void add_measurement(lf_page *page)
     add_fact(page, "Samples", amount);
     add_fact(page, "Credit", lf_facts_get(run->facts, LF_FACT_CREDIT));
     lf_page_add(page, "</table>\n");
-}
-
-static void add_step_time(lf_page *page)
-{
-    const lf_step_effect *effect = page->report->effect;
-    lf_page_add(page, "<h3>What calibration does to a step (simulated)</h3>\n");
-    if (!effect) {
-        lf_page_add(page,
-                    "<p>No step was simulated: that needs a calibrated device profile.</p>\n");
-        return;
-    }
-    const lf_step *step = effect->calibrated;
-    g_autofree char *basis = lf_step_effect_basis(effect);
-    lf_page_add(page, "<p class=\"headline\">%s → <strong>%s</strong>, %s</p>\n",
-                lf_format_seconds(effect->nominal->total_s.value).text,
-                lf_format_seconds(step->total_s.value).text, lf_step_effect_change(effect).text);
-    lf_page_add(page,
-                "<p class=\"note\">Nominal → calibrated, for %s. 95%% interval: %s to %s. %s</p>\n",
-                effect->workload, lf_format_seconds(step->total_s.low).text,
-                lf_format_seconds(step->total_s.high).text, basis);
 }
 
 static void add_parameters(lf_page *page)
@@ -120,10 +91,6 @@ static void add_warnings(lf_page *page)
     collect(warnings, page->report->warnings);
     collect(warnings, page->report->run->warnings);
     collect(warnings, calibration ? calibration->warnings : NULL);
-    if (page->links && page->links->suspects->len) {
-        lf_note(warnings, "some paths are slower than the rest of their tier, %s most; see Pairs",
-                g_array_index(page->links->suspects, lf_suspect, 0).name);
-    }
     add_list(page, "Warnings", warnings);
     if (calibration) {
         add_list(page, "What the data cannot determine", calibration->advice);
@@ -132,13 +99,13 @@ static void add_warnings(lf_page *page)
 
 void lf_page_summary(lf_page *page)
 {
-    lf_page_add(page, "<h1>Link calibration: %s</h1>\n", page->report->profile->name);
-    add_banner(page);
+    lf_page_add(page, "<h2 id=\"figures\">The measurement and its figures</h2>\n");
     lf_page_add(page, "<div class=\"columns\"><div class=\"narrow\">\n");
     add_measurement(page);
-    add_step_time(page);
     lf_page_add(page, "</div><div class=\"wide\">\n");
-    add_parameters(page);
+    if (page->report->profile->calibration) {
+        add_parameters(page);
+    }
     lf_page_add(page, "</div></div>\n");
     add_warnings(page);
 }

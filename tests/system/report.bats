@@ -22,6 +22,26 @@ RUN=$ROOT/examples/run.csv
     done
 }
 
+@test "the points of a bus-bandwidth figure are the run's samples" {
+    printf 'op,group,bytes,seconds\n' >run.csv
+    printf 'all_reduce,0-3,%s\n' 1000,1e-5 100000,2e-5 100000,3e-5 1000000,1e-4 10000000,1e-3 >>run.csv
+    "$LINKFIT" report run.csv -o report
+    # Each of 4 ranks sends 1.5 times its bytes.
+    sed -n '/of its samples/,${/^[0-9]/p}' report/figure-bus-all_reduce.dat | sort -k1,1n -k2,2n |
+        diff - <(printf '%s\n' '1000 0.15' '100000 5' '100000 7.5' '1000000 15' '10000000 15')
+}
+
+@test "a report of hundreds of curves stays under 3 MB, with its folder" {
+    awk 'BEGIN { print "op,group,bytes,seconds,concurrent"
+        split("all_reduce all_gather reduce_scatter all_to_all broadcast", ops)
+        for (o in ops) for (ranks = 2; ranks <= 16; ranks++) for (at_once = 1; at_once <= 8; at_once++)
+            for (bytes = 256; bytes <= 2 ^ 26; bytes *= 8)
+                print ops[o] ",0-" ranks - 1 "," bytes "," 2e-5 + bytes * ranks / 1e11 "," at_once }' >run.csv
+    "$LINKFIT" report run.csv -o report
+    (($(cat report/* | wc -c) < 3000000))
+    grep -q 'of the 59[0-9] other curves are drawn' report/index.html
+}
+
 @test "several runs add their drift, and a later report leaves no figure of the earlier one" {
     grep -E '^(#|op|pingpong)' "$RUN" >before.csv
     awk -F, -v OFS=, '/^pingpong/ { $4 *= 1.3 } 1' before.csv >after.csv
