@@ -35,6 +35,7 @@ static void print_json(const lf_workload *workload, const lf_simulation *simulat
     g_autofree char *description = lf_workload_describe(workload);
     g_autoptr(json_t) json = simulation_json(&simulations[0]);
     json_object_set_new(json, "workload", lf_json_text(description));
+    json_object_set_new(json, "physical", json_boolean(lf_is_physical(&workload->execution)));
     json_object_set_new(json, "notes", lf_json_texts(notes));
     if (count > 1) {
         json_object_set_new(json, "compare", simulation_json(&simulations[1]));
@@ -99,11 +100,12 @@ const lf_command lf_command_simulate = {
               .description =
                   "Simulates one forward pass. It takes the flags of msmodeling's text_generate, "
                   "and on a nominal profile gives msmodeling's numbers; flags that are not listed "
-                  "here are not modelled. MODEL is a name such as Qwen/Qwen3-32B or "
-                  "deepseek-ai/DeepSeek-V3, or the config.json or folder of a Qwen3, Qwen3-MoE, "
-                  "DeepSeek-V3, Qwen2 or Llama model.",
+                  "here are not modelled. --correct all simulates what an inference engine does "
+                  "instead. MODEL is a name such as Qwen/Qwen3-32B or DeepSeek-V3.2, or the "
+                  "config.json or folder of a Llama, Qwen, DeepSeek-V3, Kimi-K2, GLM or MiniMax-M2 "
+                  "model.",
               .example = "linkfit simulate Qwen/Qwen3-32B --num-queries 2 --query-length 3500 "
-                         "--num-devices 32 --tp-size 32 --compile",
+                         "--num-devices 8 --tp-size 8 --compile --correct all",
               .tables = (const lf_option *const[]){lf_device_option, options, lf_batch_options,
                                                    lf_draft_tokens_option, lf_layout_options,
                                                    lf_execution_options, lf_json_option, NULL}},

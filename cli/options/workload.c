@@ -1,7 +1,5 @@
 #include "cli/options/workload.h"
 
-static const double GIBIBYTE = 1 << 30;
-
 const lf_option lf_device_option[] = {
     {.name = "device",
      .kind = LF_OPTION_TEXT,
@@ -247,7 +245,8 @@ static bool read_execution(const lf_arguments *arguments, const char *model, lf_
     }
     execution->draft = (lf_draft)lf_argument_int(arguments, "draft");
     if (lf_argument_given(arguments, "reserved-memory-gb")) {
-        execution->reserved_bytes = lf_argument_number(arguments, "reserved-memory-gb") * GIBIBYTE;
+        execution->reserved_bytes =
+            lf_argument_number(arguments, "reserved-memory-gb") * LF_GIBIBYTE;
     }
     return read_quantization(arguments, execution, error) &&
            read_compilation(arguments, execution, error) && lf_workload_check(workload, error);

@@ -8,7 +8,6 @@
 
 /* Operators below this share of the step are summed in one row. */
 static const double LISTED_SHARE = 0.005;
-static const double GIBIBYTE = 1 << 30;
 enum { MOST_SIDES = 2 };
 
 typedef struct {
@@ -51,8 +50,21 @@ static lf_label communication(subject of)
 
 static lf_label throughput(subject of)
 {
-    return label("%.0f (%.1f a device)", of.step->tokens_ps,
+    return label("%.0f (%.1f per device)", of.step->tokens_ps,
                  of.step->tokens_ps / of.workload->layout.devices);
+}
+
+static void print_answer(const lf_simulation *simulations, int count)
+{
+    double first_s = simulations[0].step->total_s.value;
+    bool fits = simulations[0].step->memory.fits && simulations[count - 1].step->memory.fits;
+    printf("The simulated step takes %s", lf_format_seconds(first_s).text);
+    if (count > 1) {
+        double second_s = simulations[1].step->total_s.value;
+        printf(" on A and %s on B, which is %.3f times as long", lf_format_seconds(second_s).text,
+               second_s / first_s);
+    }
+    puts(fits ? "." : ". It needs more memory than a device has.");
 }
 
 static void print_summary(const lf_workload *workload, const lf_simulation *simulations, int count)
@@ -65,7 +77,7 @@ static void print_summary(const lf_workload *workload, const lf_simulation *simu
         {"  95% interval, of measured figures alone", interval},
         {"  resting on nominal or assumed figures", nominal_share},
         {"  communication", communication},
-        {"Tokens a second", throughput},
+        {"Tokens per second", throughput},
     };
     g_autoptr(lf_columns) columns = lf_columns_new("lll");
     if (count > 1) {
@@ -79,10 +91,6 @@ static void print_summary(const lf_workload *workload, const lf_simulation *simu
         lf_columns_add(columns, "%s\t%s\t%s", rows[i].name, cells[0].text, cells[1].text);
     }
     lf_columns_print(columns);
-    if (count > 1) {
-        printf("B takes %.3f times as long as A.\n",
-               simulations[1].step->total_s.value / simulations[0].step->total_s.value);
-    }
 }
 
 /* The operators that matter on either side, the first side's longest first. */
@@ -170,20 +178,25 @@ static void print_memory(const lf_memory *memory, const char *side)
 {
     double spare_bytes =
         memory->device_bytes - lf_memory_held_bytes(memory) - memory->reserved_bytes;
-    printf("Memory of one device%s%s: %.2f GiB of weights, %.2f of KV cache and %.4g reserved for "
-           "activations.\n  It %s in %.4g GiB, %s %.2f GiB%s.\n",
-           *side ? " of " : "", side, memory->weight_bytes / GIBIBYTE,
-           memory->kv_cache_bytes / GIBIBYTE, memory->reserved_bytes / GIBIBYTE,
-           memory->fits ? "fits" : "DOES NOT FIT", memory->device_bytes / GIBIBYTE,
-           memory->fits ? "with" : "by", fabs(spare_bytes) / GIBIBYTE,
-           memory->fits ? " to spare" : "");
+    lf_label state = memory->state_bytes > 0
+                         ? label(", %.2f of recurrent state", memory->state_bytes / LF_GIBIBYTE)
+                         : (lf_label){""};
+    printf(
+        "Memory of one device%s%s: %.2f GiB of weights, %.2f of KV cache%s and %.4g reserved for "
+        "activations.\n  It %s in %.4g GiB, %s %.2f GiB%s.\n",
+        *side ? " of " : "", side, memory->weight_bytes / LF_GIBIBYTE,
+        memory->kv_cache_bytes / LF_GIBIBYTE, state.text, memory->reserved_bytes / LF_GIBIBYTE,
+        memory->fits ? "fits" : "DOES NOT FIT", memory->device_bytes / LF_GIBIBYTE,
+        memory->fits ? "with" : "by", fabs(spare_bytes) / LF_GIBIBYTE,
+        memory->fits ? " to spare" : "");
 }
 
 void lf_print_steps(const lf_workload *workload, const lf_simulation *simulations, int count)
 {
     count = MIN(count, MOST_SIDES);
     g_autofree char *description = lf_workload_describe(workload);
-    puts(description);
+    print_answer(simulations, count);
+    printf("Step: %s\n", description);
     for (int side = 0; side < count; side++) {
         lf_print_origin(count > 1 ? simulations[side].side : "Profile", simulations[side].profile);
     }

@@ -1,5 +1,6 @@
 #include "sim/step/caveats.h"
 
+#include "sim/step/inventory.h"
 #include "sim/step/step.h"
 
 #include <math.h>
@@ -7,8 +8,7 @@
 static const double NOTABLE_CHANGE = 0.05;
 
 static const char *const corrected_quirks[LF_CORRECTION_COUNT] = {
-    [LF_CORRECT_STAGE_PLACEMENT] =
-        "sends between pipeline stages as if they lay only --tp-size ranks apart",
+    [LF_CORRECT_STAGE_PLACEMENT] = "does not place the ranks of pipeline stages as an engine does",
     [LF_CORRECT_LM_HEAD] = "leaves lm_head in fp16 in spite of --quantize-lmhead",
     [LF_CORRECT_PADDING] = "runs a layer's experts one by one as soon as one needs padding",
     [LF_CORRECT_LOOKUPS] = "charges a compiled lookup for its whole table",
@@ -28,55 +28,124 @@ static const char *const corrected_quirks[LF_CORRECTION_COUNT] = {
 
 typedef struct {
     const lf_profile *profile;
+    lf_timer *timer;
     double total_s;
+    double held_bytes;
+    bool refused; /* without one of the quirks */
     GPtrArray *notes;
 } quirk_check;
 
-static void note_change(const quirk_check *check, const lf_workload *mended, const char *quirk,
-                        const char *flag, const char *value)
+static bool is_notable(double ratio)
 {
-    double seconds = 0;
-    if (lf_step_seconds(check->profile, mended, &seconds, NULL) &&
-        fabs(check->total_s / seconds - 1) > NOTABLE_CHANGE) {
-        lf_note(check->notes, "Like msmodeling, this %s. With %s%s the step takes %s (%+.0f%%).",
-                quirk, flag, value, lf_format_seconds(seconds).text,
-                100 * (seconds / check->total_s - 1));
+    return fabs(ratio - 1) > NOTABLE_CHANGE;
+}
+
+static double held_bytes(const lf_profile *profile, const lf_workload *workload)
+{
+    lf_memory memory = lf_workload_memory(workload, NULL, profile);
+    return lf_memory_held_bytes(&memory);
+}
+
+/* `mended` is the workload with `option`. The note opens with `cause`. */
+static void note_change(quirk_check *check, const lf_workload *mended, const char *cause,
+                        const char *option, bool may_move_memory)
+{
+    g_autoptr(GError) refusal = NULL;
+    double seconds = lf_time_pass(check->timer, mended).total_s;
+    if (!lf_timer_check(check->timer, &refusal)) {
+        lf_note(check->notes, "%s. With %s the step is refused: %s.", cause, option,
+                refusal->message);
+        check->refused = true;
+        return;
+    }
+    if (is_notable(check->total_s / seconds)) {
+        lf_note(check->notes, "%s. With %s the step takes %s (%+.0f%%).", cause, option,
+                lf_format_seconds(seconds).text, 100 * (seconds / check->total_s - 1));
+    }
+    double bytes = may_move_memory ? held_bytes(check->profile, mended) : check->held_bytes;
+    if (is_notable(check->held_bytes / bytes)) {
+        lf_note(check->notes, "%s. With %s a device holds %.2f GiB (%+.0f%%).", cause, option,
+                bytes / LF_GIBIBYTE, 100 * (bytes / check->held_bytes - 1));
+    }
+}
+
+static void note_correction(quirk_check *check, const lf_workload *workload,
+                            lf_correction correction)
+{
+    lf_workload mended = *workload;
+    mended.execution.corrects[correction] = true;
+    g_autofree char *cause =
+        g_strconcat("Like msmodeling, this ", corrected_quirks[correction], NULL);
+    g_autofree char *option = g_strconcat("--correct ", lf_correction_names[correction], NULL);
+    note_change(check, &mended, cause, option,
+                correction == LF_CORRECT_KV_PAGES || correction == LF_CORRECT_EMBEDDINGS ||
+                    correction == LF_CORRECT_DRAFTS);
+}
+
+static void note_settings(quirk_check *check, const lf_workload *workload)
+{
+    const lf_execution *execution = &workload->execution;
+    lf_workload mended = *workload;
+    if (workload->model.experts.routed && workload->layout.ep > 1 &&
+        execution->routing == LF_ROUTING_REFERENCE) {
+        mended.execution.routing = LF_ROUTING_BALANCED;
+        note_change(
+            check, &mended,
+            "Like msmodeling, this gives rank 0's experts every routing remainder, and pads them",
+            "--routing balanced", false);
+    }
+    mended = *workload;
+    mended.execution.causal_attention = true;
+    note_change(
+        check, &mended,
+        "Like msmodeling, this charges attention for all pairs of tokens, later ones included",
+        "--causal-attention", false);
+    if (execution->algorithm == LF_ALGORITHM_LIBRARY && !check->profile->calibration) {
+        mended = *workload;
+        mended.execution.algorithm = LF_ALGORITHM_AUTO;
+        note_change(
+            check, &mended,
+            "Like msmodeling, this times a whole collective on its slowest tier, and in few steps",
+            "--algorithm auto", false);
     }
 }
 
 void lf_note_quirks(const lf_profile *profile, const lf_workload *workload, GPtrArray *notes)
 {
-    quirk_check check = {.profile = profile, .notes = notes};
-    if (!lf_step_seconds(profile, workload, &check.total_s, NULL)) {
-        return;
+    g_autoptr(lf_timer) timer = lf_timer_new(profile, NULL);
+    quirk_check check = {.profile = profile,
+                         .timer = timer,
+                         .total_s = lf_time_pass(timer, workload).total_s,
+                         .held_bytes = held_bytes(profile, workload),
+                         .notes = notes};
+    note_settings(&check, workload);
+    for (lf_correction correction = 0; correction < LF_CORRECTION_COUNT; correction++) {
+        if (!workload->execution.corrects[correction]) {
+            note_correction(&check, workload, correction);
+        }
     }
-    lf_workload mended = *workload;
-    if (workload->model.experts.routed && workload->layout.ep > 1) {
-        mended.execution.routing = LF_ROUTING_BALANCED;
-        note_change(&check, &mended,
-                    "gives rank 0's experts every routing remainder, and pads them", "--routing ",
-                    "balanced");
-    }
-    mended = *workload;
-    mended.execution.causal_attention = true;
-    note_change(&check, &mended, "charges attention for all pairs of tokens, later ones included",
-                "--causal-attention", "");
-    if (workload->execution.algorithm == LF_ALGORITHM_LIBRARY && !profile->calibration) {
-        mended = *workload;
-        mended.execution.algorithm = LF_ALGORITHM_AUTO;
-        note_change(&check, &mended,
-                    "prices a whole collective on its slowest tier, and in few steps",
-                    "--algorithm ", "auto");
-    }
-    for (int i = 0; i < LF_CORRECTION_COUNT; i++) {
-        mended = *workload;
-        mended.execution.corrects[i] = true;
-        note_change(&check, &mended, corrected_quirks[i], "--correct ", lf_correction_names[i]);
+    if (!check.refused && !lf_is_physical(&workload->execution)) {
+        lf_workload physical = *workload;
+        lf_make_physical(&physical.execution);
+        note_change(&check, &physical, "An engine has none of msmodeling's quirks", "--correct all",
+                    false);
     }
 }
 
-static void note_plain_exchange(const lf_profile *profile, const lf_workload *workload,
-                                GPtrArray *notes)
+/* Whether the step runs dispatch or combine kernels, whatever the profile has measured. */
+static bool asks_for_fused_exchange(const lf_workload *workload)
+{
+    g_auto(lf_inventory) inventory = lf_take_inventory(workload, 1);
+    bool fused = false;
+    for (guint i = 0; i < inventory.exchanges->len; i++) {
+        fused |=
+            lf_ops[g_array_index(inventory.exchanges, lf_listed_exchange, i).exchange.op].fused;
+    }
+    return fused;
+}
+
+static void note_unmeasured_exchange(const lf_profile *profile, const lf_workload *workload,
+                                     GPtrArray *notes)
 {
     g_autoptr(lf_timer) timer = lf_timer_new(profile, NULL);
     lf_ranks ranks = lf_expert_parallel_ranks(workload);
@@ -85,13 +154,27 @@ static void note_plain_exchange(const lf_profile *profile, const lf_workload *wo
     }
     bool dispatch = lf_timer_has_curve(timer, LF_OP_DISPATCH, ranks);
     bool combine = lf_timer_has_curve(timer, LF_OP_COMBINE, ranks);
-    if (!dispatch || !combine) {
+    bool falls_back = workload->execution.expert_exchange == LF_EXCHANGE_MEASURED;
+    if ((!dispatch || !combine) && (falls_back || asks_for_fused_exchange(workload))) {
         int tier = lf_grid_tier(&profile->grid, 0, lf_rank_at(ranks, ranks.size - 1));
-        lf_note(notes,
-                "The profile has no timings of %s on %s, so a plain all-to-all stands in for "
-                "vllm-ascend's fused expert kernels.",
+        lf_note(notes, "The profile has no timings of %s on %s, so %s.",
                 dispatch ? "combine" : (combine ? "dispatch" : "dispatch or combine"),
-                profile->tiers[tier].name);
+                profile->tiers[tier].name,
+                falls_back ? "a plain all-to-all stands in for vllm-ascend's fused expert kernels"
+                           : "the fused kernels' time is derived from that of an all-to-all");
+    }
+}
+
+/* Only rank 0's groups are timed, which is right where the others lie on their servers alike. */
+static void note_straddling(const lf_profile *profile, const lf_layout *layout, GPtrArray *notes)
+{
+    int server = lf_grid_ranks_per_node(&profile->grid);
+    if (!profile->grid.flat && layout->devices > server && layout->tp < server &&
+        server % layout->tp != 0) {
+        lf_note(notes,
+                "Some tensor-parallel groups of %d span two servers of %d devices, and are slower "
+                "than the first group, which is the one that was simulated.",
+                layout->tp, server);
     }
 }
 
@@ -99,7 +182,8 @@ void lf_note_limits(const lf_profile *profile, const lf_workload *workload, GPtr
 {
     const lf_model *model = &workload->model;
     const lf_execution *execution = &workload->execution;
-    note_plain_exchange(profile, workload, notes);
+    note_unmeasured_exchange(profile, workload, notes);
+    note_straddling(profile, &workload->layout, notes);
     if (execution->quantize_lm_head && execution->linear_quantization == LF_LINEAR_DISABLED) {
         lf_note(notes, "--quantize-lmhead has no effect, since linear layers are not quantised.");
     } else if (execution->quantize_lm_head && !execution->corrects[LF_CORRECT_LM_HEAD]) {
@@ -118,6 +202,9 @@ void lf_note_limits(const lf_profile *profile, const lf_workload *workload, GPtr
     }
     if (execution->routing_skew > 1 && !model->experts.routed) {
         lf_note(notes, "--routing-skew has no effect: %s has no experts.", model->name);
+    }
+    if (execution->draft == LF_DRAFT_EAGLE3 && execution->mtp_tokens == 0) {
+        lf_note(notes, "--draft eagle3 has no effect without --num-mtp-tokens.");
     }
     double longest = 0;
     for (int i = 0; i < workload->batch.part_count; i++) {

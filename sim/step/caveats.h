@@ -4,10 +4,10 @@
 
 #include "sim/step/workload.h"
 
-/* Notes each quirk of msmodeling's that moves the total by more than 5%, with the total without
- * it. The workload must have been simulated on this profile. */
+/* Notes each quirk of msmodeling's that moves the time or the memory by more than 5%, with the
+ * figure without it. The workload must have been simulated on this profile. */
 void lf_note_quirks(const lf_profile *profile, const lf_workload *workload, GPtrArray *notes);
-/* Notes settings that have no effect, and expert traffic that is priced as a plain all-to-all. */
+/* Notes settings that have no effect, and what the step has to approximate. */
 void lf_note_limits(const lf_profile *profile, const lf_workload *workload, GPtrArray *notes);
 
 #endif

@@ -15,7 +15,7 @@ const char *const lf_correction_names[] = {
 };
 
 /* What msmodeling's layout search keeps free. */
-#define DEFAULT_RESERVED_BYTES (10.0 * (1 << 30))
+#define DEFAULT_RESERVED_BYTES (10 * LF_GIBIBYTE)
 
 lf_execution lf_reference_execution(void)
 {
@@ -32,6 +32,15 @@ void lf_make_physical(lf_execution *execution)
     execution->causal_attention = true;
     execution->routing = LF_ROUTING_RANDOM;
     execution->expert_exchange = LF_EXCHANGE_ENGINE;
+}
+
+bool lf_is_physical(const lf_execution *execution)
+{
+    bool physical = execution->causal_attention && execution->routing != LF_ROUTING_REFERENCE;
+    for (int i = 0; i < LF_CORRECTION_COUNT; i++) {
+        physical &= execution->corrects[i];
+    }
+    return physical;
 }
 
 lf_execution lf_serving_execution(void)

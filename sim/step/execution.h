@@ -73,6 +73,7 @@ typedef enum {
 extern const char *const lf_correction_names[];
 
 enum { LF_MAX_MTP_TOKENS = 16 };
+#define LF_GIBIBYTE ((double)(1 << 30))
 
 typedef struct {
     bool compile;
@@ -100,6 +101,8 @@ typedef struct {
 lf_execution lf_reference_execution(void);
 /* The physical preset is what an engine really does: it leaves out all the quirks. */
 void lf_make_physical(lf_execution *execution);
+/* Whether no quirk is left, whichever routing and expert exchange were chosen instead. */
+bool lf_is_physical(const lf_execution *execution);
 /* For predictions of a service: the physical preset, compiled. */
 lf_execution lf_serving_execution(void);
 /* Refuses settings that are out of range or that clash. */

@@ -125,7 +125,9 @@ char *lf_workload_describe_settings(const lf_workload *workload)
                          : lf_linear_quantization_names[execution->linear_quantization]);
     g_string_append(text, execution->quantize_attention ? ", INT8 attention" : "");
     g_string_append(text, execution->compile ? ", compiled" : ", eager");
-    g_string_append(text, execution->causal_attention ? ", causal attention" : "");
+    bool physical = lf_is_physical(execution);
+    g_string_append(text, physical ? ", physical preset"
+                                   : (execution->causal_attention ? ", causal attention" : ""));
     if (workload->model.experts.routed) {
         g_string_append_printf(text, ", %s routing", lf_routing_names[execution->routing]);
     }

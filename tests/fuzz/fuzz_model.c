@@ -30,4 +30,8 @@ void fuzz(const fuzz_input *input)
     lf_workload spread = lf_default_workload(&model, profile);
     simulate(profile, &alone);
     simulate(profile, &spread);
+    alone.execution.mtp_tokens = spread.execution.mtp_tokens = 2;
+    spread.execution.draft = lf_model_drafts(&model) ? LF_DRAFT_MTP : LF_DRAFT_EAGLE3;
+    simulate(profile, &alone);
+    simulate(profile, &spread);
 }

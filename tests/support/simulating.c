@@ -24,6 +24,35 @@ lf_workload workload_on(const char *model, lf_layout layout)
     return workload;
 }
 
+lf_workload physical_workload(const char *model, lf_layout layout, lf_batch batch)
+{
+    lf_workload workload = workload_on(model, layout);
+    workload.batch = batch;
+    workload.execution = lf_serving_execution();
+    return workload;
+}
+
+lf_step *simulate_step(const lf_profile *profile, const lf_workload *workload)
+{
+    GError *error = NULL;
+    lf_step *step = lf_simulate(profile, workload, &error);
+    assert_no_error(error);
+    return step;
+}
+
+double step_total_s(const lf_profile *profile, const lf_workload *workload)
+{
+    g_autoptr(lf_step) step = simulate_step(profile, workload);
+    return step->total_s.value;
+}
+
+lf_operator_time operator_time(const lf_profile *profile, const lf_workload *workload,
+                               const char *name)
+{
+    g_autoptr(lf_step) step = simulate_step(profile, workload);
+    return lf_step_operator(step, name);
+}
+
 lf_question question_on(const char *model, int devices)
 {
     lf_question question = {

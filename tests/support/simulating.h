@@ -3,12 +3,19 @@
 #define LINKFIT_TESTS_SUPPORT_SIMULATING_H
 
 #include "sim/plan/question.h"
+#include "sim/step/step.h"
 
 #define SUPER_POD "ATLAS_800_A3_560T_128G_DIE"
 #define DEEPSEEK "deepseek-ai/DeepSeek-V3"
 
 lf_profile *built_in_profile(const char *name);
 lf_workload workload_on(const char *model, lf_layout layout);
+/* Compiled, under the physical preset. */
+lf_workload physical_workload(const char *model, lf_layout layout, lf_batch batch);
+lf_step *simulate_step(const lf_profile *profile, const lf_workload *workload);
+double step_total_s(const lf_profile *profile, const lf_workload *workload);
+lf_operator_time operator_time(const lf_profile *profile, const lf_workload *workload,
+                               const char *name);
 /* As `plan` asks it: 2048 tokens in and 1024 out, compiled, evenly routed, with no limits or MTP.
  */
 lf_question question_on(const char *model, int devices);

@@ -42,6 +42,71 @@ refuses() {
     matches_table "$SHARED/reference/e2e.csv" "$SHARED/reference/models"
 }
 
+@test "the newer families are near msmodeling, where that is right" {
+    need_shared
+    local cases=0 id model flags total weights cache compare got words
+    while IFS=, read -r id model flags total _ weights cache compare; do
+        echo "$id"
+        read -ra words <<<"${flags/--compile-allow-graph-break/}"
+        read -ra got < <("$LINKFIT" simulate "$SHARED/reference/models/$model" "${words[@]}" --json |
+            jq -r '[.total_s, .weight_bytes, .kv_cache_bytes] | @tsv')
+        ((${#got[@]} == 3))
+        [[ $compare != all* ]] || near "${got[0]}" "$total" 0.03
+        [[ $compare == nothing* ]] || near "${got[1]}" "$weights" 0.005
+        [[ $compare == nothing* ]] || near "${got[2]}" "$cache" 0
+        cases=$((cases + 1))
+    done < <(tail -n +2 "$SHARED/reference/families.csv")
+    ((cases >= 30))
+}
+
+@test "Kimi-K2 is DeepSeek-V3 under another name, without multi-token prediction" {
+    config=$ROOT/tests/data/models/kimi_k2/config.json
+    batch=(--num-queries 8 --query-length 256)
+    jq '.model_type = "deepseek_v3"' "$config" >renamed.json
+    near "$("$LINKFIT" simulate "$config" "${batch[@]}" --json | jq .total_s)" \
+        "$("$LINKFIT" simulate renamed.json "${batch[@]}" --json | jq .total_s)" 0
+    refuses "--draft eagle3" "$config" "${batch[@]}" --num-mtp-tokens 1
+    run -0 "$LINKFIT" simulate "$config" "${batch[@]}" --num-mtp-tokens 1 --draft eagle3
+    [[ $output == *"EAGLE3 1"* ]]
+}
+
+@test "latent attention without a query rank has one plain query projection" {
+    config=$ROOT/tests/data/models/plain_queries/config.json
+    jq '.q_lora_rank = 512' "$config" >ranked.json
+    for preset in lookups all; do
+        for model in "$config" ranked.json; do
+            "$LINKFIT" simulate "$model" --num-queries 8 --query-length 256 --correct $preset --json
+        done >steps.json
+        # 12 layers have 2048 x 3072 weights in place of 512 x (2048 + 3072) and a norm's gain.
+        jq -se '.[0].weight_bytes - .[1].weight_bytes == 12 * (2048 * 3072 - 512 * 5120 - 1024)' steps.json
+    done
+}
+
+@test "--correct all selects the physical preset, which other flags then change" {
+    run -0 "$LINKFIT" simulate "${EXPERTS[@]}" --correct all
+    [[ $output == *"physical preset, random routing"*dispatch* && $output != *"msmodeling, this gives"* ]]
+    "$LINKFIT" simulate "${EXPERTS[@]}" --correct all --routing balanced --expert-exchange all-to-all \
+        --json | jq -e '.physical and any(.ops[]; .name == "all_to_all") and all(.ops[]; .name != "dispatch")'
+    refuses "rate for fp8" "${DENSE[@]}" --quantize-linear-action FP8 --correct all
+    run -0 "$LINKFIT" simulate "${DENSE[@]}" --quantize-linear-action FP8
+    [[ $output == *"With --correct fp8 the step is refused"* ]]
+}
+
+@test "recurrent state is shown apart from the KV cache" {
+    run -0 "$LINKFIT" simulate qwen3.5-27b --num-queries 64 --query-length 1 --decode
+    [[ $output == *"0.01 of KV cache, 9.18 of recurrent state"* ]]
+}
+
+@test "groups that span two servers are noted" {
+    run -0 "$LINKFIT" simulate llama-3.2-3b --num-queries 8 --query-length 1 --num-devices 24 --tp-size 8
+    [[ $output != *"span two servers"* ]]
+    run -0 "$LINKFIT" simulate glm-4.7 --num-queries 8 --query-length 1 --num-devices 24 --tp-size 24
+    [[ $output != *"span two servers"* ]]
+    jq '.num_attention_heads = 24 | .num_key_value_heads = 6' "$ROOT/tests/data/models/llama/config.json" >six.json
+    run -0 "$LINKFIT" simulate six.json --num-queries 8 --query-length 1 --num-devices 24 --tp-size 6
+    [[ $output == *"groups of 6 span two servers"* ]]
+}
+
 @test "the two cases that define the RoCE profile give msmodeling's totals" {
     run -0 "$LINKFIT" simulate "${DENSE[@]}"
     [[ $output == *"2.015345 s"* ]]

@@ -1,4 +1,5 @@
-#include "sim/models/model.h"
+#include "sim/models/releases.h"
+#include "tests/support/simulating.h"
 #include "tests/support/testing.h"
 
 #define SIZES                                                                                      \
@@ -32,6 +33,10 @@ static void assert_same_shapes(const lf_model *a, const lf_model *b)
         {a->experts.routed, b->experts.routed},
         {a->experts.per_token, b->experts.per_token},
         {a->experts.width, b->experts.width},
+        {a->qk_norm, b->qk_norm},
+        {a->gates_attention, b->gates_attention},
+        {a->tied_embeddings, b->tied_embeddings},
+        {a->experts.gates_shared, b->experts.gates_shared},
         {a->group_count, b->group_count},
         {a->draft.layers, b->draft.layers},
         {a->experts.normalised, b->experts.normalised},
@@ -42,6 +47,10 @@ static void assert_same_shapes(const lf_model *a, const lf_model *b)
         assert_ptr_equal(a->groups[i].feed_forward, b->groups[i].feed_forward);
     }
     assert_memory_equal(&a->latent, &b->latent, sizeof a->latent);
+    assert_memory_equal(&a->indexer, &b->indexer, sizeof a->indexer);
+    assert_memory_equal(&a->linear, &b->linear, sizeof a->linear);
+    assert_ptr_equal(a->redraft_mixer, b->redraft_mixer);
+    assert_near(a->experts.shared_width, b->experts.shared_width, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
         assert_int_equal(sizes[i][0], sizes[i][1]);
     }
@@ -60,6 +69,17 @@ TEST(known_models_match_their_published_configs)
         {"Qwen/Qwen3-235B-A22B", "qwen3_moe_235b_a22b"},
         {"deepseek-ai/DeepSeek-V3", "deepseek_v3"},
         {"deepseek-ai/DeepSeek-V3.1", "deepseek_v31"},
+        {"DeepSeek-V3.2", "deepseek_v32"},
+        {"Kimi-K2-Instruct", "kimi_k2"},
+        {"GLM-4.5-Air", "glm45_air"},
+        {"GLM-4.7", "glm47"},
+        {"GLM-5", "glm5"},
+        {"GLM-5.2", "glm52"},
+        {"MiniMax-M2", "minimax_m2"},
+        {"Qwen3-Next-80B-A3B-Instruct", "qwen3_next_80b_a3b"},
+        {"Qwen3.5-27B", "qwen35_27b"},
+        {"Qwen3.5-35B-A3B", "qwen35_35b_a3b"},
+        {"Qwen3.5-397B-A17B", "qwen35_397b_a17b"},
     };
     const char *models = shared_path("reference/models");
     for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
@@ -69,6 +89,68 @@ TEST(known_models_match_their_published_configs)
         assert_same_shapes(&known, &read);
         assert_string_equal(read.name, pairs[i][1]);
     }
+}
+
+static double billions_of_parameters(const char *name)
+{
+    lf_workload workload =
+        physical_workload(name, (lf_layout){1, 1, 1, 1}, lf_decode_batch(1, 1, 0));
+    workload.execution.linear_quantization = LF_LINEAR_DISABLED;
+    workload.model.positions = 0; /* the rotary tables are no parameters */
+    g_autofree double *bytes = lf_stage_weights(&workload);
+    return *bytes / 2e9;
+}
+
+TEST(every_release_has_the_parameters_that_its_name_says)
+{
+    g_autoptr(json_t) releases = lf_known_releases();
+    g_autoptr(GRegex) size = g_regex_new("-([0-9.]+)B", 0, 0, NULL);
+    const char *name = NULL;
+    const json_t *config = NULL;
+    int sized = 0;
+    json_object_foreach (releases, name, config) {
+        g_autoptr(GMatchInfo) match = NULL;
+        double billions = billions_of_parameters(name);
+        if (g_regex_match(size, name, 0, &match)) {
+            g_autofree char *stated = g_match_info_fetch(match, 1);
+            /* Names round freely: Llama-3.2-1B has 1.24 billion, and Qwen2.5-7B 7.6. */
+            assert_near(billions, g_ascii_strtod(stated, NULL), billions < 2 ? 0.25 : 0.09);
+            sized++;
+        }
+    }
+    assert_true(sized > 60);
+}
+
+TEST(parameters_are_counted_as_their_publishers_count_them)
+{
+    static const struct {
+        const char *name;
+        double billions;
+    } cases[] = {
+        {"Qwen2.5-0.5B-Instruct", 0.494},
+        {"Qwen2.5-32B", 32.76},
+        {"Llama-3.1-8B", 8.03},
+        {"Llama-3.2-1B", 1.236},
+        {"DeepSeek-V3", 671},
+        {"Kimi-K2-Instruct", 1026},
+        {"MiniMax-M2", 229},
+        {"GLM-5", 744},
+        {"GLM-4.5", 355},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        assert_near(billions_of_parameters(cases[i].name), cases[i].billions, 0.01);
+    }
+}
+
+TEST(a_model_drafts_where_its_config_has_the_layers)
+{
+    assert_int_equal(open_model("GLM-4.7").draft.layers, 1);
+    assert_int_equal(open_model("Qwen3.5-27B").draft.layers, 1);
+    assert_int_equal(open_model("MiniMax-M2").draft.layers, 3);
+    assert_int_equal(open_model("Kimi-K2-Instruct").draft.layers, 0);
+    assert_int_equal(open_model("Qwen3-32B").draft.layers, 0);
+    const char *path = scratch_file("a.json", LLAMA ", \"num_nextn_predict_layers\": 2}");
+    assert_int_equal(open_model(path).draft.layers, 2);
 }
 
 TEST(a_name_may_drop_its_publisher_and_its_capitals)
@@ -121,6 +203,15 @@ TEST(what_is_not_modelled_is_refused_by_name_and_line)
         {"{\"model_type\": \"qwen3_moe\", \"num_experts\": 16, \"mlp_only_layers\": [3]," EXPERTS
          "," SIZES "}",
          "mlp_only_layers"},
+        {LLAMA ", \"sliding_window\": 1024}", "sliding_window: sliding-window"},
+        {LLAMA ", \"layer_types\": [\"full_attention\", \"sliding_attention\"]}",
+         "layer_types.1: sliding_attention is not modelled for llama"},
+        {LLAMA ", \"attn_type_list\": [1, 0]}", "attn_type_list.1: lightning"},
+        {LLAMA ", \"index_topk\": 2048}", "index_topk: sparse attention is not modelled for llama"},
+        {LLAMA ", \"num_local_experts\": 8}", "num_local_experts: a mixture of experts"},
+        {LLAMA ", \"attn_output_gate\": true}", "attn_output_gate: a gate"},
+        {LLAMA ", \"compress_ratios\": [4]}", "compress_ratios: a compressed KV cache"},
+        {LLAMA ", \"rotary_dim\": 256}", "rotary_dim: exceeds head_dim"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         GError *error = NULL;
@@ -134,6 +225,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_models_match_their_published_configs),
+        cmocka_unit_test(every_release_has_the_parameters_that_its_name_says),
+        cmocka_unit_test(parameters_are_counted_as_their_publishers_count_them),
+        cmocka_unit_test(a_model_drafts_where_its_config_has_the_layers),
         cmocka_unit_test(a_name_may_drop_its_publisher_and_its_capitals),
         cmocka_unit_test(absent_keys_mean_what_transformers_takes_them_for),
         cmocka_unit_test(what_is_not_modelled_is_refused_by_name_and_line),

@@ -7,27 +7,6 @@
 
 #include <math.h>
 
-static lf_step *simulate(const lf_profile *profile, const lf_workload *workload)
-{
-    GError *error = NULL;
-    lf_step *step = lf_simulate(profile, workload, &error);
-    assert_no_error(error);
-    return step;
-}
-
-static double total_s(const lf_profile *profile, const lf_workload *workload)
-{
-    g_autoptr(lf_step) step = simulate(profile, workload);
-    return step->total_s.value;
-}
-
-static lf_operator_time operator_time(const lf_profile *profile, const lf_workload *workload,
-                                      const char *name)
-{
-    g_autoptr(lf_step) step = simulate(profile, workload);
-    return lf_step_operator(step, name);
-}
-
 /* The case with which msmodeling introduces its RoCE profile. */
 static lf_workload deepseek_case(void)
 {
@@ -49,7 +28,7 @@ TEST(the_parts_add_up_to_the_total)
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
     profile->step_overhead_s.estimate.value = 1e-3;
     lf_workload workload = deepseek_case();
-    g_autoptr(lf_step) step = simulate(profile, &workload);
+    g_autoptr(lf_step) step = simulate_step(profile, &workload);
 
     double sum_s = 0;
     for (guint i = 0; i < step->operators->len; i++) {
@@ -153,13 +132,13 @@ TEST(balanced_routing_has_no_padding_cliff)
     lf_workload workload = workload_on("Qwen/Qwen3-30B-A3B", (lf_layout){4, 4, 1, 1});
     workload.execution.compile = true;
     workload.batch.parts[0].new_tokens = 1000;
-    assert_near(total_s(profile, &workload), 0.246703030606, 1e-10);
+    assert_near(step_total_s(profile, &workload), 0.246703030606, 1e-10);
 
     workload.execution.routing = LF_ROUTING_BALANCED;
     double previous_s = 0;
     for (int tokens = 1; tokens <= 1024; tokens++) {
         workload.batch = lf_prefill_batch(1, tokens, 0);
-        double seconds = total_s(profile, &workload);
+        double seconds = step_total_s(profile, &workload);
         assert_true(seconds > previous_s);
         previous_s = seconds;
     }
@@ -228,6 +207,11 @@ TEST(only_quirks_above_five_percent_are_noted)
     lf_note_quirks(profile, &workload, notes);
     assert_int_equal(notes->len, 0);
 
+    workload.batch = lf_decode_batch(1024, 1, 8);
+    lf_note_quirks(profile, &workload, notes);
+    assert_contains(notes->pdata[0], "--correct kv-pages a device holds 63.98 GiB");
+    g_ptr_array_set_size(notes, 0);
+
     workload = deepseek_case();
     lf_note_quirks(profile, &workload, notes);
     assert_true(notes->len > 0);
@@ -241,11 +225,11 @@ TEST(the_interval_comes_from_whole_launches)
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
     lf_workload workload = dense_prefill(16);
     double rest_s =
-        total_s(profile, &workload) - operator_time(profile, &workload, "all_reduce").seconds;
+        step_total_s(profile, &workload) - operator_time(profile, &workload, "all_reduce").seconds;
     plant_flat_curve(profile, LF_OP_ALL_REDUCE, "0-15", 1e-3, factors, 3);
     /* The one all-gather is of no account beside 128 all-reduces. */
     plant_flat_curve(profile, LF_OP_ALL_GATHER, "0-15", 1e-5, factors, 3);
-    g_autoptr(lf_step) step = simulate(profile, &workload);
+    g_autoptr(lf_step) step = simulate_step(profile, &workload);
 
     assert_near(step->total_s.value, rest_s + 0.128, 1e-3);
     assert_int_equal(step->totals_by_launch_s->len, 3);
@@ -261,7 +245,7 @@ TEST(with_one_launch_the_interval_is_the_curves_own)
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
     lf_workload workload = dense_prefill(16);
     plant_flat_curve(profile, LF_OP_ALL_REDUCE, "0-15", 1e-3, (double[]){1}, 1);
-    g_autoptr(lf_step) step = simulate(profile, &workload);
+    g_autoptr(lf_step) step = simulate_step(profile, &workload);
     assert_near(step->total_s.high - step->total_s.value, 0.128, 1e-3);
     assert_near(step->total_s.value - step->total_s.low, 0.064, 1e-3);
 }
@@ -271,7 +255,7 @@ TEST(measured_compute_shrinks_the_nominal_share_and_widens_the_interval)
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
     lf_workload workload = dense_prefill(1);
     profile->compute_efficiency = (lf_parameter){{0.7, 0.6, 0.8}, 0.7, LF_SOURCE_MEASURED};
-    g_autoptr(lf_step) step = simulate(profile, &workload);
+    g_autoptr(lf_step) step = simulate_step(profile, &workload);
     double measured_s = (1 - step->nominal_share) * step->total_s.value;
     assert_true(step->nominal_share > 0.05 && step->nominal_share < 0.2);
     assert_near(step->total_s.high - step->total_s.value, measured_s * (0.7 / 0.6 - 1), 0.01);
@@ -311,7 +295,7 @@ TEST(a_slow_link_holds_back_the_groups_for_which_it_is_the_slowest)
 {
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
     lf_workload workload = dense_prefill(16);
-    g_autoptr(lf_step) step = simulate(profile, &workload);
+    g_autoptr(lf_step) step = simulate_step(profile, &workload);
     double wire_s = step->comm_s - 129 * profile->comm_op_cost_s.estimate.value;
 
     assert_near(slowed_s(profile, &workload, 0, 2), step->total_s.value, 1e-12);
@@ -325,7 +309,11 @@ TEST(the_default_workload_covers_what_was_measured)
 {
     g_autoptr(lf_profile) profile = built_in_profile(SUPER_POD);
     lf_model model = dense_prefill(1).model;
-    assert_int_equal(lf_default_workload(&model, profile).layout.tp, 8);
+    lf_model experts = deepseek_case().model;
+    lf_layout dense_layout = lf_default_workload(&model, profile).layout;
+    lf_layout expert_layout = lf_default_workload(&experts, profile).layout;
+    assert_true(lf_layout_equal(&dense_layout, &(lf_layout){8, 8, 1, 1}));
+    assert_true(lf_layout_equal(&expert_layout, &(lf_layout){32, 8, 1, 32}));
     plant_flat_curve(profile, LF_OP_ALL_REDUCE, "0-5", 1e-3, (double[]){1}, 1);
     assert_int_equal(lf_default_workload(&model, profile).layout.tp, 4);
 }
