@@ -2,7 +2,7 @@
 
 #include "fit/curves/points.h"
 #include "fit/held_out.h"
-#include "fit/kernels/compute.h"
+#include "fit/kernels/kernels.h"
 #include "fit/review.h"
 #include "fit/tiers/contention.h"
 #include "fit/tiers/three_numbers.h"
@@ -140,7 +140,8 @@ static bool relabel(lf_profile *profile, const lf_fit_settings *settings, GError
     return true;
 }
 
-static bool calibrate(lf_profile *profile, lf_run *run, GError **error)
+static bool calibrate(lf_profile *profile, lf_run *run, const lf_profile *kernels_from,
+                      GError **error)
 {
     if (!lf_match_hardware(profile, run->facts, error) ||
         !lf_run_place(run, &profile->grid, error)) {
@@ -161,7 +162,8 @@ static bool calibrate(lf_profile *profile, lf_run *run, GError **error)
     lf_fit_three_numbers(profile, launches);
     lf_review_fit(profile);
     lf_fit_contention(run, profile, profile->calibration->advice);
-    return lf_fit_compute(run, profile, error);
+    return (!kernels_from || lf_borrow_kernel_formula(profile, kernels_from, error)) &&
+           lf_fit_kernels(run, profile, error);
 }
 
 lf_profile *lf_fit(lf_run *run, const lf_profile *base, const lf_fit_settings *settings,
@@ -171,7 +173,8 @@ lf_profile *lf_fit(lf_run *run, const lf_profile *base, const lf_fit_settings *s
     settings = settings ? settings : &defaults;
     g_autoptr(lf_profile) nominal = lf_profile_nominal(base);
     g_autoptr(lf_profile) profile = lf_profile_copy(nominal);
-    if (!relabel(profile, settings, error) || !calibrate(profile, run, error) ||
+    if (!relabel(profile, settings, error) ||
+        !calibrate(profile, run, settings->kernels_from, error) ||
         (!settings->allow_fast && !lf_check_speeds(profile, error))) {
         return NULL;
     }

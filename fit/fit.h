@@ -10,6 +10,7 @@ typedef struct {
     bool allow_fast;         /* accept point-to-point data above twice its tier's nominal rate */
     const char *name;        /* NULL keeps the base's */
     const char *description; /* NULL keeps the base's */
+    const lf_profile *kernels_from; /* its kernel formula is the start of the fit; may be NULL */
 } lf_fit_settings;
 
 /* Places `run` on the grid of `base` and numbers its launches. Only the nominal values of `base`

@@ -13,13 +13,38 @@
 #define TIME .most = LF_MAX_SECONDS, .format = lf_format_seconds
 #define FACTOR .fallback = 1, .least = LEAST_FACTOR, .most = MOST_FACTOR, .format = lf_format_ratio
 #define RATIO .fallback = 1, .least = 1, .most = MOST_FACTOR, .format = lf_format_ratio
+#define AMOUNT .most = MOST_FACTOR, .format = lf_format_ratio
+#define SIZE .most = MOST_BYTES_PS, .format = lf_format_bytes
+#define TERM(term, name)                                                                           \
+    .key = (name), .offset = offsetof(lf_profile, kernel_formula[LF_TERM_##term]),                 \
+    .section = LF_KERNEL_FORMULA_SECTION
 
 const lf_parameter_field lf_device_parameters[] = {
-    {DEVICE(comm_op_cost_s), .label = "static cost", TIME, .static_cost = true},
+    {DEVICE(comm_op_cost_s), .label = "static cost", TIME, .section = LF_STATIC_COST_SECTION},
     {DEVICE(compute_efficiency), .label = "compute efficiency", FACTOR},
     {DEVICE(memory_efficiency), .label = "memory efficiency", FACTOR},
-    {DEVICE(mma_op_cost_s), .label = "matrix launch cost", TIME, .static_cost = true},
-    {DEVICE(gp_op_cost_s), .label = "vector launch cost", TIME, .static_cost = true},
+    {DEVICE(mma_op_cost_s), .label = "matrix launch cost", TIME, .section = LF_STATIC_COST_SECTION},
+    {DEVICE(gp_op_cost_s), .label = "vector launch cost", TIME, .section = LF_STATIC_COST_SECTION},
+    {TERM(SERIAL_SHARE, "serial_share"), .label = "share not overlapped", AMOUNT},
+    {TERM(CACHE_GAIN, "cache_gain"), .label = "gain of cached reads", AMOUNT},
+    {TERM(CACHED_WEIGHTS, "cached_weight_bytes"), .label = "weights that stay cached", SIZE},
+    {TERM(CACHED_KV, "cached_kv_bytes"), .label = "KV that stays cached", SIZE},
+    {TERM(WEIGHT_SPEED, "weight_read_speed"), .label = "relative weight read speed", FACTOR},
+    {TERM(LONG_ROWS, "long_row_penalty"), .label = "penalty of long 16-bit rows", AMOUNT},
+    {TERM(DEPTH_COST, "depth_cost_s"), .label = "product cost per unit of k", TIME},
+    {TERM(INT8_COST, "int8_cost_s"), .label = "added cost of an int8 product", TIME},
+    {TERM(DEQUANTISING, "dequantise_ops"), .label = "operations to dequantise", AMOUNT},
+    {TERM(SPREAD_COST, "spread_cost_s"), .label = "cost of using all vector cores", TIME},
+    {TERM(ROW_COST, "row_cost_s"), .label = "vector cost per row", TIME},
+    {TERM(ATTENTION_COST, "attention_cost_s"), .label = "added cost of attention", TIME},
+    {TERM(KV_SPEED, "kv_read_speed"), .label = "relative KV read speed", FACTOR},
+    {TERM(SOFTMAX, "softmax_factor"), .label = "softmax cost factor", FACTOR},
+    {TERM(QUERY_COST, "query_cost_s"), .label = "attention cost per query", TIME},
+    {TERM(SEQUENCE_COST, "sequence_cost_s"), .label = "attention cost per KV head", TIME},
+    {TERM(GROUPED_COST, "grouped_cost_s"), .label = "added cost of a grouped product", TIME},
+    {TERM(REREADING, "reread_share"), .label = "share of experts read again", AMOUNT},
+    {TERM(DISPATCH_COST, "dispatch_cost_s"), .label = "added cost of dispatch", TIME},
+    {TERM(COMBINE_COST, "combine_cost_s"), .label = "added cost of combine", TIME},
     {DEVICE(step_overhead_s), .label = "step overhead", TIME},
     {DEVICE(request_overhead_s), .label = "overhead per request", TIME},
     {DEVICE(request_latency_s), .label = "front-end latency", TIME},
@@ -38,6 +63,24 @@ const lf_parameter_field lf_tier_parameters[] = {
     {TIER(cross_rail_oversubscription), .label = "cross-rail oversubscription", RATIO},
     {0},
 };
+
+const lf_parameter_field *lf_term_field(lf_term term)
+{
+    static const size_t roofline_offsets[LF_TERM_COUNT] = {
+        [LF_TERM_COMPUTE_EFFICIENCY] = offsetof(lf_profile, compute_efficiency),
+        [LF_TERM_MEMORY_EFFICIENCY] = offsetof(lf_profile, memory_efficiency),
+        [LF_TERM_MATRIX_COST] = offsetof(lf_profile, mma_op_cost_s),
+        [LF_TERM_VECTOR_COST] = offsetof(lf_profile, gp_op_cost_s),
+    };
+    size_t offset = roofline_offsets[term]
+                        ? roofline_offsets[term]
+                        : offsetof(lf_profile, kernel_formula) + term * sizeof(lf_parameter);
+    const lf_parameter_field *field = lf_device_parameters;
+    while (field->offset != offset) {
+        field++;
+    }
+    return field;
+}
 
 double lf_stated_value(const lf_parameter *parameter)
 {

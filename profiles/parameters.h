@@ -4,6 +4,9 @@
 
 #include "profiles/profile.h"
 
+#define LF_STATIC_COST_SECTION "static_cost"
+#define LF_KERNEL_FORMULA_SECTION "kernel_formula"
+
 typedef struct {
     const char *key; /* in JSON; NULL ends a table */
     const char *label;
@@ -12,7 +15,7 @@ typedef struct {
     double least;
     double most;
     lf_label (*format)(double value);
-    bool static_cost; /* stands under "static_cost" */
+    const char *section; /* the JSON object that holds it; NULL for its owner's own */
 } lf_parameter_field;
 
 extern const lf_parameter_field lf_device_parameters[]; /* in an lf_profile */
@@ -27,6 +30,9 @@ static inline lf_parameter lf_parameter_of(const void *owner, const lf_parameter
 {
     return *(const lf_parameter *)((const char *)owner + field->offset);
 }
+
+/* The row of lf_device_parameters for a term of the kernel formula. */
+const lf_parameter_field *lf_term_field(lf_term term);
 
 /* NaN where it is unknown, even for a static cost that counts as 0 beside latencies that hold it.
  */

@@ -1,6 +1,7 @@
 #include "profiles/profile.h"
 
 #include "profiles/calibration.h"
+#include "profiles/kernel_fit.h"
 #include "profiles/parameters.h"
 
 #include <math.h>
@@ -61,6 +62,7 @@ lf_profile *lf_profile_copy(const lf_profile *profile)
     copy->assumed = g_strdup(profile->assumed);
     copy->measured_on = g_strdup(profile->measured_on);
     copy->calibration = profile->calibration ? lf_calibration_copy(profile->calibration) : NULL;
+    copy->kernels = profile->kernels ? g_atomic_rc_box_acquire(profile->kernels) : NULL;
     return copy;
 }
 
@@ -79,6 +81,7 @@ lf_profile *lf_profile_nominal(const lf_profile *profile)
 {
     lf_profile bare = *profile;
     bare.calibration = NULL;
+    bare.kernels = NULL;
     bare.measured_on = NULL;
     bare.stand_in = false;
     reset_parameters(&bare, lf_device_parameters);
@@ -95,6 +98,7 @@ void lf_profile_free(lf_profile *profile)
         g_free(profile->assumed);
         g_free(profile->measured_on);
         g_clear_pointer(&profile->calibration, lf_calibration_free);
+        g_clear_pointer(&profile->kernels, lf_kernel_fit_unref);
         g_free(profile);
     }
 }
@@ -167,6 +171,9 @@ char *lf_profile_origin(const lf_profile *profile)
             g_string_append_printf(text, "%s%s", lead, profile->tiers[t].name);
             lead = ", ";
         }
+    }
+    if (profile->kernels && profile->kernels->formula_from) {
+        g_string_append_printf(text, "; kernel formula from %s", profile->kernels->formula_from);
     }
     g_string_append(text, assumed ? "; a what-if, with assumed figures" : "");
     return g_string_free(text, false);

@@ -4,6 +4,7 @@
 
 #include "core/estimate.h"
 #include "core/json.h"
+#include "profiles/kernel_terms.h"
 #include "runs/grid.h"
 
 #define LF_DEFAULT_PROFILE "ATLAS_800_A3_560T_128G_DIE_ROCE"
@@ -67,6 +68,7 @@ typedef enum {
 extern const char *const lf_dtype_names[];
 
 typedef struct lf_calibration lf_calibration;
+typedef struct lf_kernel_fit lf_kernel_fit;
 
 typedef struct {
     char name[LF_MAX_NAME_BYTES];
@@ -84,6 +86,8 @@ typedef struct {
     lf_parameter memory_efficiency;
     lf_parameter mma_op_cost_s;
     lf_parameter gp_op_cost_s;
+    lf_parameter kernel_formula[LF_ADDED_TERM_COUNT]; /* by lf_term */
+    lf_kernel_fit *kernels;                           /* NULL where no kernel was timed */
     lf_parameter comm_op_cost_s;
 
     /* The costs of an inference engine, none by default. sim/serving/costs.h says how they act. */

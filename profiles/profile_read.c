@@ -2,6 +2,7 @@
 
 #include "core/fields.h"
 #include "profiles/calibration_read.h"
+#include "profiles/kernel_fit.h"
 #include "profiles/parameters.h"
 
 #include <float.h>
@@ -68,7 +69,7 @@ static void read_parameters(lf_field object, void *owner, const lf_parameter_fie
     bool of_device = rules == lf_device_parameters;
     lf_field details = lf_member(object, "figures");
     for (const lf_parameter_field *rule = rules; rule->key; rule++) {
-        lf_field home = rule->static_cost ? lf_member(object, "static_cost") : object;
+        lf_field home = rule->section ? lf_member(object, rule->section) : object;
         lf_field field = lf_member(home, rule->key);
         bool is_static_cost = of_device && rule->offset == offsetof(lf_profile, comm_op_cost_s);
         lf_parameter *parameter = lf_parameter_in(owner, rule);
@@ -152,7 +153,9 @@ static void read_device(lf_field root, lf_profile *profile)
         lf_field_number(lf_member(root, "memory_bandwidth_bytes_ps"), 0, MOST_RATE,
                         profile->memory_bandwidth_bytes_ps);
     read_parameters(root, profile, lf_device_parameters);
-    lf_field_refuse_other_keys(lf_member(root, "static_cost"));
+    lf_field_refuse_other_keys(lf_member(root, LF_STATIC_COST_SECTION));
+    lf_field_refuse_other_keys(lf_member(root, LF_KERNEL_FORMULA_SECTION));
+    profile->kernels = lf_kernel_fit_read(lf_member(root, "kernels"));
 }
 
 static void read_identity(lf_field root, lf_profile *profile)

@@ -1,10 +1,18 @@
-#include "core/file.h"
 #include "profiles/profile.h"
 
+#include "core/file.h"
 #include "profiles/calibration.h"
+#include "profiles/kernel_fit.h"
 #include "profiles/parameters.h"
 
 #include <math.h>
+
+/* Most profiles have no kernel formula, and are easier to read without its twenty defaults. */
+static bool is_idle_term(const lf_parameter_field *field, const lf_parameter *parameter)
+{
+    return g_strcmp0(field->section, LF_KERNEL_FORMULA_SECTION) == 0 &&
+           parameter->source == LF_SOURCE_NOMINAL && parameter->estimate.value == field->fallback;
+}
 
 /* Values stand under msmodeling's names. Where they came from stands apart, under "figures". */
 static void add_parameters(json_t *json, const void *owner, const lf_parameter_field *field)
@@ -12,8 +20,14 @@ static void add_parameters(json_t *json, const void *owner, const lf_parameter_f
     json_t *details = json_object();
     for (; field->key; field++) {
         lf_parameter parameter = lf_parameter_of(owner, field);
+        if (is_idle_term(field, &parameter)) {
+            continue;
+        }
         parameter.estimate.value = lf_stated_value(&parameter);
-        json_t *home = field->static_cost ? json_object_get(json, "static_cost") : json;
+        if (field->section && !json_object_get(json, field->section)) {
+            json_object_set_new(json, field->section, json_object());
+        }
+        json_t *home = field->section ? json_object_get(json, field->section) : json;
         json_object_set_new(home, field->key, lf_json_number(parameter.estimate.value));
         if (parameter.source != LF_SOURCE_NOMINAL &&
             !(isnan(parameter.estimate.value) && isnan(parameter.nominal))) {
@@ -81,10 +95,12 @@ json_t *lf_profile_to_json(const lf_profile *profile)
                         json_integer((json_int_t)profile->memory_size_bytes));
     json_object_set_new(json, "memory_bandwidth_bytes_ps",
                         lf_json_number(profile->memory_bandwidth_bytes_ps));
-    json_object_set_new(json, "static_cost", json_object());
     add_parameters(json, profile, lf_device_parameters);
     if (profile->calibration) {
         json_object_set_new(json, "calibration", lf_calibration_to_json(profile->calibration));
+    }
+    if (profile->kernels) {
+        json_object_set_new(json, "kernels", lf_kernel_fit_to_json(profile->kernels));
     }
     return json;
 }

@@ -26,6 +26,7 @@ const char *const lf_dim_names[LF_DIM_COUNT + 1] = {
     [LF_DIM_RANKS] = "ranks",
     [LF_DIM_ROWS] = "rows",
     [LF_DIM_ACTIVE] = "active",
+    [LF_DIM_COLD] = "cold",
 };
 
 static bool read_dimension(char *word, lf_kernel_shape *shape, GError **error)

@@ -22,6 +22,7 @@ typedef enum {
     LF_DIM_RANKS,  /* that share the experts */
     LF_DIM_ROWS,   /* routed to this die */
     LF_DIM_ACTIVE, /* this die's experts that have a row */
+    LF_DIM_COLD,   /* 1 where the weights or the KV cache were not in the L2 cache */
     LF_DIM_COUNT
 } lf_dim;
 extern const char *const lf_dim_names[];

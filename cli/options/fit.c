@@ -2,6 +2,7 @@
 
 #include "cli/print/common.h"
 #include "profiles/calibration.h"
+#include "profiles/registry.h"
 
 const lf_option lf_fit_options[] = {
     {.name = "device",
@@ -12,6 +13,12 @@ const lf_option lf_fit_options[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "GRID",
      .help = "make a profile of links alone for any cluster, such as 2x8"},
+    {.name = "kernels-from",
+     .kind = LF_OPTION_TEXT,
+     .value_name = "PROFILE",
+     .help =
+         "start from this profile's kernel formula, such as a built-in measured one's, in place "
+         "of the nominal efficiencies"},
     {.name = "allow-fast",
      .kind = LF_OPTION_FLAG,
      .help = "accept transfers above twice their tier's nominal bandwidth"},
@@ -34,7 +41,13 @@ lf_base_choice lf_read_base_choice(const lf_arguments *arguments)
 
 lf_profile *lf_fit_from_arguments(lf_run *run, const lf_arguments *arguments, GError **error)
 {
+    const char *donor_name = lf_argument_text(arguments, "kernels-from");
+    g_autoptr(lf_profile) donor = donor_name ? lf_profile_open(donor_name, error) : NULL;
+    if (donor_name && !donor) {
+        return NULL;
+    }
     const lf_fit_settings settings = {
+        .kernels_from = donor,
         .allow_fast = lf_argument_given(arguments, "allow-fast"),
         .name = lf_argument_text(arguments, "name"),
         .description = lf_argument_text(arguments, "description"),

@@ -3,6 +3,7 @@
 #include "cli/print/columns.h"
 #include "cli/print/common.h"
 #include "profiles/calibration.h"
+#include "profiles/kernel_fit.h"
 
 #include <stdio.h>
 
@@ -28,6 +29,26 @@ static void print_errors(const lf_calibration *calibration)
     add_errors(columns, "the three numbers alone", &calibration->three_number_error);
     add_errors(columns, "the nominal profile", &calibration->nominal_error);
     lf_columns_print(columns);
+}
+
+static void print_kernel_errors(const lf_kernel_fit *kernels)
+{
+    printf("\nKernels: %u measured shapes\n", kernels->points->len);
+    g_autoptr(lf_columns) columns = lf_columns_new("lrrr");
+    lf_columns_add(columns, "error on held-out shapes\tshapes\tmedian\t90%%");
+    bool any = false;
+    for (int op = 0; op < LF_OP_COUNT; op++) {
+        const lf_kernel_errors *errors = &kernels->errors[op];
+        if (errors->shapes > 0) {
+            lf_columns_add(columns, "%s\t%d\t%s\t%s", lf_op_names[op], errors->shapes,
+                           lf_format_percent(errors->median).text,
+                           lf_format_percent(errors->p90).text);
+            any = true;
+        }
+    }
+    if (any) {
+        lf_columns_print(columns);
+    }
 }
 
 /* A ping-pong shows this sum, however it is split. */
@@ -56,6 +77,9 @@ void lf_print_fit(const lf_profile *profile)
     print_one_way_times(profile);
     if (calibration->curves->len > 0) {
         print_errors(calibration);
+    }
+    if (profile->kernels && profile->kernels->points->len > 0) {
+        print_kernel_errors(profile->kernels);
     }
     if (calibration->advice->len > 0) {
         puts("\nWhat the data leaves open:");

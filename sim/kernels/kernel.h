@@ -1,8 +1,11 @@
-/* A kernel by its kind, data type and dimensions, and the time that it takes on a device. */
+/* A kernel by its kind, data type and dimensions, and what is said of its time. */
 #ifndef LINKFIT_SIM_KERNELS_KERNEL_H
 #define LINKFIT_SIM_KERNELS_KERNEL_H
 
 #include "profiles/profile.h"
+#include "runs/kernel_case.h"
+
+enum { LF_SOFTMAX_OPS_PER_SCORE = 4 };
 
 typedef struct {
     const char *name;
@@ -25,18 +28,6 @@ typedef enum {
     LF_KERNEL_COMBINE,
     LF_KERNEL_COMPOUND, /* products and vector work in one, known by its work alone */
 } lf_kernel_kind;
-
-/* The types of a kernel's weights and inputs. */
-typedef enum {
-    LF_PRECISION_BF16,
-    LF_PRECISION_FP32,
-    LF_PRECISION_INT8,         /* the input is quantised already */
-    LF_PRECISION_W8A8_DYNAMIC, /* these two quantise their input */
-    LF_PRECISION_W8A8_STATIC,
-    LF_PRECISION_W8A16,
-    LF_PRECISION_W4A8,
-    LF_PRECISION_W4A16,
-} lf_precision;
 
 typedef struct {
     double tokens;
@@ -72,7 +63,7 @@ typedef struct {
     int ranks;
 } lf_experts_shape;
 
-enum { LF_MAX_KERNEL_PARTS = 4 };
+enum { LF_MAX_KERNEL_PARTS = 5 };
 
 typedef struct {
     lf_kernel_kind kind;
@@ -101,8 +92,8 @@ typedef struct {
     double seconds;   /* of one call */
     double nominal_s; /* the part that rests on nominal or assumed figures */
     lf_bound bound;
-    int tier; /* these two, where communication is the bound */
     lf_source source;
+    int tier; /* where communication is the bound */
 } lf_timing;
 
 static inline bool lf_rests_on_measurement(lf_source source)
@@ -114,28 +105,5 @@ static inline bool lf_rests_on_measurement(lf_source source)
 typedef enum { LF_LEAN_FAST = -1, LF_LEAN_NONE, LF_LEAN_SLOW } lf_lean;
 /* That end of a time's interval, or its value where the end is unknown. */
 double lf_leaning_seconds(lf_estimate time_s, lf_lean lean);
-
-/* What a device sustains, efficiencies included. A rate is 0 where the profile lacks the type.
- * The profile must outlive it. */
-typedef struct {
-    const lf_profile *profile;
-    double memory_bytes_ps;
-    double compute_efficiency;
-    double matrix_launch_s;
-    double vector_launch_s;
-} lf_kernel_rates;
-
-typedef struct {
-    double seconds; /* the larger of memory_s and arithmetic_s, plus fixed_s */
-    double memory_s;
-    double arithmetic_s; /* infinite where the device lacks a type that the work needs */
-    double fixed_s;
-} lf_work_time;
-
-lf_kernel_rates lf_kernel_rates_of(const lf_profile *profile, lf_lean lean);
-lf_work_time lf_roofline_time(const lf_kernel_rates *rates, const lf_work *work);
-/* Gives each part of the kernel its time. Refuses a data type for which the device has no rate. */
-bool lf_time_kernel(const lf_kernel_rates *rates, const lf_kernel_call *kernel, lf_timing *timings,
-                    GError **error);
 
 #endif

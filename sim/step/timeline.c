@@ -74,7 +74,10 @@ static void add_operator(void *context, const lf_operator *call)
         }
         return;
     }
-    lf_timing exchange = lf_time_exchange(state->timer, call->exchange, state->algorithm);
+    lf_timing exchange =
+        kernel && lf_ops[call->exchange->op].fused
+            ? lf_time_expert_exchange(state->timer, call->exchange, kernel->precision)
+            : lf_time_exchange(state->timer, call->exchange, state->algorithm);
     if (!kernel) {
         advance(state, call, NULL, &exchange);
         return;
@@ -114,6 +117,7 @@ static lf_timeline lay_out(lf_timer *timer, const lf_workload *workload, GArray 
         .fused_dispatch = lf_timer_has_curve(timer, LF_OP_DISPATCH, experts),
         .fused_combine = lf_timer_has_curve(timer, LF_OP_COMBINE, experts),
     };
+    lf_timer_set_mode(timer, workload->execution.compile ? LF_MODE_GRAPH : LF_MODE_EAGER);
     lf_forward(workload, &observer);
     end_stage(&state);
     add_overhead(&state);

@@ -1,9 +1,13 @@
 #include "sim/step/timer.h"
 
 #include "core/stats.h"
-#include "sim/network/predict/predict.h"
+#include "sim/kernels/exchange.h"
+#include "sim/kernels/model.h"
 
 #include <math.h>
+
+/* A step's time is spread over four or more kernels, whose errors are independent. */
+static const double STEP_MISFIT_SHARE = 0.5;
 
 /* A pass asks for the same exchange in each of its blocks, and to and from the experts. */
 typedef struct {
@@ -22,12 +26,13 @@ typedef struct {
 
 struct lf_timer {
     const lf_profile *profile;
-    lf_kernel_rates kernels;
+    lf_kernel_model kernels;
     bool has_curve[LF_OP_COUNT][LF_MAX_DIMENSIONS];
     bool has_any_curve;
     GHashTable *groups; /* placed_group */
     GError *fault;
 
+    lf_mode mode;
     int launch;
     lf_lean leaning;
     bool leans_on_measured; /* otherwise the launches stand for the spread of measured links */
@@ -57,7 +62,7 @@ static void free_placed_group(gpointer data)
 static void lean_towards(lf_timer *timer, lf_lean leaning)
 {
     timer->leaning = leaning;
-    timer->kernels = lf_kernel_rates_of(timer->profile, leaning);
+    lf_kernel_model_lean(&timer->kernels, leaning, STEP_MISFIT_SHARE);
 }
 
 lf_timer *lf_timer_new(const lf_profile *profile, GError **error)
@@ -72,6 +77,7 @@ lf_timer *lf_timer_new(const lf_profile *profile, GError **error)
     lf_timer *timer = g_new(lf_timer, 1);
     *timer = (lf_timer){
         .profile = profile,
+        .kernels = lf_kernel_model_of(profile),
         .groups = g_hash_table_new_full(hash_ranks, equal_ranks, free_placed_group, NULL),
         .launch = LF_ALL_LAUNCHES,
         .slowdown = 1,
@@ -81,13 +87,13 @@ lf_timer *lf_timer_new(const lf_profile *profile, GError **error)
         timer->has_curve[curve->op][curve->shape.tier] = true;
         timer->has_any_curve = true;
     }
-    lean_towards(timer, LF_LEAN_NONE);
     return timer;
 }
 
 void lf_timer_free(lf_timer *timer)
 {
     if (timer) {
+        lf_kernel_model_clear(&timer->kernels);
         g_hash_table_unref(timer->groups);
         g_clear_error(&timer->fault);
         g_free(timer);
@@ -97,6 +103,11 @@ void lf_timer_free(lf_timer *timer)
 const lf_profile *lf_timer_profile(const lf_timer *timer)
 {
     return timer->profile;
+}
+
+void lf_timer_set_mode(lf_timer *timer, lf_mode mode)
+{
+    timer->mode = mode;
 }
 
 void lf_timer_slow_tier(lf_timer *timer, int tier, double factor)
@@ -145,7 +156,7 @@ bool lf_timer_has_curve(lf_timer *timer, lf_op op, lf_ranks ranks)
 
 void lf_time_parts(lf_timer *timer, const lf_kernel_call *kernel, lf_timing *timings)
 {
-    if (!lf_time_kernel(&timer->kernels, kernel, timings, first_fault(timer))) {
+    if (!lf_time_kernel(&timer->kernels, kernel, timer->mode, timings, first_fault(timer))) {
         memset(timings, 0, (size_t)kernel->part_count * sizeof *timings);
     }
 }
@@ -181,15 +192,14 @@ static lf_transfer transfer_of(const lf_timer *timer, const lf_exchange *exchang
                             .shape = placed->shape,
                             .bytes = exchange->bytes,
                             .algorithm = algorithm,
+                            .mode = timer->mode,
                             .concurrent = exchange->concurrent,
                             .memo = &placed->memo};
     int tier = placed->shape.tier;
     if (exchange->op == LF_OP_PINGPONG && !timer->has_curve[LF_OP_PINGPONG][tier]) {
         /* Where none was timed, a transfer gets the collectives' efficiency, as in msmodeling.
-         * But what a collective was measured to gain from several links, one message does not. */
-        const lf_parameter *efficiency = &timer->profile->tiers[tier].comm_efficiency;
-        transfer.bytes /= lf_parameter_is_fitted(efficiency) ? MIN(efficiency->estimate.value, 1)
-                                                             : efficiency->estimate.value;
+         * But what a collective gains from several links, one message does not. */
+        transfer.bytes /= MIN(timer->profile->tiers[tier].comm_efficiency.estimate.value, 1);
     }
     if (exchange->op == LF_OP_PINGPONG || exchange->op == LF_OP_DISPATCH ||
         exchange->op == LF_OP_COMBINE) {
@@ -203,7 +213,7 @@ static const lf_prediction *predict(lf_timer *timer, answer *latest, const lf_tr
     const lf_transfer *asked = &latest->transfer;
     if (asked->group && asked->op == transfer->op && asked->bytes == transfer->bytes &&
         asked->algorithm == transfer->algorithm && asked->concurrent == transfer->concurrent &&
-        latest->launch == timer->launch) {
+        asked->mode == transfer->mode && latest->launch == timer->launch) {
         return &latest->prediction;
     }
     lf_prediction prediction;
@@ -241,13 +251,32 @@ lf_timing lf_time_exchange(lf_timer *timer, const lf_exchange *exchange, lf_algo
     seconds += (slowdown_of(timer, &placed->shape) - 1) * (seconds - static_s);
     /* A measured curve includes the device's memory traffic; a formula does not. */
     if (!(measured && timer->has_any_curve)) {
-        seconds = MAX(seconds, static_s + exchange->memory_bytes / timer->kernels.memory_bytes_ps);
+        seconds = MAX(seconds, static_s + exchange->memory_bytes /
+                                              lf_memory_bytes_ps(&timer->kernels.leaning_rates));
     }
     return (lf_timing){.seconds = seconds,
                        .bound = LF_BOUND_COMMUNICATION,
                        .nominal_s = lf_rests_on_measurement(wire->source) ? 0 : seconds,
                        .tier = wire->tier,
                        .source = source_of(timer->profile, wire)};
+}
+
+lf_timing lf_time_expert_exchange(lf_timer *timer, const lf_exchange *exchange,
+                                  lf_precision precision)
+{
+    if (lf_timer_has_curve(timer, exchange->op, exchange->ranks)) {
+        return lf_time_exchange(timer, exchange, LF_ALGORITHM_LIBRARY);
+    }
+    lf_exchange wire = *exchange;
+    wire.op = LF_OP_ALL_TO_ALL;
+    wire.bytes *= lf_share_on_wire(exchange->op, precision);
+    lf_timing timing = lf_time_exchange(timer, &wire, LF_ALGORITHM_LIBRARY);
+    const lf_parameter *cost = lf_expert_exchange_cost(timer->profile, exchange->op);
+    double cost_s = lf_leaning_seconds(cost->estimate, timer->leaning);
+    timing.seconds += cost_s;
+    timing.nominal_s += lf_rests_on_measurement(cost->source) ? 0 : cost_s;
+    timing.source = lf_expert_exchange_source(timing.source, cost);
+    return timing;
 }
 
 /* Half the width of the launches' t interval, on a log scale; 0 below two launches. */

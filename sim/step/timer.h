@@ -13,6 +13,8 @@ lf_timer *lf_timer_new(const lf_profile *profile, GError **error);
 void lf_timer_free(lf_timer *timer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_timer, lf_timer_free)
 const lf_profile *lf_timer_profile(const lf_timer *timer);
+/* From now on operators are timed in this mode; until then, in whichever was measured. */
+void lf_timer_set_mode(lf_timer *timer, lf_mode mode);
 /* From now on a link of `tier` takes `factor` times as long. */
 void lf_timer_slow_tier(lf_timer *timer, int tier, double factor);
 
@@ -24,6 +26,9 @@ void lf_time_parts(lf_timer *timer, const lf_kernel_call *kernel, lf_timing *tim
 /* What a step costs beside its operators. */
 lf_timing lf_time_step_overhead(const lf_timer *timer);
 lf_timing lf_time_exchange(lf_timer *timer, const lf_exchange *exchange, lf_algorithm algorithm);
+/* Of a fused dispatch or combine, as sim/kernels/exchange.h describes. */
+lf_timing lf_time_expert_exchange(lf_timer *timer, const lf_exchange *exchange,
+                                  lf_precision precision);
 
 /* Whether the profile has a measured curve of `op` for the tier of these ranks. */
 bool lf_timer_has_curve(lf_timer *timer, lf_op op, lf_ranks ranks);

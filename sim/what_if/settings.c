@@ -64,6 +64,13 @@ static editor open_editor(const lf_profile *base)
     }
     offer_members(&edit, edit.json, "");
     offer_members(&edit, costs, "static_cost.");
+    if (!json_object_get(edit.json, LF_KERNEL_FORMULA_SECTION)) {
+        json_object_set_new(edit.json, LF_KERNEL_FORMULA_SECTION, json_object());
+    }
+    for (int term = 0; term < LF_ADDED_TERM_COUNT; term++) {
+        offer(&edit, json_object_get(edit.json, LF_KERNEL_FORMULA_SECTION),
+              LF_KERNEL_FORMULA_SECTION ".", lf_term_field((lf_term)term)->key);
+    }
     for (int dtype = 0; dtype < LF_DTYPE_COUNT; dtype++) {
         offer(&edit, json_object_get(edit.json, "mma_ops"), "mma_ops.", lf_dtype_names[dtype]);
         offer(&edit, json_object_get(edit.json, "gp_ops"), "gp_ops.", lf_dtype_names[dtype]);
@@ -182,8 +189,8 @@ static void assume_parameters(const editor *edit, const char *prefix,
                               const lf_parameter_field *field, const void *before, void *after)
 {
     for (; field->key; field++) {
-        g_autofree char *key =
-            g_strconcat(prefix, field->static_cost ? "static_cost." : "", field->key, NULL);
+        g_autofree char *key = field->section ? g_strjoin(".", field->section, field->key, NULL)
+                                              : g_strconcat(prefix, field->key, NULL);
         if (g_hash_table_contains(edit->made,
                                   g_str_equal(key, STATIC_COST_ALIAS) ? STATIC_COST_KEY : key)) {
             lf_parameter *parameter = lf_parameter_in(after, field);

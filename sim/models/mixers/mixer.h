@@ -25,7 +25,7 @@ extern const lf_mixer
     lf_preselected_attention; /* sparse, on the keys that an earlier layer picked */
 extern const lf_mixer lf_linear_attention;
 
-enum { LF_SOFTMAX_OPS_PER_SCORE = 4, LF_ROPE_OPS_PER_VALUE = 3 };
+enum { LF_ROPE_OPS_PER_VALUE = 3 };
 
 /* The rotary embedding of so many heads of each token, as one kernel. */
 void lf_rotate(const lf_pass *pass, double heads);

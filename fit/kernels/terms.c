@@ -1,0 +1,188 @@
+/* Levenberg-Marquardt on the logarithms of terms and times, with a loss that outliers barely move.
+ * A weak prior keeps every problem well posed. Terms that the cases do not determine are then put
+ * back, the worst first, and the rest are fitted again without the prior. */
+#include "fit/kernels/terms.h"
+
+#include <gsl/gsl_blas.h>
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_multifit_nlinear.h>
+#include <math.h>
+
+/* How far a kernel usually lies from the formula. Whether cases determine a term is judged at this
+ * scatter, so it depends on what they are and not on how they came out. */
+static const double USUAL_MISFIT = 0.1;
+/* The standard deviation of a term's prior, and the most that one may keep to count as determined,
+ * in logarithm. */
+static const double PRIOR_DEVIATION = 0.7;
+static const double WIDEST_DEVIATION = 0.3;
+/* Of the prior in the last fit: enough to keep a term finite. */
+static const double FADED_PRIOR = 1e-3;
+/* GSL's steps and tolerances are relative, so a position is kept away from zero. */
+static const double ORIGIN = 10;
+static const double STEP_TOLERANCE = 1e-4;
+enum { MOST_ITERATIONS = 50 };
+
+/* Orders of magnitude for an accelerator of today: the centre of the prior for a term that the
+ * profile has at 0. The costs of dispatch and combine are fitted apart. */
+static const double typical[LF_TERM_COUNT] = {
+    [LF_TERM_SERIAL_SHARE] = 0.3,     [LF_TERM_CACHE_GAIN] = 1,
+    [LF_TERM_CACHED_WEIGHTS] = 50e6,  [LF_TERM_CACHED_KV] = 200e6,
+    [LF_TERM_LONG_ROWS] = 0.3,        [LF_TERM_DEPTH_COST] = 0.5e-9,
+    [LF_TERM_INT8_COST] = 5e-6,       [LF_TERM_DEQUANTISING] = 50,
+    [LF_TERM_SPREAD_COST] = 10e-6,    [LF_TERM_ROW_COST] = 5e-9,
+    [LF_TERM_ATTENTION_COST] = 30e-6, [LF_TERM_QUERY_COST] = 1e-9,
+    [LF_TERM_SEQUENCE_COST] = 0.1e-6, [LF_TERM_GROUPED_COST] = 20e-6,
+    [LF_TERM_REREADING] = 0.5,        [LF_TERM_MATRIX_COST] = 5e-6,
+    [LF_TERM_VECTOR_COST] = 2e-6,
+};
+
+typedef struct {
+    const GPtrArray *cases;
+    lf_term_fit *fit;
+    lf_term terms[LF_TERM_COUNT]; /* those that are fitted */
+    size_t count;
+    double prior_weight;
+} problem;
+
+double lf_case_formula_seconds(const lf_timed_case *timed, const lf_kernel_rates *rates)
+{
+    lf_kernel_call call = lf_call_of_work(&timed->work);
+    return lf_kernel_seconds(rates, &call, timed->work.setting);
+}
+
+static double centre_of(const lf_term_fit *fit, lf_term term)
+{
+    return fit->start.of[term] > 0 ? fit->start.of[term] : typical[term];
+}
+
+static void take_position(const problem *of, const gsl_vector *position)
+{
+    for (size_t i = 0; i < of->count; i++) {
+        of->fit->rates.of[of->terms[i]] =
+            centre_of(of->fit, of->terms[i]) * exp(gsl_vector_get(position, i) - ORIGIN);
+    }
+}
+
+/* Its square grows as that of `misfit` up to about 1, and in proportion beyond. */
+static double softened(double misfit)
+{
+    return misfit * sqrt(2 / (1 + sqrt(1 + misfit * misfit)));
+}
+
+static int evaluate(const gsl_vector *position, void *data, gsl_vector *residuals)
+{
+    const problem *of = data;
+    take_position(of, position);
+    for (guint i = 0; i < of->cases->len; i++) {
+        const lf_timed_case *timed = of->cases->pdata[i];
+        double ratio = lf_case_formula_seconds(timed, &of->fit->rates) / timed->point.seconds;
+        gsl_vector_set(residuals, i, softened(log(ratio) / USUAL_MISFIT));
+    }
+    for (size_t i = 0; i < of->count; i++) {
+        gsl_vector_set(residuals, of->cases->len + i,
+                       of->prior_weight * (gsl_vector_get(position, i) - ORIGIN) / PRIOR_DEVIATION);
+    }
+    return GSL_SUCCESS;
+}
+
+/* What turns a deviation at the usual misfit into half a 95% interval at the cases' own. */
+static double interval_scale(const problem *of, gsl_vector *residuals)
+{
+    if (of->cases->len <= of->count) {
+        return gsl_cdf_ugaussian_Pinv(0.975);
+    }
+    double freedom = (double)(of->cases->len - of->count);
+    gsl_vector_view of_cases = gsl_vector_subvector(residuals, 0, of->cases->len);
+    return gsl_cdf_tdist_Pinv(0.975, freedom) * gsl_blas_dnrm2(&of_cases.vector) / sqrt(freedom);
+}
+
+static void read_deviations(const problem *of, gsl_multifit_nlinear_workspace *solver,
+                            double *deviations)
+{
+    gsl_matrix *covariance = gsl_matrix_alloc(of->count, of->count);
+    gsl_multifit_nlinear_covar(gsl_multifit_nlinear_jac(solver), 0, covariance);
+    double scale = interval_scale(of, gsl_multifit_nlinear_residual(solver));
+    for (size_t i = 0; i < of->count; i++) {
+        deviations[of->terms[i]] = sqrt(gsl_matrix_get(covariance, i, i));
+        of->fit->uncertainty[of->terms[i]] = scale * deviations[of->terms[i]];
+    }
+    gsl_matrix_free(covariance);
+}
+
+/* Goes on from the fit's rates. A search that stalls is at its best point, so nothing fails. */
+static void solve(const GPtrArray *cases, double prior_weight, lf_term_fit *fit, double *deviations)
+{
+    problem of = {.cases = cases, .fit = fit, .prior_weight = prior_weight};
+    double start[LF_TERM_COUNT];
+    for (lf_term term = 0; term < LF_TERM_COUNT; term++) {
+        if (fit->fitted[term]) {
+            start[of.count] = ORIGIN + log(fit->rates.of[term] / centre_of(fit, term));
+            of.terms[of.count++] = term;
+        }
+    }
+    if (of.count == 0) {
+        return;
+    }
+    gsl_multifit_nlinear_fdf function = {
+        .f = evaluate, .n = cases->len + of.count, .p = of.count, .params = &of};
+    gsl_multifit_nlinear_parameters settings = gsl_multifit_nlinear_default_parameters();
+    settings.scale = gsl_multifit_nlinear_scale_levenberg;
+    settings.solver = gsl_multifit_nlinear_solver_cholesky;
+    gsl_multifit_nlinear_workspace *solver =
+        gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &settings, function.n, function.p);
+    gsl_vector_view position = gsl_vector_view_array(start, of.count);
+    int reason = 0;
+    gsl_multifit_nlinear_init(&position.vector, &function, solver);
+    gsl_multifit_nlinear_driver(MOST_ITERATIONS, STEP_TOLERANCE, 0, 0, NULL, NULL, &reason, solver);
+    take_position(&of, gsl_multifit_nlinear_position(solver));
+    if (deviations) {
+        read_deviations(&of, solver, deviations);
+    }
+    gsl_multifit_nlinear_free(solver);
+}
+
+/* Where an added term and one of the roofline's can stand in for each other, the roofline's stays,
+ * as it carries over to more kernels. LF_TERM_COUNT where all are determined. */
+static lf_term least_determined(const lf_term_fit *fit, const double *deviations)
+{
+    lf_term worst = LF_TERM_COUNT;
+    for (lf_term term = 0; term < LF_TERM_COUNT; term++) {
+        if ((int)term == LF_ADDED_TERM_COUNT && worst != LF_TERM_COUNT) {
+            break;
+        }
+        if (fit->fitted[term] && !(deviations[term] <= WIDEST_DEVIATION) &&
+            (worst == LF_TERM_COUNT || deviations[term] > deviations[worst])) {
+            worst = term;
+        }
+    }
+    return worst;
+}
+
+lf_term_fit lf_fit_terms(const GPtrArray *cases, const lf_profile *profile)
+{
+    lf_term_fit fit = {.start = lf_kernel_rates_of(profile, LF_LEAN_NONE)};
+    fit.rates = fit.start;
+    for (lf_term term = 0; term < LF_TERM_COUNT; term++) {
+        fit.rates.of[term] = centre_of(&fit, term);
+        fit.fitted[term] = fit.rates.of[term] > 0;
+    }
+    double deviations[LF_TERM_COUNT] = {0};
+    for (;;) {
+        solve(cases, 1, &fit, deviations);
+        lf_term worst = least_determined(&fit, deviations);
+        if (worst == LF_TERM_COUNT) {
+            break;
+        }
+        fit.fitted[worst] = false;
+        fit.rates.of[worst] = fit.start.of[worst];
+    }
+    solve(cases, FADED_PRIOR, &fit, deviations);
+    return fit;
+}
+
+lf_kernel_rates lf_refit_terms(const GPtrArray *cases, const lf_term_fit *fit)
+{
+    lf_term_fit again = *fit;
+    solve(cases, 1, &again, NULL);
+    return again.rates;
+}

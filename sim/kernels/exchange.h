@@ -1,0 +1,23 @@
+/* Fused dispatch and combine. On a tier where they were swept, their own curve times them. Anywhere
+ * else they are the network's all-to-all of the bytes on the wire, plus the kernel's fixed cost. */
+#ifndef LINKFIT_SIM_KERNELS_EXCHANGE_H
+#define LINKFIT_SIM_KERNELS_EXCHANGE_H
+
+#include "runs/kernel_case.h"
+#include "sim/network/predict/predict.h"
+
+/* What a rank passes in, at 2 bytes a value whatever is sent, as in a run file. */
+double lf_expert_exchange_bytes(const lf_kernel_shape *shape);
+/* Of those bytes. A dispatch to int8 experts quantises its rows first. */
+double lf_share_on_wire(lf_op op, lf_precision precision);
+const lf_parameter *lf_expert_exchange_cost(const lf_profile *profile, lf_op op);
+/* Of such an all-to-all and that cost together: never measured, as the kernel itself was not. */
+lf_source lf_expert_exchange_source(lf_source of_wire, const lf_parameter *cost);
+
+/* The all-to-all alone. */
+bool lf_predict_expert_wire(const lf_profile *profile, lf_transfer transfer, lf_precision precision,
+                            lf_prediction *prediction, GError **error);
+bool lf_predict_expert_exchange(const lf_profile *profile, const lf_transfer *transfer,
+                                lf_precision precision, lf_prediction *prediction, GError **error);
+
+#endif
