@@ -20,6 +20,19 @@ static int widest_tp(const lf_model *model, int most)
     return tp;
 }
 
+/* Nobody spreads experts so thinly that most of a die's memory stays empty. */
+static int most_expert_ranks(const lf_model *model)
+{
+    const double least_weights = 4 * LF_GIBIBYTE; /* of a rank, at one byte each */
+    const lf_expert_shape *experts = &model->experts;
+    double weights = 3.0 * model->layers * experts->routed * model->hidden * experts->width;
+    int ranks = 1;
+    while (2 * ranks <= experts->routed && 2 * ranks * least_weights <= weights) {
+        ranks *= 2;
+    }
+    return ranks;
+}
+
 lf_layout lf_typical_layout(const lf_model *model, int devices)
 {
     /* A power of two lies evenly on a server, and more ranks than KV heads repeat the cache. */
@@ -27,7 +40,7 @@ lf_layout lf_typical_layout(const lf_model *model, int devices)
     while (tp > 1 && (tp > MIN(devices, model->kv_heads) || !lf_model_splits(model, tp))) {
         tp /= 2;
     }
-    int used = tp * MAX(MIN(devices, model->experts.routed) / tp, 1);
+    int used = tp * MAX(MIN(devices, most_expert_ranks(model)) / tp, 1);
     return (lf_layout){.devices = used, .tp = tp, .pp = 1, .ep = model->experts.routed ? used : 1};
 }
 

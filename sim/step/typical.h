@@ -5,7 +5,8 @@
 #include "sim/step/workload.h"
 
 /* A layout that people run, on `devices` at most: attention split over up to 8 dies, and for a
- * mixture of experts as many data-parallel ranks as fit, with the experts spread over them all. */
+ * mixture of experts as many data-parallel ranks as its size calls for, with the experts spread
+ * over them all. */
 lf_layout lf_typical_layout(const lf_model *model, int devices);
 
 enum { LF_TYPICAL_PREFILL, LF_TYPICAL_DECODE, LF_TYPICAL_STEP_COUNT };

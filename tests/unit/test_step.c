@@ -314,6 +314,8 @@ TEST(the_default_workload_covers_what_was_measured)
     lf_layout expert_layout = lf_default_workload(&experts, profile).layout;
     assert_true(lf_layout_equal(&dense_layout, &(lf_layout){8, 8, 1, 1}));
     assert_true(lf_layout_equal(&expert_layout, &(lf_layout){32, 8, 1, 32}));
+    experts = workload_on("Qwen3-30B-A3B", dense_layout).model;
+    assert_int_equal(lf_default_workload(&experts, profile).layout.devices, 4);
     plant_flat_curve(profile, LF_OP_ALL_REDUCE, "0-5", 1e-3, (double[]){1}, 1);
     assert_int_equal(lf_default_workload(&model, profile).layout.tp, 4);
 }
