@@ -3,100 +3,128 @@
 #include "cli/print/columns.h"
 #include "cli/print/common.h"
 
+#include <math.h>
 #include <stdio.h>
 
-static void print_cases(const lf_validation *validation)
+static void add_errors_row(lf_columns *columns, const char *label, const GArray *cases,
+                           const GArray *predicted, int metric)
 {
-    const GArray *cases = validation->cases;
-    const lf_adjustment *adjustment = validation->adjustment;
-    g_autoptr(lf_columns) columns = lf_columns_new(adjustment ? "lllrrrrrr" : "lllrrrr");
-    lf_columns_add(columns, "case\ttime\tlayout\tbatch\tmeasured\tpredicted\terror%s",
-                   adjustment ? "\tfitted\tleft out" : "");
-    bool any_queued = false;
-    for (guint i = 0; i < cases->len; i++) {
-        const lf_case *measured = lf_case_at(cases, i);
-        lf_workload workload = lf_case_workload(measured);
-        g_autofree char *fitted =
-            adjustment ? g_strdup_printf("\t%+.1f%%\t%+.1f%%",
-                                         100 * lf_case_error(cases, adjustment->fitted_s, i),
-                                         100 * lf_case_error(cases, adjustment->left_out_s, i))
-                       : g_strdup("");
-        lf_columns_add(columns, "%s\t%s%s\t%s\t%d\t%s\t%s\t%+.1f%%%s", measured->name,
-                       lf_metric_names[measured->metric], measured->queued ? "*" : "",
-                       lf_layout_label(&workload.layout).text,
-                       (int)lf_batch_sequences(&workload.batch),
-                       lf_format_seconds(measured->measured_s).text,
-                       lf_format_seconds(g_array_index(validation->predicted_s, double, i)).text,
-                       100 * lf_case_error(cases, validation->predicted_s, i), fitted);
-        any_queued |= measured->queued;
+    lf_case_errors errors = lf_compare_cases(cases, predicted, metric);
+    if (errors.size.points > 0) {
+        lf_columns_add(columns, "%s, %s\t%d\t%s\t%s\t%s\t%+.1f%%", lf_latency_names[metric], label,
+                       errors.size.points, lf_format_percent(errors.size.median).text,
+                       lf_format_percent(errors.size.p90).text,
+                       lf_format_percent(errors.size.worst).text, 100 * errors.bias);
     }
-    lf_columns_print(columns);
-    if (any_queued) {
-        printf("* Includes waiting behind other requests, which is not simulated; not counted.\n");
-    }
-}
-
-static void add_errors_row(lf_columns *columns, const char *label, lf_case_errors errors)
-{
-    lf_columns_add(columns, "%s\t%s\t%s\t%s\t%+.1f%%", label,
-                   lf_format_percent(errors.size.median).text,
-                   lf_format_percent(errors.size.p90).text,
-                   lf_format_percent(errors.size.worst).text, 100 * errors.bias);
 }
 
 static void print_errors(const lf_validation *validation)
 {
-    lf_case_errors errors = lf_compare_cases(validation->cases, validation->predicted_s);
-    if (errors.size.points == 0) {
+    const GArray *cases = validation->cases;
+    const lf_adjustment *adjustment = validation->adjustment;
+    if (lf_compare_cases(cases, validation->predicted, LF_METRIC_COUNT).size.points == 0) {
+        printf("No result can be counted.\n");
         return;
     }
-    g_autoptr(lf_columns) columns = lf_columns_new("lrrrr");
-    lf_columns_add(columns, "error over %d time%s\tmedian\t90th percentile\tworst\tbias",
-                   errors.size.points, errors.size.points == 1 ? "" : "s");
-    add_errors_row(columns, "the profile as it is", errors);
-    if (validation->adjustment) {
-        add_errors_row(columns, "fitted",
-                       lf_compare_cases(validation->cases, validation->adjustment->fitted_s));
-        add_errors_row(columns, "leave-one-out",
-                       lf_compare_cases(validation->cases, validation->adjustment->left_out_s));
+    g_autoptr(lf_columns) columns = lf_columns_new("lrrrrr");
+    lf_columns_add(columns,
+                   "error of the simulated\tresults\tmedian\t90th percentile\tworst\tbias");
+    for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
+        add_errors_row(columns, "the profile as it is", cases, validation->predicted, metric);
+        if (adjustment) {
+            add_errors_row(columns, "fitted to all", cases, adjustment->fitted, metric);
+            add_errors_row(columns, adjustment->sites > 1 ? "each site held out" : "each held out",
+                           cases, adjustment->held_out, metric);
+        }
     }
-    printf("\n");
     lf_columns_print(columns);
+}
+
+static void add_case_row(lf_columns *columns, const lf_validation *validation, guint index,
+                         int metric)
+{
+    const GArray *cases = validation->cases;
+    const lf_case *result = lf_case_at(cases, index);
+    const lf_adjustment *adjustment = validation->adjustment;
+    double hit_rate = result->setup.settings.execution.prefix_cache_hit_rate;
+    g_autoptr(GString) row = g_string_new(NULL);
+    g_string_printf(row, "%s\t%s%s\t%s\t%s", result->name, lf_latency_names[metric],
+                    result->left_out ? " *" : "",
+                    lf_layout_label(&result->setup.decode.layout).text,
+                    lf_case_load_label(result).text);
+    if (hit_rate > 0) {
+        g_string_append_printf(row, ", %.0f%% cached", 100 * hit_rate);
+    }
+    g_string_append_printf(
+        row, "\t%s\t%s\t%+.1f%%", lf_format_seconds(result->measured.seconds[metric]).text,
+        lf_format_seconds(lf_outcome_at(validation->predicted, index)->seconds[metric]).text,
+        100 * lf_case_error(cases, validation->predicted, index, metric));
+    if (adjustment) {
+        g_string_append_printf(row, "\t%+.1f%%\t%+.1f%%",
+                               100 * lf_case_error(cases, adjustment->fitted, index, metric),
+                               100 * lf_case_error(cases, adjustment->held_out, index, metric));
+    }
+    lf_columns_add(columns, "%s", row->str);
+}
+
+static void print_cases(const lf_validation *validation)
+{
+    const GArray *cases = validation->cases;
+    g_autoptr(lf_columns) columns =
+        lf_columns_new(validation->adjustment ? "llllrrrrr" : "llllrrr");
+    lf_columns_add(columns, "result\ttime\tlayout\tload\tmeasured\tsimulated\terror%s",
+                   validation->adjustment ? "\tfitted\theld out" : "");
+    for (guint i = 0; i < cases->len; i++) {
+        for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
+            if (!isnan(lf_case_at(cases, i)->measured.seconds[metric])) {
+                add_case_row(columns, validation, i, metric);
+            }
+        }
+    }
+    lf_columns_print(columns);
+    for (guint i = 0; i < cases->len; i++) {
+        const lf_case *result = lf_case_at(cases, i);
+        if (result->left_out) {
+            printf("* %s is left out: %s.\n", result->name, result->left_out);
+        }
+    }
 }
 
 static void print_parameters(const lf_profile *before, const lf_adjustment *adjustment)
 {
-    g_autoptr(lf_columns) columns = lf_columns_new("lrrl");
-    lf_columns_add(columns, "figure\tbefore\tfitted\t95%% interval");
+    g_autoptr(lf_columns) columns = lf_columns_new("lrrll");
+    lf_columns_add(columns, "figure\tbefore\tfitted\t95%% interval\trests on");
     for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        lf_label (*format)(double) = knob == LF_KNOB_OVERHEAD ? lf_format_seconds : lf_format_ratio;
-        lf_estimate fitted = lf_knob_in(adjustment->profile, knob)->estimate;
-        lf_label old = format(lf_knob_in(before, knob)->estimate.value);
-        if (adjustment->determined[knob]) {
-            lf_columns_add(columns, "%s\t%s\t%s\t%s to %s", lf_knob_fields[knob].label, old.text,
-                           format(fitted.value).text, format(fitted.low).text,
-                           format(fitted.high).text);
-        } else {
-            lf_columns_add(columns, "%s\t%s\tkept\t", lf_knob_fields[knob].label, old.text);
+        const lf_parameter_field *field = lf_knob_field(knob);
+        lf_estimate fitted = lf_parameter_of(adjustment->profile, field).estimate;
+        lf_label old = field->format(lf_parameter_of(before, field).estimate.value);
+        if (adjustment->states[knob] == LF_KNOB_KEPT) {
+            lf_columns_add(columns, "%s\t%s\tkept\t\t", field->label, old.text);
+            continue;
         }
+        lf_columns_add(columns, "%s\t%s\t%s\t%s to %s\t%s", field->label, old.text,
+                       field->format(fitted.value).text, field->format(fitted.low).text,
+                       field->format(fitted.high).text,
+                       adjustment->states[knob] == LF_KNOB_DETERMINED ? "the results"
+                                                                      : "mostly its prior");
     }
-    printf("\n");
     lf_columns_print(columns);
-    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        if (!adjustment->determined[knob]) {
-            printf("These results cannot determine the %s; add %s.\n", lf_knob_fields[knob].label,
-                   lf_knob_fields[knob].cure);
-        }
-    }
 }
 
 void lf_print_validation(const lf_validation *validation)
 {
-    lf_print_origin("Profile", validation->profile);
+    const lf_adjustment *adjustment = validation->adjustment;
+    print_errors(validation);
     printf("\n");
     print_cases(validation);
-    print_errors(validation);
-    if (validation->adjustment) {
-        print_parameters(validation->profile, validation->adjustment);
+    printf("\n");
+    if (adjustment) {
+        g_autofree char *flags = lf_load_bench_flags(&adjustment->next_load);
+        print_parameters(validation->profile, adjustment);
+        printf("\nThis run, on the deployment of %s, would help most, above all for the %s:\n"
+               "  vllm bench serve %s\n\n",
+               lf_case_at(validation->cases, adjustment->next_case)->name,
+               lf_knob_field(adjustment->next_knob)->label, flags);
     }
+    lf_print_origin("Profile", validation->profile);
 }

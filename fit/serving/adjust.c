@@ -2,192 +2,207 @@
 
 #include "fit/serving/solve.h"
 
-#include <gsl/gsl_cdf.h>
 #include <math.h>
 #include <string.h>
 
-const lf_knob_field lf_knob_fields[LF_KNOB_COUNT] = {
-    {"compute_efficiency", "compute efficiency", offsetof(lf_profile, compute_efficiency),
-     "the TTFT of long prompts, one request at a time"},
-    {"memory_efficiency", "memory efficiency", offsetof(lf_profile, memory_efficiency),
-     "the TPOT of small batches, with short and long contexts"},
-    {"step_overhead_s", "step overhead", offsetof(lf_profile, step_overhead_s),
-     "the TPOT of steps that differ widely in length, such as a small and a large model's"},
-};
+/* The errors to expect of a mean over a run. In a closed loop TTFT depends on stalls and on how the
+ * clients fall into step, which no cost explains. */
+#define TPOT_ERROR 0.03
+#define TTFT_ERROR 0.06
+#define CLOSED_LOOP_TTFT_ERROR 0.5
+/* Software stacks differ by so many times that. */
+#define BETWEEN_SITES 3.0
+/* In prior deviations. */
+#define DETERMINED_DEVIATION 0.5
+#define UNTOUCHED_DEVIATION 0.9999
+#define NORMAL_95 1.96
+/* Above this median error it is the cost model, not the measurement, that the results contradict.
+ */
+#define MISFIT_ERROR 0.1
 
-/* Whether the cases can determine a knob depends on what they are, not on how they came out: it is
- * judged at the scatter of a well-run benchmark. A knob counts as determined where two standard
- * deviations are within 20%, for the overhead of the shortest time; a wider interval says no more
- * than the datasheet does. */
-#define USUAL_NOISE 0.03
-#define WIDEST_DEVIATION 0.1
-/* Where an efficiency and the overhead can stand in for each other, the efficiency is fitted: it
- * carries over to other models. */
-#define OVERHEAD_HANDICAP 3
-/* How far off a knob may be that keeps its value. The intervals of the others allow for it. */
-#define HELD_DOUBT 0.25
-#define NO_DOUBT 1e-6
-/* No benchmark repeats better than this, whatever a few cases happen to show. */
-#define LEAST_NOISE 0.005
-/* Above this scatter the cost model, not the measurement, is what the cases disagree with. */
-#define MISFIT_NOISE 0.1
-
-static guint free_knobs(const lf_knobs *knobs)
+static double weight_of(const lf_case *result, int metric)
 {
-    guint count = 0;
-    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        count += knobs->is_free[knob];
-    }
-    return count;
+    bool is_closed_loop = lf_case_queues(result) && isinf(result->load.request_rate);
+    return 1 / (metric == LF_TPOT ? TPOT_ERROR
+                : is_closed_loop  ? CLOSED_LOOP_TTFT_ERROR
+                                  : TTFT_ERROR);
 }
 
-/* LF_KNOB_COUNT where every free knob is determined, unless `must_choose`. */
-static lf_knob least_determined(const lf_knobs *knobs, const double *deviations, bool must_choose)
+static int count_sites(const GArray *cases)
 {
-    lf_knob worst = LF_KNOB_COUNT;
-    double worst_doubt = 0;
-    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        double doubt = deviations[knob] * (knob == LF_KNOB_OVERHEAD ? OVERHEAD_HANDICAP : 1);
-        if (knobs->is_free[knob] && (must_choose || deviations[knob] > WIDEST_DEVIATION) &&
-            (worst == LF_KNOB_COUNT || doubt > worst_doubt)) {
-            worst = knob;
-            worst_doubt = doubt;
+    g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < cases->len; i++) {
+        g_hash_table_add(sites, GUINT_TO_POINTER(lf_case_at(cases, i)->site));
+    }
+    return (int)g_hash_table_size(sites);
+}
+
+/* The results of a site share its errors, so among several sites each weighs the same. */
+static lf_weights *weigh(const GArray *cases, int sites)
+{
+    lf_weights *weights = g_new0(lf_weights, cases->len);
+    for (guint i = 0; i < cases->len; i++) {
+        const lf_case *result = lf_case_at(cases, i);
+        double at_site = 0;
+        for (guint other = 0; other < cases->len; other++) {
+            at_site += lf_case_at(cases, other)->site == result->site;
         }
-    }
-    return worst;
-}
-
-/* Holds the least determined knob until the rest are determined and a case is to spare. */
-static bool hold_undetermined(const lf_serving_problem *problem, lf_knobs *knobs)
-{
-    guint before = free_knobs(knobs);
-    while (free_knobs(knobs) > 0) {
-        double deviations[LF_KNOB_COUNT];
-        lf_knob_deviations(problem, knobs, USUAL_NOISE, NO_DOUBT, deviations);
-        lf_knob worst =
-            least_determined(knobs, deviations, free_knobs(knobs) >= problem->cases->len);
-        if (worst == LF_KNOB_COUNT) {
-            break;
-        }
-        knobs->is_free[worst] = false;
-    }
-    return free_knobs(knobs) < before;
-}
-
-/* A knob must be determined both where the fit starts and where it ends. Else the fit could lower
- * an efficiency that matters to no case until it did, and then call it determined. */
-static bool fit_knobs(const lf_serving_problem *problem, lf_knobs *knobs, GError **error)
-{
-    bool fits = problem->cases->len > 1;
-    lf_knobs start = {.is_free = {fits, fits, fits}};
-    start.at[LF_KNOB_OVERHEAD] =
-        problem->start->step_overhead_s.estimate.value / problem->overhead_unit_s;
-    hold_undetermined(problem, &start);
-    for (;;) {
-        *knobs = start;
-        if (!lf_solve_knobs(problem, knobs, error)) {
-            return false;
-        }
-        if (!hold_undetermined(problem, knobs)) {
-            return true;
-        }
-        memcpy(start.is_free, knobs->is_free, sizeof start.is_free);
-    }
-}
-
-static double scatter(const lf_serving_problem *problem, const lf_knobs *knobs)
-{
-    guint count = problem->cases->len;
-    g_autofree double *residuals = g_new(double, count);
-    lf_serving_residuals(problem, knobs, residuals);
-    double squares = 0;
-    for (guint i = 0; i < count; i++) {
-        squares += residuals[i] * residuals[i];
-    }
-    return fmax(sqrt(squares / (count - free_knobs(knobs))), LEAST_NOISE);
-}
-
-/* The deviations are those of a straight line through the fit, which falls short where a held knob
- * is far off. So the free knobs are also fitted with each held one at either end of its doubt. */
-static bool allow_for_held_knobs(const lf_serving_problem *problem, const lf_knobs *knobs,
-                                 lf_profile *profile, GError **error)
-{
-    for (lf_knob held = 0; held < LF_KNOB_COUNT; held++) {
-        for (int side = -1; side <= 1 && !knobs->is_free[held]; side += 2) {
-            lf_knobs moved = *knobs;
-            moved.at[held] += side * 2 * HELD_DOUBT;
-            moved.at[LF_KNOB_OVERHEAD] = fmax(moved.at[LF_KNOB_OVERHEAD], 0);
-            if (!lf_solve_knobs(problem, &moved, error)) {
-                return false;
-            }
-            for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-                lf_estimate *estimate = &lf_knob_in(profile, knob)->estimate;
-                double value = lf_knob_value(problem, knob, moved.at[knob]);
-                if (knobs->is_free[knob]) {
-                    estimate->low = fmin(estimate->low, value);
-                    estimate->high = fmax(estimate->high, value);
-                }
+        for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
+            if (!result->left_out && !isnan(result->measured.seconds[metric])) {
+                weights[i][metric] =
+                    weight_of(result, metric) / (sites > 1 ? BETWEEN_SITES * at_site : 1);
             }
         }
     }
-    return true;
+    return weights;
 }
 
-static void warn_of_parameter(const lf_parameter *parameter, lf_knob knob, GPtrArray *warnings)
+static bool predict_group(const lf_response *response, const lf_weights *weights,
+                          const GArray *members, GArray *held_out, GError **error)
 {
-    const lf_knob_field *field = &lf_knob_fields[knob];
-    if (knob != LF_KNOB_OVERHEAD && parameter->estimate.value > 1) {
-        lf_note(warnings,
-                "a %s above 1 is no property of the device: the server skips or overlaps work "
-                "that is simulated, or a layout is wrong",
-                field->label);
+    const GArray *cases = response->problem->cases;
+    g_autofree lf_weights *others = g_memdup2(weights, cases->len * sizeof *weights);
+    g_autoptr(GArray) group = g_array_new(FALSE, FALSE, sizeof(lf_case));
+    for (guint i = 0; i < members->len; i++) {
+        guint index = g_array_index(members, guint, i);
+        memset(others[index], 0, sizeof *others);
+        g_array_append_vals(group, lf_case_at(cases, index), 1);
     }
-    if (knob == LF_KNOB_OVERHEAD &&
-        parameter->estimate.high > (1 + 2 * WIDEST_DEVIATION) * parameter->estimate.value) {
-        lf_note(warnings, "these results only bound the %s, between %s and %s; to narrow it add %s",
-                field->label, lf_format_seconds(parameter->estimate.low).text,
-                lf_format_seconds(parameter->estimate.high).text, field->cure);
+    lf_position position = lf_solve_response(response, others);
+    g_autoptr(lf_profile) profile = lf_profile_at(response->problem, &position);
+    g_autoptr(GArray) outcomes = lf_predict_cases(profile, group, error);
+    for (guint i = 0; outcomes && i < members->len; i++) {
+        *lf_outcome_at(held_out, g_array_index(members, guint, i)) = *lf_outcome_at(outcomes, i);
     }
+    return outcomes != NULL;
 }
 
-static bool store_parameters(const lf_serving_problem *problem, const lf_knobs *knobs,
-                             lf_adjustment *adjustment, GPtrArray *warnings, GError **error)
+/* The fit is repeated on the response without each result, or each of several sites, and what was
+ * held out is then simulated. */
+static GArray *hold_out(const lf_response *response, lf_weights *weights, int sites, GError **error)
 {
-    double noise = scatter(problem, knobs);
-    double deviations[LF_KNOB_COUNT];
-    double widening = gsl_cdf_tdist_Pinv(0.975, problem->cases->len - free_knobs(knobs));
-    lf_knob_deviations(problem, knobs, noise * widening, 2 * HELD_DOUBT, deviations);
+    const GArray *cases = response->problem->cases;
+    g_autoptr(GArray) held_out = g_array_copy(response->outcomes);
+    for (guint first = 0; first < cases->len; first++) {
+        g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(guint));
+        for (guint i = 0; i < cases->len; i++) {
+            if (sites > 1 ? lf_case_at(cases, i)->site == lf_case_at(cases, first)->site
+                          : i == first) {
+                g_array_append_val(members, i);
+            }
+        }
+        if (g_array_index(members, guint, 0) == first &&
+            !predict_group(response, (const lf_weights *)weights, members, held_out, error)) {
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&held_out);
+}
+
+/* Runs that each lean on other figures. */
+static GArray *candidate_runs(const lf_case *like)
+{
+    static const struct {
+        int input_length, output_length, clients;
+    } runs[] = {{128, 128, 1}, {8192, 128, 1}, {128, 256, 16}, {128, 512, 128}, {8192, 512, 16}};
+    enum { PROMPTS_PER_CLIENT = 4, MOST_CLIENTS = 512 };
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(lf_case));
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+        lf_case candidate = *like;
+        int clients = runs[i].clients * like->setup.decode.replicas *
+                      lf_layout_dp(&like->setup.decode.layout);
+        candidate.load =
+            (lf_load){.input_length = runs[i].input_length,
+                      .output_length = runs[i].output_length,
+                      .request_rate = INFINITY,
+                      .burstiness = 1,
+                      .max_concurrency = runs[i].clients > 1 ? MIN(clients, MOST_CLIENTS) : 1};
+        candidate.load.num_prompts = PROMPTS_PER_CLIENT * candidate.load.max_concurrency;
+        candidate.setup.offline = false;
+        candidate.setup.unlimited_cache = true;
+        candidate.measured = (lf_outcome){{NAN, NAN}, NAN};
+        g_array_append_val(candidates, candidate);
+    }
+    return candidates;
+}
+
+static lf_knob most_narrowed(lf_precision_matrix before, lf_precision_matrix after)
+{
+    lf_position wide = lf_deviations(before);
+    lf_position narrow = lf_deviations(after);
+    lf_knob best = 0;
+    for (lf_knob knob = 1; knob < LF_KNOB_COUNT; knob++) {
+        best = narrow.at[knob] / wide.at[knob] < narrow.at[best] / wide.at[best] ? knob : best;
+    }
+    return best;
+}
+
+static bool choose_next_run(const lf_response *fit, lf_precision_matrix precision,
+                            lf_adjustment *adjustment, GError **error)
+{
+    while (lf_case_at(fit->problem->cases, adjustment->next_case)->left_out) {
+        adjustment->next_case++;
+    }
+    g_autoptr(GArray) candidates =
+        candidate_runs(lf_case_at(fit->problem->cases, adjustment->next_case));
+    lf_serving_problem problem = *fit->problem;
+    problem.cases = candidates;
+    g_autoptr(lf_response) response =
+        lf_response_new(&problem, &fit->origin, LF_FASTER_SIDE, error);
+    double most = -INFINITY;
+    for (guint i = 0; response && i < candidates->len; i++) {
+        const lf_case *candidate = lf_case_at(candidates, i);
+        lf_precision_matrix after = precision;
+        lf_add_evidence(&after, response, i,
+                        (lf_weights){weight_of(candidate, LF_TTFT), weight_of(candidate, LF_TPOT)});
+        if (lf_information(after) > most) {
+            most = lf_information(after);
+            adjustment->next_load = candidate->load;
+            adjustment->next_knob = most_narrowed(precision, after);
+        }
+    }
+    return response != NULL;
+}
+
+/* A figure that no result depends on keeps its value. So does an efficiency that the results
+ * neither determine nor contradict. */
+static bool hold_unneeded(lf_serving_problem *problem, lf_position *position,
+                          const lf_position *deviations)
+{
+    bool changed = false;
     for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        adjustment->determined[knob] = knobs->is_free[knob];
-        if (!knobs->is_free[knob]) {
+        double deviation = deviations->at[knob];
+        bool may_stay = knob >= LF_FIRST_EFFICIENCY_KNOB
+                            ? deviation > DETERMINED_DEVIATION &&
+                                  fabs(position->at[knob]) < NORMAL_95 * deviation
+                            : knob >= LF_FIRST_DEVICE_KNOB && deviation > UNTOUCHED_DEVIATION;
+        if (may_stay && !problem->is_held[knob]) {
+            problem->is_held[knob] = changed = true;
+            position->at[knob] = 0;
+        }
+    }
+    return changed;
+}
+
+static void store_parameters(const lf_response *fit, const lf_position *deviations,
+                             lf_adjustment *adjustment)
+{
+    const lf_serving_problem *problem = fit->problem;
+    lf_profile *profile = adjustment->profile = lf_profile_at(problem, &fit->origin);
+    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
+        if (problem->is_held[knob]) {
             continue;
         }
-        lf_parameter *parameter = lf_knob_in(adjustment->profile, knob);
-        parameter->source = LF_SOURCE_MEASURED;
-        parameter->estimate.value = lf_knob_value(problem, knob, knobs->at[knob]);
-        parameter->estimate.low =
-            fmax(lf_knob_value(problem, knob, knobs->at[knob] - deviations[knob]), 0);
-        parameter->estimate.high = lf_knob_value(problem, knob, knobs->at[knob] + deviations[knob]);
+        bool determined = deviations->at[knob] <= DETERMINED_DEVIATION;
+        double reach = NORMAL_95 * deviations->at[knob];
+        lf_parameter *parameter = lf_parameter_in(profile, lf_knob_field(knob));
+        parameter->source =
+            determined && adjustment->sites == 1 ? LF_SOURCE_MEASURED : LF_SOURCE_EXTRAPOLATED;
+        parameter->estimate.low = lf_knob_value(problem->start, knob, fit->origin.at[knob] - reach);
+        parameter->estimate.high =
+            lf_knob_value(problem->start, knob, fit->origin.at[knob] + reach);
+        adjustment->states[knob] = determined ? LF_KNOB_DETERMINED : LF_KNOB_FROM_PRIOR;
     }
-    if (!allow_for_held_knobs(problem, knobs, adjustment->profile, error)) {
-        return false;
-    }
-    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        if (knobs->is_free[knob]) {
-            warn_of_parameter(lf_knob_in(adjustment->profile, knob), knob, warnings);
-        }
-    }
-    if (noise > MISFIT_NOISE) {
-        lf_note(warnings,
-                "the results scatter by %s around the fit, so these figures absorb faults of the "
-                "cost model; go by the leave-one-out error",
-                lf_format_percent(noise).text);
-    }
-    return true;
-}
-
-static void record_origin(lf_profile *profile)
-{
     static const char origin[] = "serving results";
     if (!profile->measured_on || !strstr(profile->measured_on, origin)) {
         g_autofree char *earlier = profile->measured_on;
@@ -195,77 +210,84 @@ static void record_origin(lf_profile *profile)
     }
 }
 
-/* The whole procedure runs again without each case, the choice of knobs included. */
-static bool leave_one_out(const lf_serving_problem *problem, const GArray *cases,
-                          GArray *left_out_s, GError **error)
+static void judge(const lf_adjustment *adjustment, const GArray *cases, const GArray *predicted,
+                  GPtrArray *warnings)
 {
-    for (guint i = 0; i < cases->len; i++) {
-        const lf_case *measured = lf_case_at(cases, i);
-        if (measured->queued) {
-            continue;
-        }
-        g_autoptr(GPtrArray) chosen = g_ptr_array_copy(problem->cases, NULL, NULL);
-        g_ptr_array_remove(chosen, (gpointer)measured);
-        lf_serving_problem part = *problem;
-        part.cases = chosen;
-        lf_knobs knobs;
-        if (!fit_knobs(&part, &knobs, error)) {
-            return false;
-        }
-        g_ptr_array_set_size(chosen, 0);
-        g_ptr_array_add(chosen, (gpointer)measured);
-        double residual = 0;
-        lf_serving_residuals(&part, &knobs, &residual);
-        g_array_index(left_out_s, double, i) = measured->measured_s * exp(residual);
+    if (adjustment->sites > 1) {
+        lf_note(
+            warnings,
+            "the results come from %d sites, whose software may differ more than their "
+            "hardware; this fit is a compromise between them, and leaves the efficiencies alone",
+            adjustment->sites);
     }
-    return true;
+    double misfit = lf_compare_cases(cases, adjustment->fitted, LF_TPOT).size.median;
+    if (misfit > MISFIT_ERROR) {
+        lf_note(warnings,
+                "after the fit TPOT is still %s off at the median, so these figures absorb faults "
+                "of the cost model; go by the held-out error",
+                lf_format_percent(misfit).text);
+    }
+    if (lf_compare_cases(cases, adjustment->held_out, LF_METRIC_COUNT).size.median >=
+        lf_compare_cases(cases, predicted, LF_METRIC_COUNT).size.median) {
+        lf_note(warnings, "the fit predicts a result that it has not seen no better than the "
+                          "profile as it is");
+    }
+}
+
+/* The intervals come from the fit with every knob free, so that they allow for the held ones. */
+static bool fit_knobs(lf_serving_problem *problem, lf_adjustment *adjustment, GError **error)
+{
+    g_autofree lf_weights *weights = weigh(problem->cases, adjustment->sites);
+    g_autoptr(lf_response) free_fit = lf_solve_knobs(problem, weights, &(lf_position){0}, error);
+    g_autoptr(lf_response) evidence =
+        free_fit ? lf_response_new(problem, &free_fit->origin, LF_FASTER_SIDE, error) : NULL;
+    if (!evidence) {
+        return false;
+    }
+    lf_precision_matrix precision = lf_prior_precision();
+    for (guint i = 0; i < problem->cases->len; i++) {
+        lf_add_evidence(&precision, evidence, i, weights[i]);
+    }
+    adjustment->held_out = hold_out(free_fit, weights, adjustment->sites, error);
+    if (!adjustment->held_out || !choose_next_run(free_fit, precision, adjustment, error)) {
+        return false;
+    }
+    lf_position deviations = lf_deviations(precision);
+    lf_position position = free_fit->origin;
+    g_autoptr(lf_response) fit = hold_unneeded(problem, &position, &deviations)
+                                     ? lf_solve_knobs(problem, weights, &position, error)
+                                     : g_steal_pointer(&free_fit);
+    if (fit) {
+        store_parameters(fit, &deviations, adjustment);
+        adjustment->fitted = g_array_ref(fit->outcomes);
+    }
+    return fit != NULL;
 }
 
 lf_adjustment *lf_adjust_profile(const lf_profile *profile, const GArray *cases,
-                                 GPtrArray *warnings, GError **error)
+                                 const GArray *predicted, GPtrArray *warnings, GError **error)
 {
-    g_autoptr(lf_profile) trial = lf_profile_copy(profile);
-    g_autoptr(GPtrArray) usable = g_ptr_array_new();
-    lf_serving_problem problem = {
-        .profile = trial, .start = profile, .cases = usable, .overhead_unit_s = LF_MAX_SECONDS};
-    for (guint i = 0; i < cases->len; i++) {
-        const lf_case *measured = lf_case_at(cases, i);
-        if (!measured->queued) {
-            g_ptr_array_add(usable, (gpointer)measured);
-            problem.overhead_unit_s = fmin(problem.overhead_unit_s, measured->measured_s);
-        }
-    }
-    lf_knobs knobs;
-    if (!fit_knobs(&problem, &knobs, error)) {
-        return NULL;
-    }
-    if (free_knobs(&knobs) == 0) {
+    if (lf_compare_cases(cases, predicted, LF_METRIC_COUNT).size.points < 2) {
         lf_fail(error, LF_INCONCLUSIVE,
-                "these results determine none of compute efficiency, memory efficiency and step "
-                "overhead; a fit needs two times or more: add %s, and %s",
-                lf_knob_fields[LF_KNOB_COMPUTE].cure, lf_knob_fields[LF_KNOB_MEMORY].cure);
+                "a fit needs two measured times or more, and is best with three results: one "
+                "request at a time, a moderate load and a heavy one");
         return NULL;
     }
     g_autoptr(lf_adjustment) adjustment = g_new0(lf_adjustment, 1);
-    adjustment->profile = lf_profile_copy(profile);
-    if (!store_parameters(&problem, &knobs, adjustment, warnings, error)) {
+    adjustment->sites = count_sites(cases);
+    lf_serving_problem problem = {.start = profile, .cases = cases};
+    problem.is_held[LF_KNOB_COMPUTE] = problem.is_held[LF_KNOB_MEMORY] = adjustment->sites > 1;
+    if (!fit_knobs(&problem, adjustment, error)) {
         return NULL;
     }
-    record_origin(adjustment->profile);
-    adjustment->fitted_s = lf_predict_cases(adjustment->profile, cases, NULL, error);
-    if (!adjustment->fitted_s) {
-        return NULL;
-    }
-    adjustment->left_out_s = g_array_copy(adjustment->fitted_s);
-    return leave_one_out(&problem, cases, adjustment->left_out_s, error)
-               ? g_steal_pointer(&adjustment)
-               : NULL;
+    judge(adjustment, cases, predicted, warnings);
+    return g_steal_pointer(&adjustment);
 }
 
 void lf_adjustment_free(lf_adjustment *adjustment)
 {
     lf_profile_free(adjustment->profile);
-    g_clear_pointer(&adjustment->fitted_s, g_array_unref);
-    g_clear_pointer(&adjustment->left_out_s, g_array_unref);
+    g_clear_pointer(&adjustment->fitted, g_array_unref);
+    g_clear_pointer(&adjustment->held_out, g_array_unref);
     g_free(adjustment);
 }

@@ -1,19 +1,19 @@
 #include "fit/serving/cases.h"
 
-#include "core/file.h"
+#include "core/names.h"
 #include "runs/import/load.h"
 
 #include <math.h>
 #include <string.h>
 
-const char *const lf_metric_names[] = {"TTFT", "TPOT", NULL};
-
 /* Keeps every sum and product of two counts within an int. */
 enum { MOST_TOKENS = 1 << 24 };
+/* The length of a run that does not state it: that of SGLang's published closed loops, and five
+ * minutes of paced requests. */
+enum { USUAL_PROMPTS_PER_CLIENT = 4, USUAL_RUN_S = 300, FEWEST_PACED = 200, MOST_PACED = 5000 };
 
 typedef struct {
     const char *path;
-    bool is_json;
     const lf_case_defaults *defaults;
     GArray *cases;
     GPtrArray *warnings;
@@ -27,6 +27,11 @@ static bool is_stated(const lf_record *record, lf_case_field field)
 static int count_or(const lf_record *record, lf_case_field field, int fallback)
 {
     return is_stated(record, field) ? (int)record->number[field] : fallback;
+}
+
+static double number_or(const lf_record *record, lf_case_field field, double fallback)
+{
+    return is_stated(record, field) ? record->number[field] : fallback;
 }
 
 static bool check_counts(const lf_record *record, GError **error)
@@ -47,8 +52,10 @@ static bool check_counts(const lf_record *record, GError **error)
 
 /* A benchmark names the model by where the server found it: "/weights/Qwen3-32B/". A table may
  * name a config.json that lies beside it. */
-static bool open_model(const case_reader *reader, const char *name, lf_model *model, GError **error)
+static bool open_model(const case_reader *reader, const lf_record *record, lf_model *model,
+                       GError **error)
 {
+    const char *name = record->text[LF_FIELD_MODEL];
     if (!name) {
         return lf_refuse(error, "the result does not name its model; give --model");
     }
@@ -62,7 +69,7 @@ static bool open_model(const case_reader *reader, const char *name, lf_model *mo
         return true;
     }
     bool opened = lf_model_open(name, model, error);
-    g_prefix_error(error, "%s", reader->is_json ? "give --model: " : "");
+    g_prefix_error(error, "%s", record->from_benchmark ? "give --model: " : "");
     return opened;
 }
 
@@ -75,7 +82,7 @@ static bool read_settings(const case_reader *reader, const lf_record *record, lf
     const char *attention = record->text[LF_FIELD_ATTENTION];
     int linear_scheme = (int)settings->execution.linear_quantization;
     int attention_scheme = settings->execution.quantize_attention;
-    if (!open_model(reader, record->text[LF_FIELD_MODEL], &settings->model, error) ||
+    if (!open_model(reader, record, &settings->model, error) ||
         (linear && !lf_parse_name(lf_linear_quantization_names, "quantisation", linear,
                                   &linear_scheme, error)) ||
         (attention && !lf_parse_name(attention_schemes, "quantisation of attention", attention,
@@ -92,163 +99,178 @@ static bool read_settings(const case_reader *reader, const lf_record *record, lf
     settings->execution.quantize_attention = attention_scheme > 0;
     settings->execution.compile =
         count_or(record, LF_FIELD_COMPILE, settings->execution.compile) != 0;
+    settings->execution.prefix_cache_hit_rate = number_or(
+        record, LF_FIELD_PREFIX_CACHE_HIT_RATE, settings->execution.prefix_cache_hit_rate);
     return true;
 }
 
-static bool read_layout(const lf_record *record, lf_layout *layout, GError **error)
+static bool read_drafts(const case_reader *reader, const lf_record *record, lf_serving_setup *setup,
+                        GError **error)
+{
+    lf_workload *settings = &setup->settings;
+    const char *kind = record->text[LF_FIELD_DRAFT];
+    int draft = (int)settings->execution.draft;
+    if (kind && !lf_parse_name(lf_draft_names, "draft method", kind, &draft, error)) {
+        return false;
+    }
+    settings->execution.draft = (lf_draft)draft;
+    settings->execution.mtp_tokens = count_or(record, LF_FIELD_MTP_TOKENS, 0);
+    bool drafts = settings->execution.mtp_tokens > 0;
+    if (drafts && kind && !lf_workload_can_draft(settings)) {
+        settings->model.draft.layers = 1;
+        lf_note(reader->warnings,
+                "%s has no multi-token prediction layer; the results that used one are simulated "
+                "with one more layer like its last",
+                settings->model.name);
+    }
+    if (drafts && !is_stated(record, LF_FIELD_TOKENS_PER_STEP)) {
+        lf_note(reader->warnings, "results that do not state tokens_per_step are taken to accept "
+                                  "their draft tokens at the rates " LF_DEFAULT_MTP_ACCEPTANCE);
+    }
+    return lf_setup_set_yield(setup, record->number[LF_FIELD_TOKENS_PER_STEP], error);
+}
+
+static bool read_pools(const case_reader *reader, const lf_record *record, lf_serving_setup *setup,
+                       GError **error)
 {
     if (!is_stated(record, LF_FIELD_TP) && count_or(record, LF_FIELD_DEVICES, 0) != 1) {
         return lf_refuse(error, "the result does not state its layout; give --tp-size, with "
                                 "--num-devices and --ep-size where they apply");
     }
-    *layout = (lf_layout){.tp = count_or(record, LF_FIELD_TP, 1),
-                          .pp = count_or(record, LF_FIELD_PP, 1),
-                          .ep = count_or(record, LF_FIELD_EP, 1)};
-    int dp = count_or(record, LF_FIELD_DP, 1);
-    double product = (double)layout->tp * layout->pp * dp;
-    layout->devices = count_or(record, LF_FIELD_DEVICES, (int)fmin(product, LF_MAX_RANKS));
-    if (product > layout->devices ||
-        (is_stated(record, LF_FIELD_DP) && product != layout->devices)) {
-        return lf_refuse(error, "tp %d times dp %d times pp %d does not make %d devices",
-                         layout->tp, dp, layout->pp, layout->devices);
-    }
-    return true;
-}
-
-/* A batch is prefilled together and then decoded together. Concurrent requests come one by one,
- * and unless prefill runs elsewhere each pauses the others. */
-static bool read_deployment(const lf_record *record, lf_deployment *deployment, GError **error)
-{
-    lf_pool pool = {.replicas = 1};
-    if (!read_layout(record, &pool.layout, error)) {
+    lf_pool_sizes decode = {.devices = count_or(record, LF_FIELD_DEVICES, 0),
+                            .replicas = count_or(record, LF_FIELD_REPLICAS, 0),
+                            .tp = count_or(record, LF_FIELD_TP, 0),
+                            .pp = count_or(record, LF_FIELD_PP, 0),
+                            .dp = count_or(record, LF_FIELD_DP, 0),
+                            .ep = count_or(record, LF_FIELD_EP, 0)};
+    lf_pool_sizes prefill = {.devices = count_or(record, LF_FIELD_PREFILL_DEVICES, 0),
+                             .replicas = count_or(record, LF_FIELD_PREFILL_REPLICAS, 0),
+                             .tp = count_or(record, LF_FIELD_PREFILL_TP, 0),
+                             .pp = count_or(record, LF_FIELD_PREFILL_PP, 0),
+                             .ep = count_or(record, LF_FIELD_PREFILL_EP, 0)};
+    if (!lf_setup_size_pools(setup, decode, setup->offline ? (lf_pool_sizes){0} : prefill, error)) {
         return false;
     }
-    bool in_step = is_stated(record, LF_FIELD_BATCH);
-    if (in_step == is_stated(record, LF_FIELD_CONCURRENCY)) {
-        return lf_refuse(error, "the result must state either its batch or its concurrency");
+    if (count_or(record, LF_FIELD_DISAGGREGATED, 0) && !setup->prefill.replicas &&
+        !setup->offline) {
+        setup->prefill = setup->decode;
+        lf_note(reader->warnings, "disaggregated results that do not state prefill_devices are "
+                                  "taken to have a prefill pool like their decode pool");
     }
-    double requests = count_or(record, in_step ? LF_FIELD_BATCH : LF_FIELD_CONCURRENCY, 1);
-    int dp = lf_layout_dp(&pool.layout);
-    *deployment = (lf_deployment){
-        .prefill = pool,
-        .decode = pool,
-        .disaggregated = in_step || count_or(record, LF_FIELD_DISAGGREGATED, 0),
-        .mtp_tokens = count_or(record, LF_FIELD_MTP_TOKENS, 0),
+    return true;
+}
+
+/* A batch is prefilled together and then decoded together, whatever that takes. */
+static bool read_setup(const case_reader *reader, const lf_record *record, lf_serving_setup *setup,
+                       GError **error)
+{
+    bool offline = is_stated(record, LF_FIELD_BATCH);
+    *setup = (lf_serving_setup){
+        .max_num_seqs =
+            offline ? G_MAXINT : count_or(record, LF_FIELD_MAX_NUM_SEQS, LF_DEFAULT_MAX_NUM_SEQS),
+        .max_batched_tokens =
+            offline ? G_MAXINT
+                    : count_or(record, LF_FIELD_MAX_BATCHED_TOKENS, LF_DEFAULT_MAX_BATCHED_TOKENS),
+        .unlimited_cache = offline,
+        .offline = offline,
     };
-    deployment->prefill.batch = in_step ? (int)ceil(requests / dp) : 1;
-    deployment->decode.batch = (int)ceil(requests / (dp * pool.layout.pp));
-    return true;
+    return read_settings(reader, record, &setup->settings, error) &&
+           read_drafts(reader, record, setup, error) && read_pools(reader, record, setup, error);
 }
 
-static bool read_acceptance(const case_reader *reader, const lf_record *record, int mtp_tokens,
-                            lf_traffic *traffic, GError **error)
+static int usual_prompts(const lf_load *load)
 {
-    double tokens = record->number[LF_FIELD_TOKENS_PER_STEP];
-    if (tokens < 1 || tokens > mtp_tokens + 1) {
-        return lf_refuse(error,
-                         "%g tokens a step cannot come from %d draft tokens; give "
-                         "--num-mtp-tokens",
-                         tokens, mtp_tokens);
+    if (isfinite(load->request_rate)) {
+        return (int)CLAMP(USUAL_RUN_S * load->request_rate, FEWEST_PACED, MOST_PACED);
     }
-    g_auto(GStrv) usual = g_strsplit(LF_DEFAULT_MTP_ACCEPTANCE, " ", -1);
-    for (int i = 0; i < mtp_tokens; i++) {
-        double fallback = i < (int)g_strv_length(usual) ? g_ascii_strtod(usual[i], NULL) : 0;
-        traffic->acceptance[i] = isnan(tokens) ? fallback : (tokens - 1) / mtp_tokens;
-    }
-    if (isnan(tokens) && mtp_tokens > 0) {
-        lf_note(reader->warnings, "results that do not state tokens_per_step are taken to accept "
-                                  "their draft tokens at the rates " LF_DEFAULT_MTP_ACCEPTANCE);
-    }
-    return true;
+    return USUAL_PROMPTS_PER_CLIENT * load->max_concurrency;
 }
 
-static void name_case(lf_case *measured, const char *name)
+static bool read_load(const lf_record *record, lf_load *load, GError **error)
 {
-    g_autofree char *file = g_path_get_basename(measured->file);
-    g_autofree char *place = g_strdup_printf("%s:%zu", file, measured->line);
+    *load = (lf_load){.input_length = count_or(record, LF_FIELD_INPUT_LENGTH, 0),
+                      .output_length = MAX(count_or(record, LF_FIELD_OUTPUT_LENGTH, 1), 1),
+                      .request_rate = INFINITY,
+                      .burstiness = 1,
+                      .num_prompts = count_or(record, LF_FIELD_BATCH, 0)};
+    bool is_batch = is_stated(record, LF_FIELD_BATCH);
+    if (!is_batch) {
+        load->range_ratio = number_or(record, LF_FIELD_RANGE_RATIO, 0);
+        load->request_rate = number_or(record, LF_FIELD_REQUEST_RATE, INFINITY);
+        load->burstiness = number_or(record, LF_FIELD_BURSTINESS, 1);
+        load->max_concurrency = count_or(record, LF_FIELD_CONCURRENCY, 0);
+        load->num_prompts = count_or(record, LF_FIELD_NUM_PROMPTS, usual_prompts(load));
+    }
+    if (load->num_prompts == 0 || (is_batch && is_stated(record, LF_FIELD_CONCURRENCY))) {
+        return lf_refuse(error, "the result must state either its batch or its concurrency, or "
+                                "else a request_rate or num_prompts");
+    }
+    return lf_load_check(load, error);
+}
+
+static void name_case(lf_case *result, const char *name)
+{
+    g_autofree char *file = g_path_get_basename(result->file);
+    g_autofree char *place = g_strdup_printf("%s:%zu", file, result->line);
     g_autofree char *valid = g_utf8_make_valid(name ? name : place, -1);
     for (char *character = valid; *character; character++) {
         *character = g_ascii_iscntrl(*character) ? ' ' : *character;
     }
     const char *end = NULL;
-    g_utf8_validate_len(valid, MIN(strlen(valid), sizeof measured->name - 1), &end);
-    g_strlcpy(measured->name, valid, (size_t)(end - valid) + 1);
+    g_utf8_validate_len(valid, MIN(strlen(valid), sizeof result->name - 1), &end);
+    g_strlcpy(result->name, valid, (size_t)(end - valid) + 1);
 }
 
-static bool add_metric(const case_reader *reader, const lf_record *record, lf_case measured,
-                       GError **error)
+static bool read_outcome(const lf_record *record, lf_case *result, GError **error)
 {
-    const char *metric = lf_metric_names[measured.metric];
-    measured.measured_s = record->number[LF_FIELD_TTFT_S + (int)measured.metric];
-    if (isnan(measured.measured_s)) {
-        return true;
+    lf_outcome *measured = &result->measured;
+    *measured = (lf_outcome){.seconds = {[LF_TTFT] = record->number[LF_FIELD_TTFT_S],
+                                         [LF_TPOT] = record->number[LF_FIELD_TPOT_S]},
+                             .output_tokens_ps = record->number[LF_FIELD_OUTPUT_TOKENS_PS]};
+    for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
+        double seconds = measured->seconds[metric];
+        if (seconds < LF_TABLE_LEAST_SECONDS || seconds > LF_MAX_SECONDS) {
+            return lf_refuse(error, "%g s is no plausible %s", seconds, lf_latency_names[metric]);
+        }
     }
-    if (measured.measured_s < LF_TABLE_LEAST_SECONDS || measured.measured_s > LF_MAX_SECONDS) {
-        return lf_refuse(error, "%g s is no plausible %s", measured.measured_s, metric);
+    if (isnan(measured->seconds[LF_TPOT])) {
+        return !isnan(measured->seconds[LF_TTFT]) ||
+               lf_refuse(error, "the result has no ttft_ms or tpot_ms");
     }
-    if (measured.metric == LF_METRIC_TPOT && measured.traffic.output_length < 2) {
-        return lf_refuse(error, "a TPOT needs an output_length of 2 or more");
-    }
-    if (reader->cases->len == LF_MOST_CASES) {
-        return lf_refuse(error, "more than %d measured times", LF_MOST_CASES);
-    }
-    measured.queued =
-        measured.metric == LF_METRIC_TTFT && count_or(record, LF_FIELD_CONCURRENCY, 1) > 1;
-    g_array_append_val(reader->cases, measured);
-    return true;
+    return result->load.output_length > 1 ||
+           lf_refuse(error, "a TPOT needs an output_length of 2 or more");
 }
 
 static bool add_result(const case_reader *reader, lf_record *record, size_t line, GError **error)
 {
     const lf_record *given = &reader->defaults->record;
-    if (reader->is_json && given->text[LF_FIELD_MODEL]) {
+    if (record->from_benchmark && given->text[LF_FIELD_MODEL]) {
         record->text[LF_FIELD_MODEL] = NULL;
     }
     lf_record_fill(record, given);
-    lf_case measured = {.file = reader->path, .line = line};
-    name_case(&measured, record->text[LF_FIELD_NAME]);
     if (!is_stated(record, LF_FIELD_INPUT_LENGTH)) {
         return lf_refuse(error, "this is no serving result: it has no input length");
     }
-    if (!check_counts(record, error) ||
-        !read_settings(reader, record, &measured.traffic.settings, error) ||
-        !read_deployment(record, &measured.deployment, error) ||
-        !read_acceptance(reader, record, measured.deployment.mtp_tokens, &measured.traffic,
-                         error)) {
+    if (reader->cases->len == LF_MOST_CASES) {
+        return lf_refuse(error, "more than %d results", LF_MOST_CASES);
+    }
+    lf_case result = {.site = g_quark_from_string(record->text[LF_FIELD_SITE]),
+                      .file = reader->path,
+                      .line = line,
+                      .states_limits = is_stated(record, LF_FIELD_MAX_NUM_SEQS),
+                      .states_prompts = is_stated(record, LF_FIELD_NUM_PROMPTS)};
+    name_case(&result, record->text[LF_FIELD_NAME]);
+    if (!check_counts(record, error) || !read_setup(reader, record, &result.setup, error) ||
+        !read_load(record, &result.load, error) || !read_outcome(record, &result, error)) {
         return false;
     }
-    measured.traffic.input_length = count_or(record, LF_FIELD_INPUT_LENGTH, 0);
-    measured.traffic.output_length = count_or(record, LF_FIELD_OUTPUT_LENGTH, 0);
-    guint before = reader->cases->len;
-    for (measured.metric = 0; measured.metric < LF_METRIC_COUNT; measured.metric++) {
-        if (!add_metric(reader, record, measured, error)) {
-            return false;
-        }
-    }
-    return reader->cases->len > before || lf_refuse(error, "the result has no ttft_ms or tpot_ms");
-}
-
-/* By Little's law, the tokens a second times the time of each is the requests that decode. Where
- * they are well below the client's limit, the request rate or the server set the batch. */
-static double running_requests(const lf_record *record)
-{
-    const double full_load_share = 0.8;
-    const double *number = record->number;
-    double limit = fmin(number[LF_FIELD_CONCURRENCY], number[LF_FIELD_NUM_PROMPTS]);
-    double decoding = number[LF_FIELD_OUTPUT_TOKENS_PS] * number[LF_FIELD_TPOT_S];
-    if (isnan(decoding)) {
-        return isnan(number[LF_FIELD_CONCURRENCY]) ? NAN : limit;
-    }
-    return decoding >= full_load_share * limit ? limit : fmax(round(decoding), 1);
+    g_array_append_val(reader->cases, result);
+    return true;
 }
 
 static bool visit_record(void *context, lf_record *record, size_t line, GError **error)
 {
-    case_reader *reader = context;
-    reader->is_json = record->from_benchmark;
-    if (record->from_benchmark && !is_stated(record, LF_FIELD_BATCH)) {
-        record->number[LF_FIELD_CONCURRENCY] = running_requests(record);
-    }
+    const case_reader *reader = context;
     bool added = add_result(reader, record, line, error);
     g_prefix_error(error, "%s:%zu: ", reader->path, line);
     return added;
@@ -269,9 +291,33 @@ GArray *lf_read_cases(const char *const *paths, const lf_case_defaults *defaults
     return g_steal_pointer(&cases);
 }
 
-lf_workload lf_case_workload(const lf_case *measured)
+bool lf_case_queues(const lf_case *result)
 {
-    return measured->metric == LF_METRIC_TTFT
-               ? lf_prefill_workload(&measured->traffic, &measured->deployment)
-               : lf_decode_workload(&measured->traffic, &measured->deployment);
+    return !result->setup.offline && result->load.max_concurrency != 1 &&
+           result->load.num_prompts > 1;
+}
+
+lf_label lf_case_load_label(const lf_case *result)
+{
+    const lf_load *load = &result->load;
+    lf_label label;
+    if (result->setup.offline) {
+        g_snprintf(label.text, sizeof label.text, "batch %d", load->num_prompts);
+    } else if (isfinite(load->request_rate)) {
+        g_snprintf(label.text, sizeof label.text, "%.4g a second", load->request_rate);
+    } else if (load->max_concurrency) {
+        g_snprintf(label.text, sizeof label.text, "%d at a time", load->max_concurrency);
+    } else {
+        g_snprintf(label.text, sizeof label.text, "%d at once", load->num_prompts);
+    }
+    return label;
+}
+
+char *lf_case_describe(const lf_case *result)
+{
+    g_autofree char *deployment = lf_setup_describe(&result->setup);
+    g_autofree char *load = lf_load_describe(&result->load);
+    g_autofree char *settings = lf_workload_describe_settings(&result->setup.settings);
+    return g_strdup_printf("%s on %s, %s; %s%s", result->setup.settings.model.name, deployment,
+                           settings, result->setup.offline ? "a batch of " : "", load);
 }

@@ -3,24 +3,37 @@
 #define LINKFIT_FIT_SERVING_CASES_H
 
 #include "fit/serving/record.h"
-#include "sim/serving/steady.h"
+#include "sim/serving/metrics.h"
+#include "sim/serving/setup.h"
 
 enum { LF_MOST_CASES = 500 };
+/* The times that results are compared by: LF_TTFT and LF_TPOT. */
+enum { LF_METRIC_COUNT = LF_TPOT + 1 };
 
-typedef enum { LF_METRIC_TTFT, LF_METRIC_TPOT, LF_METRIC_COUNT } lf_metric;
-extern const char *const lf_metric_names[];
+/* Means over a run. */
+typedef struct {
+    double seconds[LF_METRIC_COUNT]; /* NaN where there is none */
+    double output_tokens_ps;
+} lf_outcome;
 
-/* One measured time. A result with both times gives two. */
+/* One result. A prediction rests on its setup and load alone. */
 typedef struct {
     char name[LF_MAX_NAME_BYTES];
+    GQuark site; /* 0 where unstated */
     const char *file;
     size_t line;
-    lf_metric metric;
-    double measured_s;
-    bool queued; /* the time includes waiting behind other requests, which is not simulated */
-    lf_traffic traffic;
-    lf_deployment deployment;
+    lf_serving_setup setup;
+    lf_load load;
+    bool states_limits;  /* the server's max_num_seqs */
+    bool states_prompts; /* their number */
+    lf_outcome measured;
+    const char *left_out; /* why it is neither counted nor fitted; NULL where it is */
 } lf_case;
+
+static inline lf_case *lf_case_at(const GArray *cases, size_t index)
+{
+    return &g_array_index(cases, lf_case, index);
+}
 
 /* What the command line says, for results that do not. */
 typedef struct {
@@ -33,7 +46,11 @@ typedef struct {
 GArray *lf_read_cases(const char *const *paths, const lf_case_defaults *defaults,
                       GPtrArray *warnings, GError **error);
 
-/* The pass that the time is mostly made of. */
-lf_workload lf_case_workload(const lf_case *measured);
+/* Whether a request can wait behind another. */
+bool lf_case_queues(const lf_case *result);
+/* "batch 64", "16 clients", "4/s", "all at once". */
+lf_label lf_case_load_label(const lf_case *result);
+/* The model, the deployment and the load. */
+char *lf_case_describe(const lf_case *result);
 
 #endif

@@ -2,79 +2,100 @@
 
 #include "core/stats.h"
 #include "fit/held_out.h"
-#include "sim/step/memory.h"
+#include "sim/serving/simulator.h"
 
 #include <math.h>
 
-double lf_case_seconds(lf_timer *timer, const lf_case *measured)
-{
-    const lf_traffic *traffic = &measured->traffic;
-    const lf_deployment *deployment = &measured->deployment;
-    lf_workload prefill = lf_prefill_workload(traffic, deployment);
-    lf_serving_times times = {.prefill = lf_time_pass(timer, &prefill)};
-    if (measured->metric == LF_METRIC_TTFT) {
-        return times.prefill.total_s;
-    }
-    lf_workload decode = lf_decode_workload(traffic, deployment);
-    times.decode = lf_time_pass(timer, &decode);
-    return deployment->disaggregated ? lf_decode_gap_seconds(traffic, deployment, &times)
-                                     : lf_serve(traffic, deployment, &times).tpot_s;
-}
+struct lf_case_runner {
+    const GArray *cases;
+    lf_timer *timer;
+    GPtrArray *simulators; /* one for each case that has run */
+};
 
-static bool check_case(const lf_profile *profile, const lf_case *measured, GPtrArray *warnings,
-                       GError **error)
+lf_case_runner *lf_case_runner_new(const lf_profile *profile, const GArray *cases, GError **error)
 {
-    lf_workload workload = lf_case_workload(measured);
-    if (!lf_workload_check(&workload, error) ||
-        !lf_profile_check_job(profile, workload.layout.devices, error)) {
-        return false;
-    }
-    lf_memory memory = lf_workload_memory(&workload, NULL, profile);
-    if (lf_memory_held_bytes(&memory) > memory.device_bytes) {
-        lf_note(warnings,
-                "%s:%zu: as simulated, this does not fit in a device's memory; check its layout "
-                "and quantisation",
-                measured->file, measured->line);
-    }
-    return true;
-}
-
-GArray *lf_predict_cases(const lf_profile *profile, const GArray *cases, GPtrArray *warnings,
-                         GError **error)
-{
-    g_autoptr(lf_timer) timer = lf_timer_new(profile, error);
+    lf_timer *timer = lf_timer_new(profile, error);
     if (!timer) {
         return NULL;
     }
-    g_autoptr(GArray) predicted_s = g_array_new(FALSE, FALSE, sizeof(double));
-    for (size_t i = 0; i < cases->len; i++) {
-        const lf_case *measured = lf_case_at(cases, i);
-        bool runs = check_case(profile, measured, warnings, error);
-        double seconds = runs ? lf_case_seconds(timer, measured) : NAN;
-        if (!runs || !lf_timer_check(timer, error)) {
-            g_prefix_error(error, "%s:%zu: ", measured->file, measured->line);
+    lf_case_runner *runner = g_new(lf_case_runner, 1);
+    *runner = (lf_case_runner){cases, timer,
+                               g_ptr_array_new_with_free_func((GDestroyNotify)lf_simulator_free)};
+    return runner;
+}
+
+void lf_case_runner_free(lf_case_runner *runner)
+{
+    g_ptr_array_unref(runner->simulators);
+    lf_timer_free(runner->timer);
+    g_free(runner);
+}
+
+static bool run_case(lf_case_runner *runner, guint index, lf_outcome *outcome, GError **error)
+{
+    const lf_case *result = lf_case_at(runner->cases, index);
+    if (index == runner->simulators->len) {
+        lf_simulator *simulator = lf_simulator_new(runner->timer, &result->setup, error);
+        if (!simulator) {
+            return false;
+        }
+        g_ptr_array_add(runner->simulators, simulator);
+    }
+    g_autoptr(lf_serving_result) run =
+        lf_simulate_serving(runner->simulators->pdata[index], &result->load, error);
+    if (!run) {
+        return false;
+    }
+    /* An offline run reports the time of a step over what a step yields, however short it is. */
+    double tpot_s = result->setup.offline
+                        ? lf_latency_mean(run, LF_ITL) / lf_setup_yield(&result->setup)
+                        : lf_latency_mean(run, LF_TPOT);
+    *outcome =
+        (lf_outcome){.seconds = {[LF_TTFT] = lf_latency_mean(run, LF_TTFT), [LF_TPOT] = tpot_s},
+                     .output_tokens_ps = run->output_tokens / run->duration_s};
+    return true;
+}
+
+GArray *lf_run_cases(lf_case_runner *runner, GError **error)
+{
+    g_autoptr(GArray) outcomes = g_array_new(FALSE, FALSE, sizeof(lf_outcome));
+    g_array_set_size(outcomes, runner->cases->len);
+    for (guint i = 0; i < outcomes->len; i++) {
+        if (!run_case(runner, i, lf_outcome_at(outcomes, i), error)) {
+            const lf_case *result = lf_case_at(runner->cases, i);
+            g_prefix_error(error, "%s:%zu: ", result->file, result->line);
             return NULL;
         }
-        g_array_append_val(predicted_s, seconds);
     }
-    return g_steal_pointer(&predicted_s);
+    return g_steal_pointer(&outcomes);
 }
 
-double lf_case_error(const GArray *cases, const GArray *seconds, guint index)
+GArray *lf_predict_cases(const lf_profile *profile, const GArray *cases, GError **error)
 {
-    return g_array_index(seconds, double, index) / lf_case_at(cases, index)->measured_s - 1;
+    g_autoptr(lf_case_runner) runner = lf_case_runner_new(profile, cases, error);
+    return runner ? lf_run_cases(runner, error) : NULL;
 }
 
-lf_case_errors lf_compare_cases(const GArray *cases, const GArray *predicted_s)
+double lf_case_error(const GArray *cases, const GArray *predicted, guint index, int metric)
+{
+    return lf_outcome_at(predicted, index)->seconds[metric] /
+               lf_case_at(cases, index)->measured.seconds[metric] -
+           1;
+}
+
+lf_case_errors lf_compare_cases(const GArray *cases, const GArray *predicted, int metric)
 {
     g_autoptr(GArray) signed_errors = lf_errors_new();
     g_autoptr(GArray) sizes = lf_errors_new();
     for (guint i = 0; i < cases->len; i++) {
-        double error = lf_case_error(cases, predicted_s, i);
-        double size = fabs(error);
-        if (!lf_case_at(cases, i)->queued) {
-            g_array_append_val(signed_errors, error);
-            g_array_append_val(sizes, size);
+        for (int each = 0; each < LF_METRIC_COUNT; each++) {
+            double error = lf_case_error(cases, predicted, i, each);
+            double size = fabs(error);
+            if (!isnan(error) && !lf_case_at(cases, i)->left_out &&
+                (metric == each || metric == LF_METRIC_COUNT)) {
+                g_array_append_val(signed_errors, error);
+                g_array_append_val(sizes, size);
+            }
         }
     }
     return (lf_case_errors){

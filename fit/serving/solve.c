@@ -1,163 +1,196 @@
+/* The errors of the log times enter by a pseudo-Huber loss, so that one run with a stall does not
+ * outweigh the others. GSL minimises that on the response; the simulator then checks the step. */
 #include "fit/serving/solve.h"
 
-#include <gsl/gsl_blas.h>
-#include <gsl/gsl_errno.h>
 #include <gsl/gsl_linalg.h>
 #include <gsl/gsl_multifit_nlinear.h>
 #include <math.h>
 
-/* A factor of 20 either way keeps a wild step of the solver within what a profile can hold. */
-#define FARTHEST_KNOB 3.0
-/* An operator costs the larger of two limits, so times have kinks. A slope taken over this much of
- * a rise shows that an efficiency stops mattering just above the fit, where a tangent would not. */
-#define SECANT_STEP 0.15
-/* A free knob's deviation where no time depends on it. */
-#define BOUNDLESS 1e3
-
-enum { MOST_ITERATIONS = 200 };
+enum { MOST_ROUNDS = 12, MOST_HALVINGS = 3, MOST_ITERATIONS = 200 };
+/* Of the sum of squares, in which one standard deviation costs 1. */
+#define LEAST_GAIN 0.05
 #define STEP_TOLERANCE 1e-6
 #define DIFFERENCE_STEP 1e-4
+/* GSL's finite differences are relative, so its coordinates are kept away from zero. */
+#define SOLVER_OFFSET 100.0
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(gsl_matrix, gsl_matrix_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gsl_multifit_nlinear_workspace, gsl_multifit_nlinear_free)
 
-double lf_knob_value(const lf_serving_problem *problem, lf_knob knob, double at)
+/* In standard deviations; 0 for a time that was not measured. */
+static double misfit(const GArray *cases, guint index, int metric, double log_time, double weight)
 {
-    if (knob == LF_KNOB_OVERHEAD) {
-        return at * problem->overhead_unit_s;
-    }
-    return lf_knob_in(problem->start, knob)->estimate.value *
-           exp(CLAMP(at, -FARTHEST_KNOB, FARTHEST_KNOB));
+    double error = log_time - log(lf_case_at(cases, index)->measured.seconds[metric]);
+    return isnan(error) ? 0 : weight * error;
 }
 
-void lf_serving_residuals(const lf_serving_problem *problem, const lf_knobs *knobs,
-                          double *residuals)
+/* Its square is the loss. */
+static double softened(double deviations)
 {
-    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        lf_knob_in(problem->profile, knob)->estimate.value =
-            lf_knob_value(problem, knob, knobs->at[knob]);
-    }
-    g_autoptr(lf_timer) timer = lf_timer_new(problem->profile, NULL);
-    for (guint i = 0; i < problem->cases->len; i++) {
-        const lf_case *measured = g_ptr_array_index(problem->cases, i);
-        /* The solver may try an overhead below zero. */
-        double ratio = lf_case_seconds(timer, measured) / measured->measured_s;
-        residuals[i] = log(fmax(ratio, GSL_DBL_EPSILON));
-    }
+    return deviations * sqrt(2 / (1 + hypot(1, deviations)));
 }
 
 typedef struct {
-    const lf_serving_problem *problem;
-    lf_knobs knobs;
-} solver_context;
+    const lf_response *response;
+    lf_weights *weights;
+} objective;
 
-/* GSL's finite differences are relative, so its coordinates are kept away from zero. */
-#define SOLVER_OFFSET (2 * FARTHEST_KNOB)
-
-static void take_position(lf_knobs *knobs, const gsl_vector *position)
+static lf_position position_of(const gsl_vector *coordinates)
 {
+    lf_position position;
+    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
+        position.at[knob] = gsl_vector_get(coordinates, knob) - SOLVER_OFFSET;
+    }
+    return position;
+}
+
+static int evaluate(const gsl_vector *coordinates, void *data, gsl_vector *residuals)
+{
+    const objective *goal = data;
+    const GArray *cases = goal->response->problem->cases;
+    lf_position position = position_of(coordinates);
     size_t next = 0;
     for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        if (knobs->is_free[knob]) {
-            knobs->at[knob] = gsl_vector_get(position, next++) - SOLVER_OFFSET;
+        gsl_vector_set(residuals, next++, position.at[knob]);
+    }
+    for (guint i = 0; i < cases->len; i++) {
+        for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
+            double log_time = lf_response_log_time(goal->response, i, metric, &position);
+            gsl_vector_set(residuals, next++,
+                           softened(misfit(cases, i, metric, log_time, goal->weights[i][metric])));
         }
     }
+    return GSL_SUCCESS;
 }
 
-static int evaluate(const gsl_vector *position, void *data, gsl_vector *residuals)
+lf_position lf_solve_response(const lf_response *response, lf_weights *weights)
 {
-    solver_context *context = data;
-    take_position(&context->knobs, position);
-    g_autofree double *values = g_new(double, residuals->size);
-    lf_serving_residuals(context->problem, &context->knobs, values);
-    gsl_vector_view computed = gsl_vector_view_array(values, residuals->size);
-    return gsl_vector_memcpy(residuals, &computed.vector);
-}
-
-static bool minimise(const lf_serving_problem *problem, lf_knobs *knobs, GError **error)
-{
-    double start[LF_KNOB_COUNT];
-    size_t count = 0;
-    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        if (knobs->is_free[knob]) {
-            start[count++] = knobs->at[knob] + SOLVER_OFFSET;
-        }
-    }
-    if (count == 0) {
-        return true;
-    }
-    solver_context context = {.problem = problem, .knobs = *knobs};
-    gsl_multifit_nlinear_fdf function = {
-        .f = evaluate, .n = problem->cases->len, .p = count, .params = &context};
+    objective goal = {response, weights};
+    gsl_multifit_nlinear_fdf function = {.f = evaluate,
+                                         .n = LF_KNOB_COUNT +
+                                              (size_t)response->outcomes->len * LF_METRIC_COUNT,
+                                         .p = LF_KNOB_COUNT,
+                                         .params = &goal};
     gsl_multifit_nlinear_parameters settings = gsl_multifit_nlinear_default_parameters();
     settings.scale = gsl_multifit_nlinear_scale_levenberg;
-    settings.h_df = DIFFERENCE_STEP;
     g_autoptr(gsl_multifit_nlinear_workspace) workspace =
-        gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &settings, function.n, count);
-    gsl_vector_view position = gsl_vector_view_array(start, count);
+        gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &settings, function.n, function.p);
+    lf_position first = response->origin;
+    gsl_vector_view coordinates = gsl_vector_view_array(first.at, LF_KNOB_COUNT);
+    gsl_vector_add_constant(&coordinates.vector, SOLVER_OFFSET);
+    gsl_multifit_nlinear_init(&coordinates.vector, &function, workspace);
+    /* However it ends, it has only moved downhill. */
     int reason = 0;
-    int status =
-        workspace ? gsl_multifit_nlinear_init(&position.vector, &function, workspace) : GSL_EINVAL;
-    if (status == GSL_SUCCESS) {
-        status = gsl_multifit_nlinear_driver(MOST_ITERATIONS, STEP_TOLERANCE, 0, 0, NULL, NULL,
-                                             &reason, workspace);
-    }
-    /* No progress from the first step means that it started at the best fit. */
-    if (status != GSL_SUCCESS && reason != GSL_ENOPROG) {
-        return lf_fail(error, LF_RUN_FAILED, "the fit did not converge: %s", gsl_strerror(status));
-    }
-    take_position(knobs, gsl_multifit_nlinear_position(workspace));
-    return true;
+    gsl_multifit_nlinear_driver(MOST_ITERATIONS, STEP_TOLERANCE, 0, 0, NULL, NULL, &reason,
+                                workspace);
+    return position_of(gsl_multifit_nlinear_position(workspace));
 }
 
-bool lf_solve_knobs(const lf_serving_problem *problem, lf_knobs *knobs, GError **error)
+static double loss(const GArray *cases, const GArray *outcomes, lf_weights *weights,
+                   const lf_position *position)
 {
-    if (!minimise(problem, knobs, error)) {
-        return false;
-    }
-    if (knobs->at[LF_KNOB_OVERHEAD] >= 0) {
-        return true;
-    }
-    /* GSL has no bounds. */
-    knobs->at[LF_KNOB_OVERHEAD] = 0;
-    knobs->is_free[LF_KNOB_OVERHEAD] = false;
-    bool solved = minimise(problem, knobs, error);
-    knobs->is_free[LF_KNOB_OVERHEAD] = true;
-    return solved;
-}
-
-static gsl_matrix *secant_slopes(const lf_serving_problem *problem, const lf_knobs *knobs)
-{
-    size_t count = problem->cases->len;
-    gsl_matrix *slopes = gsl_matrix_alloc(count, LF_KNOB_COUNT);
-    g_autofree double *here = g_new(double, count);
-    g_autofree double *there = g_new(double, count);
-    lf_serving_residuals(problem, knobs, here);
+    double sum = 0;
     for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        lf_knobs moved = *knobs;
-        moved.at[knob] += SECANT_STEP;
-        lf_serving_residuals(problem, &moved, there);
-        for (size_t i = 0; i < count; i++) {
-            gsl_matrix_set(slopes, i, knob, (there[i] - here[i]) / SECANT_STEP);
+        sum += gsl_pow_2(position->at[knob]);
+    }
+    for (guint i = 0; i < cases->len; i++) {
+        for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
+            double log_time = log(lf_outcome_at(outcomes, i)->seconds[metric]);
+            sum += gsl_pow_2(softened(misfit(cases, i, metric, log_time, weights[i][metric])));
         }
     }
-    return slopes;
+    return sum;
 }
 
-void lf_knob_deviations(const lf_serving_problem *problem, const lf_knobs *knobs, double noise,
-                        double held_doubt, double *deviations)
+/* False where neither the step that the response suggests nor a shorter one gains in simulation. */
+static bool find_step(const lf_response *response, lf_weights *weights, lf_position *position)
 {
-    g_autoptr(gsl_matrix) slopes = secant_slopes(problem, knobs);
-    g_autoptr(gsl_matrix) precision = gsl_matrix_calloc(LF_KNOB_COUNT, LF_KNOB_COUNT);
-    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        double doubt = knobs->is_free[knob] ? BOUNDLESS : held_doubt;
-        gsl_matrix_set(precision, knob, knob, 1 / (doubt * doubt));
+    const lf_serving_problem *problem = response->problem;
+    double before = loss(problem->cases, response->outcomes, weights, &response->origin);
+    *position = lf_solve_response(response, weights);
+    for (int halving = 0; halving <= MOST_HALVINGS; halving++) {
+        g_autoptr(lf_profile) profile = lf_profile_at(problem, position);
+        g_autoptr(GArray) outcomes = lf_predict_cases(profile, problem->cases, NULL);
+        double gain = outcomes ? before - loss(problem->cases, outcomes, weights, position) : -1;
+        if (gain >= 0) {
+            return gain > LEAST_GAIN;
+        }
+        for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
+            position->at[knob] = (position->at[knob] + response->origin.at[knob]) / 2;
+        }
     }
-    bool inverted = gsl_blas_dsyrk(CblasLower, CblasTrans, 1 / (noise * noise), slopes, 1,
-                                   precision) == GSL_SUCCESS &&
-                    gsl_linalg_cholesky_decomp1(precision) == GSL_SUCCESS &&
-                    gsl_linalg_cholesky_invert(precision) == GSL_SUCCESS;
-    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        deviations[knob] = inverted ? sqrt(gsl_matrix_get(precision, knob, knob)) : BOUNDLESS;
+    return false;
+}
+
+lf_response *lf_solve_knobs(const lf_serving_problem *problem, lf_weights *weights,
+                            const lf_position *first_guess, GError **error)
+{
+    lf_response *response = lf_response_new(problem, first_guess, LF_SLOWER_SIDE, error);
+    lf_position next;
+    for (int round = 0; response && round < MOST_ROUNDS && find_step(response, weights, &next);
+         round++) {
+        lf_response_free(response);
+        response = lf_response_new(problem, &next, LF_SLOWER_SIDE, error);
     }
+    return response;
+}
+
+lf_precision_matrix lf_prior_precision(void)
+{
+    lf_precision_matrix precision = {0};
+    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
+        precision.of[knob][knob] = 1;
+    }
+    return precision;
+}
+
+void lf_add_evidence(lf_precision_matrix *precision, const lf_response *response, guint index,
+                     const lf_weights weights)
+{
+    for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
+        double here = lf_response_log_time(response, index, metric, &response->origin);
+        double slopes[LF_KNOB_COUNT];
+        for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
+            lf_position moved = response->origin;
+            moved.at[knob] -= DIFFERENCE_STEP;
+            slopes[knob] =
+                (here - lf_response_log_time(response, index, metric, &moved)) / DIFFERENCE_STEP;
+        }
+        double off = misfit(response->problem->cases, index, metric, here, weights[metric]);
+        double strength = gsl_pow_2(weights[metric] / hypot(1, off));
+        for (lf_knob row = 0; row < LF_KNOB_COUNT && strength > 0; row++) {
+            for (lf_knob column = 0; column < LF_KNOB_COUNT; column++) {
+                precision->of[row][column] += strength * slopes[row] * slopes[column];
+            }
+        }
+    }
+}
+
+/* The prior makes the matrix positive definite. */
+static gsl_matrix_view factorise(lf_precision_matrix *precision)
+{
+    gsl_matrix_view view =
+        gsl_matrix_view_array((double *)precision->of, LF_KNOB_COUNT, LF_KNOB_COUNT);
+    gsl_linalg_cholesky_decomp1(&view.matrix);
+    return view;
+}
+
+double lf_information(lf_precision_matrix precision)
+{
+    factorise(&precision);
+    double logarithm = 0;
+    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
+        logarithm += 2 * log(precision.of[knob][knob]);
+    }
+    return logarithm;
+}
+
+lf_position lf_deviations(lf_precision_matrix precision)
+{
+    gsl_matrix_view view = factorise(&precision);
+    gsl_linalg_cholesky_invert(&view.matrix);
+    lf_position deviations;
+    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
+        deviations.at[knob] = sqrt(precision.of[knob][knob]);
+    }
+    return deviations;
 }

@@ -1,33 +1,31 @@
-/* Least squares on the logarithms of serving times, over three figures of a profile. */
+/* The most probable position of the knobs, given serving results and the priors. */
 #ifndef LINKFIT_FIT_SERVING_SOLVE_H
 #define LINKFIT_FIT_SERVING_SOLVE_H
 
-#include "fit/serving/adjust.h"
+#include "fit/serving/response.h"
 
-/* Coordinates in which one unit is a like change in each figure: the logarithm of an efficiency
- * over its starting value, and the overhead in units of the shortest measured step. */
+/* For each case and metric, one over the error to expect in the logarithm of its time; 0 for a time
+ * that does not count. */
+typedef double lf_weights[LF_METRIC_COUNT];
+
+/* The response at the best position. */
+lf_response *lf_solve_knobs(const lf_serving_problem *problem, lf_weights *weights,
+                            const lf_position *first_guess, GError **error);
+/* The best position by the response alone, with no further simulation. */
+lf_position lf_solve_response(const lf_response *response, lf_weights *weights);
+
+/* The inverse of the position's covariance. */
 typedef struct {
-    double at[LF_KNOB_COUNT];
-    bool is_free[LF_KNOB_COUNT];
-} lf_knobs;
+    double of[LF_KNOB_COUNT][LF_KNOB_COUNT];
+} lf_precision_matrix;
 
-typedef struct {
-    lf_profile *profile; /* a copy, whose figures follow the knobs */
-    const lf_profile *start;
-    GPtrArray *cases; /* lf_case */
-    double overhead_unit_s;
-} lf_serving_problem;
-
-double lf_knob_value(const lf_serving_problem *problem, lf_knob knob, double at);
-/* log(predicted / measured) of each case. */
-void lf_serving_residuals(const lf_serving_problem *problem, const lf_knobs *knobs,
-                          double *residuals);
-/* Moves the free knobs to the best fit. There must be no more of them than cases. */
-bool lf_solve_knobs(const lf_serving_problem *problem, lf_knobs *knobs, GError **error);
-
-/* The standard deviation of each free knob, where the times scatter by `noise` and each held knob
- * is itself off by `held_doubt`. */
-void lf_knob_deviations(const lf_serving_problem *problem, const lf_knobs *knobs, double noise,
-                        double held_doubt, double *deviations);
+lf_precision_matrix lf_prior_precision(void);
+/* Adds what one case tells. A time that disagrees with its simulation tells less. */
+void lf_add_evidence(lf_precision_matrix *precision, const lf_response *response, guint index,
+                     const lf_weights weights);
+/* The logarithm of the determinant: the higher, the more is known. */
+double lf_information(lf_precision_matrix precision);
+/* The standard deviation of each knob. */
+lf_position lf_deviations(lf_precision_matrix precision);
 
 #endif

@@ -10,20 +10,47 @@ enum { WIDTH = 860, FRAME_HEIGHT = 190, ROW_HEIGHT = 26, MOST_NAME_CHARACTERS = 
 typedef struct {
     const char *title;
     const char *style;
-    const GArray *seconds;
-    bool queued;
+    const GArray *predicted;
+    bool left_out;
 } series;
 
-static void label_rows(lf_plot *plot, const GArray *cases)
+typedef struct {
+    guint index;
+    int metric;
+} row;
+
+static GArray *list_rows(const GArray *cases)
 {
-    lf_plot_script(plot, "set yrange [%u.5:0.5]\nset ytics (", cases->len);
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(row));
     for (guint i = 0; i < cases->len; i++) {
-        const lf_case *measured = lf_case_at(cases, i);
+        for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
+            if (!isnan(lf_case_at(cases, i)->measured.seconds[metric])) {
+                g_array_append_val(rows, ((row){i, metric}));
+            }
+        }
+    }
+    return rows;
+}
+
+/* NaN where the series has no point in that row. */
+static double percent_off(const series *kind, const GArray *cases, row time)
+{
+    bool has_point =
+        kind->predicted && (lf_case_at(cases, time.index)->left_out != NULL) == kind->left_out;
+    return has_point ? 100 * lf_case_error(cases, kind->predicted, time.index, time.metric) : NAN;
+}
+
+static void label_rows(lf_plot *plot, const GArray *cases, const GArray *rows)
+{
+    lf_plot_script(plot, "set yrange [%u.5:0.5]\nset ytics (", rows->len);
+    for (guint i = 0; i < rows->len; i++) {
+        row time = g_array_index(rows, row, i);
+        const lf_case *measured = lf_case_at(cases, time.index);
         glong length = MIN(g_utf8_strlen(measured->name, -1), MOST_NAME_CHARACTERS);
         g_autofree char *name = g_utf8_substring(measured->name, 0, length);
         g_autofree char *label =
-            g_strdup_printf("%s, %s %s", name, lf_metric_names[measured->metric],
-                            lf_format_seconds(measured->measured_s).text);
+            g_strdup_printf("%s, %s %s", name, lf_latency_names[time.metric],
+                            lf_format_seconds(measured->measured.seconds[time.metric]).text);
         /* gnuplot takes a tick's label as a format. */
         g_autoptr(GString) literal = g_string_new(label);
         g_string_replace(literal, "%", "%%", 0);
@@ -33,14 +60,15 @@ static void label_rows(lf_plot *plot, const GArray *cases)
     lf_plot_script(plot, ")\n");
 }
 
-static void set_error_axis(lf_plot *plot, const GArray *cases, const series *all, size_t count)
+static void set_error_axis(lf_plot *plot, const GArray *cases, const GArray *rows,
+                           const series *all, size_t count)
 {
     double least = -2 * BAND_PERCENT;
     double most = 2 * BAND_PERCENT;
     for (size_t k = 0; k < count; k++) {
-        for (guint i = 0; all[k].seconds && i < cases->len; i++) {
-            least = fmin(least, 100 * lf_case_error(cases, all[k].seconds, i));
-            most = fmax(most, 100 * lf_case_error(cases, all[k].seconds, i));
+        for (guint i = 0; i < rows->len; i++) {
+            least = fmin(least, percent_off(&all[k], cases, g_array_index(rows, row, i)));
+            most = fmax(most, percent_off(&all[k], cases, g_array_index(rows, row, i)));
         }
     }
     lf_plot_script(plot,
@@ -54,13 +82,15 @@ static void set_error_axis(lf_plot *plot, const GArray *cases, const series *all
 }
 
 /* False where the series has no points. */
-static bool add_series(lf_plot *plot, const series *kind, const GArray *cases, const char *lead)
+static bool add_series(lf_plot *plot, const series *kind, const GArray *cases, const GArray *rows,
+                       const char *lead)
 {
     int block = -1;
-    for (guint i = 0; kind->seconds && i < cases->len; i++) {
-        if (lf_case_at(cases, i)->queued == kind->queued) {
+    for (guint i = 0; i < rows->len; i++) {
+        double percent = percent_off(kind, cases, g_array_index(rows, row, i));
+        if (!isnan(percent)) {
             block = block < 0 ? lf_plot_block(plot, kind->title) : block;
-            lf_plot_data(plot, "%.4g %u\n", 100 * lf_case_error(cases, kind->seconds, i), i + 1);
+            lf_plot_data(plot, "%.4g %u\n", percent, i + 1);
         }
     }
     if (block >= 0) {
@@ -73,22 +103,22 @@ static bool add_series(lf_plot *plot, const series *kind, const GArray *cases, c
 lf_plot *lf_validation_plot(const char *svg_path, const lf_validation *validation)
 {
     const GArray *cases = validation->cases;
-    const GArray *left_out_s = validation->adjustment ? validation->adjustment->left_out_s : NULL;
+    g_autoptr(GArray) rows = list_rows(cases);
+    const GArray *held_out = validation->adjustment ? validation->adjustment->held_out : NULL;
     const series all[] = {
-        {"the profile as it is", "linetype 1 pointtype 7", validation->predicted_s, false},
-        {"fitted to the other times", "linetype 2 pointtype 6", left_out_s, false},
-        {"with queueing, not counted", "linecolor rgb '" LF_GREY "' pointtype 2",
-         validation->predicted_s, true},
+        {"the profile as it is", "linetype 1 pointtype 7", validation->predicted, false},
+        {"fitted to the other results", "linetype 2 pointtype 6", held_out, false},
+        {"left out", "linecolor rgb '" LF_GREY "' pointtype 2", validation->predicted, true},
     };
-    lf_plot *plot = lf_plot_new(svg_path, WIDTH, FRAME_HEIGHT + ROW_HEIGHT * (int)cases->len);
+    lf_plot *plot = lf_plot_new(svg_path, WIDTH, FRAME_HEIGHT + ROW_HEIGHT * (int)rows->len);
     g_autofree char *origin = lf_profile_origin(validation->profile);
     lf_plot_script(plot, "set title %s . \"\\n\" . %s\n",
                    lf_plot_text(plot, validation->profile->name), lf_plot_text(plot, origin));
-    label_rows(plot, cases);
-    set_error_axis(plot, cases, all, G_N_ELEMENTS(all));
+    label_rows(plot, cases, rows);
+    set_error_axis(plot, cases, rows, all, G_N_ELEMENTS(all));
     const char *lead = "plot ";
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
-        lead = add_series(plot, &all[i], cases, lead) ? ", \\\n     " : lead;
+        lead = add_series(plot, &all[i], cases, rows, lead) ? ", \\\n     " : lead;
     }
     lf_plot_script(plot, "\n");
     return plot;

@@ -2,35 +2,60 @@
 
 #include "reports/json/origin.h"
 
-static json_t *errors_to_json(const GArray *cases, const GArray *seconds)
+#include <math.h>
+
+static json_t *summary_to_json(lf_case_errors errors)
 {
-    lf_case_errors errors = lf_compare_cases(cases, seconds);
     return json_pack("{si so so so so}", "points", errors.size.points, "median",
                      lf_json_number(errors.size.median), "p90", lf_json_number(errors.size.p90),
                      "worst", lf_json_number(errors.size.worst), "bias",
                      lf_json_number(errors.bias));
 }
 
-static json_t *case_to_json(const lf_validation *validation, guint index)
+static json_t *errors_to_json(const GArray *cases, const GArray *predicted)
 {
-    const lf_case *measured = lf_case_at(validation->cases, index);
-    lf_workload workload = lf_case_workload(measured);
-    g_autofree char *description = lf_workload_describe(&workload);
-    json_t *json =
-        json_pack("{so ss so so so so sb}", "name", lf_json_text(measured->name), "metric",
-                  lf_metric_names[measured->metric], "workload", lf_json_text(description),
-                  "measured_s", lf_json_number(measured->measured_s), "predicted_s",
-                  lf_json_number(g_array_index(validation->predicted_s, double, index)), "error",
-                  lf_json_number(lf_case_error(validation->cases, validation->predicted_s, index)),
-                  "queued", measured->queued);
+    json_t *json = summary_to_json(lf_compare_cases(cases, predicted, LF_METRIC_COUNT));
+    json_object_set_new(json, "ttft", summary_to_json(lf_compare_cases(cases, predicted, LF_TTFT)));
+    json_object_set_new(json, "tpot", summary_to_json(lf_compare_cases(cases, predicted, LF_TPOT)));
+    return json;
+}
+
+static json_t *seconds_to_json(const GArray *outcomes, guint index, int metric)
+{
+    return lf_json_number(lf_outcome_at(outcomes, index)->seconds[metric]);
+}
+
+static json_t *case_to_json(const lf_validation *validation, guint index, int metric)
+{
+    const lf_case *result = lf_case_at(validation->cases, index);
+    g_autofree char *description = lf_case_describe(result);
+    json_t *json = json_pack(
+        "{so so ss so so so so sb sb so}", "name", lf_json_text(result->name), "site",
+        lf_json_text(g_quark_to_string(result->site)), "metric", lf_latency_names[metric],
+        "workload", lf_json_text(description), "measured_s",
+        lf_json_number(result->measured.seconds[metric]), "predicted_s",
+        seconds_to_json(validation->predicted, index, metric), "error",
+        lf_json_number(lf_case_error(validation->cases, validation->predicted, index, metric)),
+        "queued", metric == LF_TTFT && lf_case_queues(result), "counted", !result->left_out,
+        "not_counted_because", lf_json_text(result->left_out));
     const lf_adjustment *adjustment = validation->adjustment;
     if (adjustment) {
-        json_object_set_new(json, "fitted_s",
-                            lf_json_number(g_array_index(adjustment->fitted_s, double, index)));
+        json_object_set_new(json, "fitted_s", seconds_to_json(adjustment->fitted, index, metric));
         json_object_set_new(json, "left_out_s",
-                            lf_json_number(g_array_index(adjustment->left_out_s, double, index)));
+                            seconds_to_json(adjustment->held_out, index, metric));
     }
     return json;
+}
+
+static json_t *next_run_to_json(const GArray *cases, const lf_adjustment *adjustment)
+{
+    const lf_load *load = &adjustment->next_load;
+    g_autofree char *flags = lf_load_bench_flags(load);
+    return json_pack("{so ss si si si ss}", "like",
+                     lf_json_text(lf_case_at(cases, adjustment->next_case)->name), "narrows",
+                     lf_knob_field(adjustment->next_knob)->key, "input_length", load->input_length,
+                     "output_length", load->output_length, "concurrency", load->max_concurrency,
+                     "bench_flags", flags);
 }
 
 static json_t *fit_to_json(const GArray *cases, const lf_adjustment *adjustment)
@@ -38,18 +63,22 @@ static json_t *fit_to_json(const GArray *cases, const lf_adjustment *adjustment)
     json_t *fit = json_object();
     json_t *undetermined = json_array();
     for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        lf_estimate fitted = lf_knob_in(adjustment->profile, knob)->estimate;
-        json_t *json = json_pack("{so so so sb}", "value", lf_json_number(fitted.value), "low",
-                                 lf_json_number(fitted.low), "high", lf_json_number(fitted.high),
-                                 "determined", adjustment->determined[knob]);
-        json_object_set_new(fit, lf_knob_fields[knob].key, json);
-        if (!adjustment->determined[knob]) {
-            json_array_append_new(undetermined, json_string(lf_knob_fields[knob].key));
+        const lf_parameter_field *field = lf_knob_field(knob);
+        lf_estimate fitted = lf_parameter_of(adjustment->profile, field).estimate;
+        bool determined = adjustment->states[knob] == LF_KNOB_DETERMINED;
+        json_object_set_new(fit, field->key,
+                            json_pack("{so so so sb}", "value", lf_json_number(fitted.value), "low",
+                                      lf_json_number(fitted.low), "high",
+                                      lf_json_number(fitted.high), "determined", determined));
+        if (!determined) {
+            json_array_append_new(undetermined, json_string(field->key));
         }
     }
     json_object_set_new(fit, "undetermined", undetermined);
-    json_object_set_new(fit, "error", errors_to_json(cases, adjustment->fitted_s));
-    json_object_set_new(fit, "leave_one_out_error", errors_to_json(cases, adjustment->left_out_s));
+    json_object_set_new(fit, "sites", json_integer(adjustment->sites));
+    json_object_set_new(fit, "error", errors_to_json(cases, adjustment->fitted));
+    json_object_set_new(fit, "leave_one_out_error", errors_to_json(cases, adjustment->held_out));
+    json_object_set_new(fit, "next_run", next_run_to_json(cases, adjustment));
     return fit;
 }
 
@@ -58,10 +87,14 @@ json_t *lf_validation_to_json(const lf_validation *validation, const GPtrArray *
 {
     json_t *cases = json_array();
     for (guint i = 0; i < validation->cases->len; i++) {
-        json_array_append_new(cases, case_to_json(validation, i));
+        for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
+            if (!isnan(lf_case_at(validation->cases, i)->measured.seconds[metric])) {
+                json_array_append_new(cases, case_to_json(validation, i, metric));
+            }
+        }
     }
     json_t *json = json_pack("{so so}", "cases", cases, "error",
-                             errors_to_json(validation->cases, validation->predicted_s));
+                             errors_to_json(validation->cases, validation->predicted));
     if (validation->adjustment) {
         json_object_set_new(json, "fit", fit_to_json(validation->cases, validation->adjustment));
     }

@@ -48,8 +48,8 @@ bool lf_load_check(const lf_load *load, GError **error)
     if (!(load->burstiness >= LEAST_BURSTINESS)) {
         return lf_refuse(error, "the burstiness must be %g or more", LEAST_BURSTINESS);
     }
-    if (!(load->range_ratio >= 0 && load->range_ratio < 1)) {
-        return lf_refuse(error, "the range ratio of the lengths must be 0 or more, and below 1");
+    if (!(load->range_ratio >= 0 && load->range_ratio <= 1)) {
+        return lf_refuse(error, "the range ratio of the lengths must be from 0 to 1");
     }
     return true;
 }
@@ -81,6 +81,14 @@ char *lf_load_describe(const lf_load *load)
         g_string_append_printf(text, ", at most %d at a time", load->max_concurrency);
     }
     return g_string_free(text, FALSE);
+}
+
+char *lf_load_bench_flags(const lf_load *load)
+{
+    return g_strdup_printf("--dataset-name random --random-input-len %d --random-output-len %d "
+                           "--ignore-eos --max-concurrency %d --num-prompts %d --save-result",
+                           load->input_length, load->output_length, load->max_concurrency,
+                           load->num_prompts);
 }
 
 /* Each property has a stream of its own, so that a change of one leaves the others as they are. */

@@ -49,6 +49,8 @@ lf_load lf_trace_load(const lf_trace *trace);
 bool lf_load_check(const lf_load *load, GError **error);
 /* "1000 requests of 2048 tokens in and 512 out, 4 a second (Poisson)". */
 char *lf_load_describe(const lf_load *load);
+/* The flags with which `vllm bench serve` sends a closed loop of this load. */
+char *lf_load_bench_flags(const lf_load *load);
 
 /* An array of lf_request. `acceptance` holds the share of steps that keep each of `drafts` draft
  * tokens. */

@@ -5,8 +5,9 @@
 #include "sim/step/workload.h"
 
 #define LF_DEFAULT_MTP_ACCEPTANCE "0.9 0.6 0.4 0.2"
+/* Those of `vllm serve` on a device with less than 70 GiB. */
 #define LF_DEFAULT_MAX_NUM_SEQS 256
-#define LF_DEFAULT_MAX_BATCHED_TOKENS 8192
+#define LF_DEFAULT_MAX_BATCHED_TOKENS 2048
 
 /* Independent copies of the model. */
 typedef struct {

@@ -1,23 +1,39 @@
 /* Serving results, in CSV or in a benchmark's JSON, and the times predicted for them. */
-#include "fit/serving/compare.h"
+#include "fit/serving/screen.h"
 #include "profiles/registry.h"
 #include "tests/fuzz/harness.h"
 
 #include <math.h>
 
-static void predict(const GArray *cases)
+/* The time of a simulation grows with the tokens that it serves. */
+static bool is_quick(const lf_case *result)
 {
+    const lf_load *load = &result->load;
+    return (double)load->num_prompts * (load->input_length + load->output_length) < 1e6 &&
+           load->num_prompts < 1000 && lf_setup_devices(&result->setup) < 1000;
+}
+
+static void predict(GArray *cases)
+{
+    for (guint i = 0; i < cases->len; i++) {
+        if (!is_quick(lf_case_at(cases, i))) {
+            return;
+        }
+    }
     GError *error = NULL;
     g_autoptr(lf_profile) profile = lf_profile_open_base(LF_DEFAULT_PROFILE, NULL);
-    g_autoptr(GArray) predicted_s = lf_predict_cases(profile, cases, NULL, &error);
-    if (!accepted(predicted_s, &error)) {
+    g_autoptr(GArray) outcomes = lf_screen_cases(profile, cases, NULL, &error);
+    if (!accepted(outcomes, &error)) {
         return;
     }
     for (guint i = 0; i < cases->len; i++) {
-        double measured = lf_case_at(cases, i)->measured_s;
-        double predicted = g_array_index(predicted_s, double, i);
-        require(isfinite(predicted / measured) && measured > 0 && predicted > 0,
-                "%g s predicted for %g s measured", predicted, measured);
+        for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
+            double measured = lf_case_at(cases, i)->measured.seconds[metric];
+            double predicted = lf_outcome_at(outcomes, i)->seconds[metric];
+            require(isnan(measured) ||
+                        (isfinite(predicted / measured) && measured > 0 && predicted > 0),
+                    "%g s predicted for %g s measured", predicted, measured);
+        }
     }
 }
 

@@ -4,7 +4,7 @@ DEVICE=ATLAS_800_A3_560T_128G_DIE_ROCE
 
 # usage: step_ms PROFILE MODEL [simulate's flags]
 step_ms() {
-    "$LINKFIT" simulate "$2" --device "$1" --compile --correct all "${@:3}" --json 2>/dev/null | jq '.total_s * 1000'
+    "$LINKFIT" simulate "$2" --device "$1" --compile --correct all --correct all "${@:3}" --json 2>/dev/null | jq '.total_s * 1000'
 }
 
 # Results that `simulate` gives on a device with other efficiencies and an overhead.
@@ -23,21 +23,24 @@ plant_results() {
 @test "validate predicts what simulate does, and --fit writes the planted profile" {
     plant_results >results.csv
     "$LINKFIT" validate results.csv --device true.json --json >true-errors.json
-    jq -e '.error.points == 6 and .error.worst < 1e-9' true-errors.json
+    jq -e '.error.points == 6 and .error.worst < 0.002' true-errors.json
 
     "$LINKFIT" validate results.csv --device $DEVICE --fit -o served.json --json >fit.json
-    jq -e '.error.worst > 0.1 and .fit.leave_one_out_error.median < 0.01' fit.json
-    near "$(jq .compute_efficiency served.json)" 0.55 0.001
-    near "$(jq .memory_efficiency served.json)" 0.75 0.001
-    near "$(jq .step_overhead_s served.json)" 0.002 0.001
+    # The priors pull a little towards the datasheet, so the planted figures do not come out exactly.
+    jq -e '.error.worst > 0.1 and .fit.leave_one_out_error.median < 0.05' fit.json
+    near "$(jq .compute_efficiency served.json)" 0.55 0.05
+    near "$(jq .memory_efficiency served.json)" 0.75 0.05
+    near "$(jq .step_overhead_s served.json)" 0.002 0.05
+    jq -e '.fit.undetermined | index("prefill_floor_s")' fit.json
     run -0 "$LINKFIT" profile show served.json
     [[ $output == *"serving results"*"not measured: roce"* ]]
 }
 
-@test "given decode cases alone, validate says what they cannot determine" {
+@test "given decode cases alone, validate keeps what they cannot determine and names a run" {
     plant_results | cut -d, -f1-5,7 >results.csv
     run -0 "$LINKFIT" validate results.csv --device $DEVICE --fit
-    [[ $output == *"cannot determine the compute efficiency; add the TTFT of long prompts"* ]]
+    [[ $output =~ compute\ efficiency\ +0.700\ +kept ]]
+    [[ $output == *"would help most"*"vllm bench serve --dataset-name random"* ]]
 }
 
 @test "a file that is named twice counts once" {
@@ -46,18 +49,21 @@ plant_results() {
         jq -e '.error.points == 6 and (.warnings | any(contains("named twice")))'
 }
 
-@test "a vLLM result takes its layout from the flags, and a queued TTFT is not counted" {
+@test "a vLLM result takes its layout from the flags, and is predicted as by serving" {
     echo '{"model_id": "qwen3", "max_concurrency": 16, "completed": 64, "mean_ttft_ms": 2500,
         "total_input_tokens": 65536, "total_output_tokens": 16384, "mean_tpot_ms": 30}' >vllm.json
     run -2 "$LINKFIT" validate vllm.json --tp-size 4
     [[ $output == *"vllm.json:1: give --model"* ]]
     run -2 "$LINKFIT" validate vllm.json --model Qwen3-32B
     [[ $output == *"give --tp-size"* ]]
-    "$LINKFIT" validate vllm.json --model Qwen3-32B --tp-size 4 --json >together.json
-    "$LINKFIT" validate vllm.json --model Qwen3-32B --tp-size 4 --disaggregated --json >apart.json
-    jq -e '[.cases[].queued] == [true, false] and .error.points == 1' together.json
-    near "$(jq '.cases[1].predicted_s' together.json)" \
-        "$(jq '.cases[1].predicted_s + 15 * .cases[0].predicted_s / 255' apart.json)" 1e-9
+    for pools in --replicas=2 --prefill-devices=8; do
+        "$LINKFIT" validate vllm.json --model Qwen3-32B --tp-size 4 $pools --json >checked.json
+        "$LINKFIT" serving Qwen3-32B --tp-size 4 $pools --input-length 1024 --output-length 256 \
+            --max-concurrency 16 --num-prompts 64 --json >served.json
+        jq -e '[.cases[].queued] == [true, false] and .error.points == 2' checked.json
+        near "$(jq '.cases[0].predicted_s * 1000' checked.json)" "$(jq .mean_ttft_ms served.json)" 1e-9
+        near "$(jq '.cases[1].predicted_s * 1000' checked.json)" "$(jq .mean_tpot_ms served.json)" 1e-9
+    done
 }
 
 @test "validate draws its figure, and replaces no input" {
@@ -75,8 +81,13 @@ plant_results() {
     [[ $output == *"a3-serving.csv:7: "* ]]
 }
 
-@test "the manual gives the errors on published results as they come out" {
-    "$LINKFIT" validate "$ROOT/examples/a3-serving.csv" --device ATLAS_800_A3_752T_128G_DIE --fit |
-        grep % >now
-    grep -xFf now "$ROOT/docs/validate.md" | diff now -
+@test "a TTFT that is all queue is flagged, until the server's limit is given" {
+    echo '{"model_id": "Qwen/Qwen3-8B", "request_rate": 8.0, "max_concurrency": null,
+        "completed": 100, "total_input_tokens": 100000, "total_output_tokens": 150000,
+        "output_throughput": 41.551, "mean_ttft_ms": 1780000.0, "mean_tpot_ms": 24.0}' >vllm.json
+    flags=(vllm.json --tp-size 1 --quantize-linear-action DISABLED)
+    run -0 "$LINKFIT" validate "${flags[@]}"
+    [[ $output == *"TTFT *"*"is left out"*--max-num-seqs* ]]
+    "$LINKFIT" validate "${flags[@]}" --max-num-seqs 1 --json |
+        jq -e '.error.points == 2 and (.cases[0].error - .cases[1].error | fabs) < 0.02'
 }

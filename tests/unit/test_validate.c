@@ -1,4 +1,5 @@
 #include "fit/serving/adjust.h"
+#include "fit/serving/screen.h"
 #include "profiles/registry.h"
 #include "tests/support/testing.h"
 
@@ -7,18 +8,34 @@
 #include <math.h>
 
 #define HEADER "model,tp_size,batch,input_length,output_length,ttft_ms,tpot_ms\n"
+#define LOADS                                                                                      \
+    "model,tp_size,concurrency,request_rate,num_prompts,input_length,output_length,ttft_ms,tpot_"  \
+    "ms\n"
 
 /* The times are placeholders, which plant() replaces. */
+#define THREE_RUNS                                                                                 \
+    LOADS "Qwen3-8B,1,1,,2,128,64,1,1\nQwen3-8B,1,,3,60,512,128,1,1\n"                             \
+          "Qwen3-8B,1,96,,192,128,256,1,1\n"
+#define OTHER_RUNS                                                                                 \
+    LOADS "Qwen3-8B,1,8,,32,256,256,1,1\nQwen3-8B,1,48,,96,512,128,1,1\n"                          \
+          "Qwen3-8B,1,,1,40,256,256,1,1\nQwen3-8B,1,,4,80,256,128,1,1\n"
 #define PREFILLS                                                                                   \
     "Qwen3-32B,4,1,4096,,1,\nQwen3-32B,2,2,8192,,1,\nQwen3-8B,1,4,2048,,1,\n"                      \
     "Qwen3-8B,2,1,16384,,1,\nQwen3-14B,1,1,8192,,1,\nQwen3-14B,2,8,1024,,1,\n"
 #define DECODES                                                                                    \
-    "Qwen3-32B,2,1,1024,256,,1\nQwen3-32B,2,32,4096,256,,1\nQwen3-32B,4,8,2048,256,,1\n"           \
-    "Qwen3-14B,1,16,8192,256,,1\nQwen3-14B,1,4,512,256,,1\nQwen3-8B,1,32,4096,256,,1\n"            \
-    "Qwen3-8B,1,1,512,256,,1\nQwen3-0.6B,1,1,512,256,,1\nQwen3-0.6B,1,2,256,256,,1\n"              \
-    "Qwen3-1.7B,1,4,512,256,,1\n"
+    "Qwen3-32B,2,1,1024,64,,1\nQwen3-32B,2,32,4096,64,,1\nQwen3-32B,4,8,2048,64,,1\n"              \
+    "Qwen3-14B,1,16,8192,64,,1\nQwen3-14B,1,4,512,64,,1\nQwen3-8B,1,32,4096,64,,1\n"               \
+    "Qwen3-8B,1,1,512,64,,1\nQwen3-0.6B,1,1,512,64,,1\nQwen3-0.6B,1,2,256,64,,1\n"                 \
+    "Qwen3-1.7B,1,4,512,64,,1\n"
 
-static const double truth[LF_KNOB_COUNT] = {0.52, 0.78, 3e-3};
+/* Figures that are 0 here keep their nominal values. */
+typedef double planting[LF_KNOB_COUNT];
+static const planting slow_engine = {[LF_KNOB_STEP] = 12e-3,
+                                     [LF_KNOB_REQUEST] = 0.3e-3,
+                                     [LF_KNOB_LATENCY] = 15e-3,
+                                     [LF_KNOB_FLOOR] = 140e-3};
+static const planting other_device = {
+    [LF_KNOB_STEP] = 3e-3, [LF_KNOB_COMPUTE] = 0.52, [LF_KNOB_MEMORY] = 0.78};
 
 static GArray *read_cases(const char *text, GError **error)
 {
@@ -52,140 +69,201 @@ static lf_profile *nominal(void)
     return profile;
 }
 
-static GArray *plant(const char *text, const double *values, double noise, unsigned long seed)
+static lf_estimate figure(const lf_profile *profile, lf_knob knob)
+{
+    return lf_parameter_of(profile, lf_knob_field(knob)).estimate;
+}
+
+static GArray *plant(const char *text, const planting values, double noise, unsigned long seed)
 {
     GArray *cases = read_well(text);
     g_autoptr(lf_profile) profile = nominal();
     for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        lf_knob_in(profile, knob)->estimate.value = values[knob];
+        if (values[knob] > 0) {
+            lf_parameter_in(profile, lf_knob_field(knob))->estimate.value = values[knob];
+        }
     }
-    g_autoptr(GArray) seconds = lf_predict_cases(profile, cases, NULL, NULL);
+    g_autoptr(GArray) outcomes = lf_predict_cases(profile, cases, NULL);
     gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
     gsl_rng_set(random, seed);
     for (guint i = 0; i < cases->len; i++) {
-        g_array_index(cases, lf_case, i).measured_s =
-            g_array_index(seconds, double, i) * exp(gsl_ran_gaussian(random, noise));
+        double *seconds = lf_case_at(cases, i)->measured.seconds;
+        for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
+            double noisy_s =
+                lf_outcome_at(outcomes, i)->seconds[metric] * exp(gsl_ran_gaussian(random, noise));
+            seconds[metric] = isnan(seconds[metric]) ? NAN : noisy_s;
+        }
     }
     gsl_rng_free(random);
     return cases;
 }
 
-static lf_adjustment *adjust(const GArray *cases)
+static lf_adjustment *try_to_adjust(GArray *cases, GError **error)
+{
+    g_autoptr(lf_profile) profile = nominal();
+    g_autoptr(GArray) predicted = lf_screen_cases(profile, cases, NULL, NULL);
+    assert_non_null(predicted);
+    return lf_adjust_profile(profile, cases, predicted, NULL, error);
+}
+
+static lf_adjustment *adjust(GArray *cases)
 {
     GError *error = NULL;
-    g_autoptr(lf_profile) profile = nominal();
-    lf_adjustment *adjustment = lf_adjust_profile(profile, cases, NULL, &error);
+    lf_adjustment *adjustment = try_to_adjust(cases, &error);
     assert_no_error(error);
     return adjustment;
 }
 
-TEST(exact_cases_give_the_planted_parameters)
+TEST(three_results_predict_others_and_leave_the_hardware_alone)
 {
-    static const double plantings[][LF_KNOB_COUNT] = {
-        {0.52, 0.78, 3e-3}, {0.9, 0.35, 10e-3}, {0.25, 0.6, 1e-3}, {0.7, 0.6, 0}};
-    for (size_t i = 0; i < G_N_ELEMENTS(plantings); i++) {
-        g_autoptr(GArray) cases = plant(HEADER PREFILLS DECODES, plantings[i], 0, 1);
-        g_autoptr(lf_adjustment) adjustment = adjust(cases);
-        assert_near(adjustment->profile->compute_efficiency.estimate.value, plantings[i][0], 1e-3);
-        assert_near(adjustment->profile->memory_efficiency.estimate.value, plantings[i][1], 1e-3);
-        assert_true(fabs(adjustment->profile->step_overhead_s.estimate.value - plantings[i][2]) <
-                    1e-5);
-        assert_true(lf_compare_cases(cases, adjustment->left_out_s).size.worst < 1e-3);
+    g_autoptr(GArray) seen = plant(THREE_RUNS, slow_engine, 0, 1);
+    g_autoptr(GArray) others = plant(OTHER_RUNS, slow_engine, 0, 1);
+    g_autoptr(lf_adjustment) adjustment = adjust(seen);
+    g_autoptr(GArray) predicted = lf_predict_cases(adjustment->profile, others, NULL);
+    assert_true(lf_compare_cases(others, predicted, LF_METRIC_COUNT).size.worst < 0.05);
+    for (lf_knob knob = 0; knob < LF_FIRST_DEVICE_KNOB; knob++) {
+        lf_estimate fitted = figure(adjustment->profile, knob);
+        assert_true(fitted.low < slow_engine[knob] && slow_engine[knob] < fitted.high);
     }
+    for (lf_knob knob = LF_FIRST_DEVICE_KNOB; knob < LF_KNOB_COUNT; knob++) {
+        assert_int_equal(adjustment->states[knob], LF_KNOB_KEPT);
+    }
+    assert_near(figure(adjustment->profile, LF_KNOB_MEMORY).value, 0.6, 0);
+    assert_int_equal(adjustment->profile->memory_efficiency.source, LF_SOURCE_NOMINAL);
+    assert_int_equal(adjustment->profile->prefill_floor_s.source, LF_SOURCE_MEASURED);
 }
 
-TEST(noisy_cases_give_the_efficiencies_and_honest_intervals)
+TEST(varied_results_give_the_efficiencies_and_honest_intervals)
 {
-    enum { SEEDS = 40 };
-    int within[LF_KNOB_COUNT] = {0};
-    int covered[LF_KNOB_COUNT] = {0};
+    enum { SEEDS = 20 };
+    static const lf_knob knobs[] = {LF_KNOB_STEP, LF_KNOB_COMPUTE, LF_KNOB_MEMORY};
+    int covered[G_N_ELEMENTS(knobs)] = {0};
     for (unsigned long seed = 1; seed <= SEEDS; seed++) {
-        g_autoptr(GArray) cases = plant(HEADER PREFILLS DECODES, truth, 0.03, seed);
+        g_autoptr(GArray) cases = plant(HEADER PREFILLS DECODES, other_device, 0.03, seed);
         g_autoptr(lf_adjustment) adjustment = adjust(cases);
-        for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-            lf_parameter parameter = *lf_knob_in(adjustment->profile, knob);
-            within[knob] += fabs(parameter.estimate.value / truth[knob] - 1) <= 0.05;
-            covered[knob] +=
-                parameter.estimate.low <= truth[knob] && truth[knob] <= parameter.estimate.high;
+        for (size_t i = 0; i < G_N_ELEMENTS(knobs); i++) {
+            lf_estimate fitted = figure(adjustment->profile, knobs[i]);
+            assert_near(fitted.value, other_device[knobs[i]],
+                        knobs[i] == LF_KNOB_STEP ? 0.15 : 0.08);
+            covered[i] +=
+                fitted.low <= other_device[knobs[i]] && other_device[knobs[i]] <= fitted.high;
         }
     }
-    assert_in_range(within[LF_KNOB_COMPUTE], SEEDS - 2, SEEDS);
-    assert_in_range(within[LF_KNOB_MEMORY], SEEDS - 2, SEEDS);
-    for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
-        assert_in_range(covered[knob], SEEDS - 5, SEEDS);
+    for (size_t i = 0; i < G_N_ELEMENTS(knobs); i++) {
+        assert_in_range(covered[i], SEEDS - 2, SEEDS);
     }
 }
 
-TEST(decode_cases_cannot_determine_compute)
+TEST(decodes_alone_keep_the_compute_efficiency_and_ask_for_another_run)
 {
-    for (unsigned long seed = 1; seed <= 10; seed++) {
-        g_autoptr(GArray) cases = plant(HEADER DECODES, truth, 0.03, seed);
+    g_autoptr(GArray) cases = plant(HEADER DECODES, other_device, 0.03, 1);
+    g_autoptr(lf_adjustment) adjustment = adjust(cases);
+    assert_int_equal(adjustment->states[LF_KNOB_COMPUTE], LF_KNOB_KEPT);
+    assert_int_equal(adjustment->states[LF_KNOB_MEMORY], LF_KNOB_DETERMINED);
+    assert_int_equal(adjustment->states[LF_KNOB_FLOOR], LF_KNOB_FROM_PRIOR);
+    assert_int_equal(adjustment->profile->prefill_floor_s.source, LF_SOURCE_EXTRAPOLATED);
+    assert_true(adjustment->next_knob != LF_KNOB_STEP && adjustment->next_knob != LF_KNOB_MEMORY);
+}
+
+TEST(lone_requests_ask_for_a_run_with_many)
+{
+    g_autoptr(GArray) cases =
+        plant(LOADS "Qwen3-8B,1,1,,2,128,64,1,1\nQwen3-8B,1,1,,2,8192,64,1,1\n", slow_engine, 0, 1);
+    g_autoptr(lf_adjustment) adjustment = adjust(cases);
+    assert_true(adjustment->next_load.max_concurrency >= 64);
+    assert_int_equal(adjustment->next_knob, LF_KNOB_REQUEST);
+}
+
+TEST(absurd_results_leave_the_efficiencies_physical)
+{
+    for (int i = 0; i < 2; i++) {
+        const planting absurd = {[LF_KNOB_COMPUTE] = i ? 0.1 : 3, [LF_KNOB_MEMORY] = i ? 0.1 : 3};
+        g_autoptr(GArray) cases = plant(HEADER PREFILLS DECODES, absurd, 0, 1);
         g_autoptr(lf_adjustment) adjustment = adjust(cases);
-        assert_false(adjustment->determined[LF_KNOB_COMPUTE]);
-        assert_near(adjustment->profile->compute_efficiency.estimate.value, 0.7, 0);
-        assert_int_equal(adjustment->profile->compute_efficiency.source, LF_SOURCE_NOMINAL);
-        assert_true(adjustment->determined[LF_KNOB_MEMORY]);
-        assert_near(adjustment->profile->memory_efficiency.estimate.value, truth[LF_KNOB_MEMORY],
-                    0.06);
+        for (lf_knob knob = LF_FIRST_EFFICIENCY_KNOB; knob < LF_KNOB_COUNT; knob++) {
+            lf_estimate fitted = figure(adjustment->profile, knob);
+            assert_true(fitted.low > 0.35 && fitted.high <= 1);
+        }
     }
 }
 
-TEST(a_parameter_that_is_held_widens_the_others)
+TEST(a_held_out_time_is_that_of_a_whole_fit_without_it)
 {
-    g_autoptr(GArray) cases =
-        plant(HEADER "Qwen3-8B,1,1,512,256,,1\nQwen3-8B,1,2,512,256,,1\nQwen3-8B,1,3,512,256,,1\n",
-              truth, 0, 1);
+    g_autoptr(GArray) cases = plant(OTHER_RUNS, slow_engine, 0, 1);
+    lf_case_at(cases, 1)->measured.seconds[LF_TPOT] *= 1.2;
+    g_autoptr(lf_adjustment) with = adjust(cases);
+    g_autoptr(GArray) others = g_array_copy(cases);
+    g_array_remove_index(others, 1);
+    g_autoptr(lf_adjustment) without = adjust(others);
+    g_autoptr(GArray) unseen = lf_predict_cases(without->profile, cases, NULL);
+    assert_near(lf_outcome_at(with->held_out, 1)->seconds[LF_TPOT],
+                lf_outcome_at(unseen, 1)->seconds[LF_TPOT], 0.03);
+    assert_true(lf_case_error(cases, with->held_out, 1, LF_TPOT) <
+                lf_case_error(cases, with->fitted, 1, LF_TPOT) - 0.03);
+}
+
+TEST(among_several_sites_each_weighs_the_same_and_is_held_out_whole)
+{
+    g_autoptr(GArray) cases = plant(HEADER DECODES, (planting){[LF_KNOB_STEP] = 3e-3}, 0, 1);
+    for (guint i = 0; i < cases->len; i++) {
+        lf_case *result = lf_case_at(cases, i);
+        result->site = g_quark_from_string(i < 7 ? "slow" : i < 9 ? "second" : "third");
+        result->measured.seconds[LF_TPOT] += i < 7 ? 20e-3 : 0;
+    }
     g_autoptr(lf_adjustment) adjustment = adjust(cases);
-    assert_true(adjustment->determined[LF_KNOB_MEMORY]);
-    assert_false(adjustment->determined[LF_KNOB_OVERHEAD]);
-    lf_parameter memory = adjustment->profile->memory_efficiency;
-    assert_true(memory.estimate.value < 0.9 * truth[LF_KNOB_MEMORY] &&
-                memory.estimate.high > truth[LF_KNOB_MEMORY]);
+    assert_int_equal(adjustment->sites, 3);
+    assert_near(figure(adjustment->profile, LF_KNOB_STEP).value, 3e-3, 0.2);
+    assert_int_equal(adjustment->profile->step_overhead_s.source, LF_SOURCE_EXTRAPOLATED);
+    assert_int_equal(adjustment->states[LF_KNOB_MEMORY], LF_KNOB_KEPT);
+    double missed_s = lf_case_at(cases, 0)->measured.seconds[LF_TPOT] -
+                      lf_outcome_at(adjustment->held_out, 0)->seconds[LF_TPOT];
+    assert_near(missed_s, 20e-3, 0.02);
 }
 
-TEST(an_interval_holds_where_a_held_overhead_is_large)
-{
-    const double slow_host[LF_KNOB_COUNT] = {0.52, 0.78, 10e-3};
-    g_autoptr(GArray) cases = plant(
-        HEADER "Qwen3-32B,2,1,512,256,,1\nQwen3-32B,2,4,512,256,,1\nQwen3-32B,2,16,512,256,,1\n"
-               "Qwen3-32B,2,2,512,256,,1\nQwen3-32B,2,8,512,256,,1\n",
-        slow_host, 0.03, 1);
-    g_autoptr(lf_adjustment) adjustment = adjust(cases);
-    assert_false(adjustment->determined[LF_KNOB_OVERHEAD]);
-    assert_true(adjustment->profile->memory_efficiency.estimate.high > slow_host[LF_KNOB_MEMORY]);
-}
-
-TEST(an_overhead_that_is_small_beside_the_noise_is_only_bounded)
-{
-    const double quick_host[LF_KNOB_COUNT] = {0.52, 0.78, 0.1e-3};
-    g_autoptr(GArray) cases = plant(HEADER PREFILLS DECODES, quick_host, 0.03, 1);
-    g_autoptr(lf_profile) profile = nominal();
-    g_autoptr(GPtrArray) warnings = lf_notes_new();
-    g_autoptr(lf_adjustment) adjustment = lf_adjust_profile(profile, cases, warnings, NULL);
-    assert_true(adjustment->profile->step_overhead_s.estimate.high > quick_host[LF_KNOB_OVERHEAD]);
-    assert_int_equal(warnings->len, 1);
-    assert_contains(warnings->pdata[0], "only bound the step overhead");
-}
-
-TEST(leaving_a_case_out_shows_what_the_fit_hides)
-{
-    g_autoptr(GArray) cases =
-        plant(HEADER "Qwen3-8B,1,4,2048,,1,\nQwen3-32B,2,2,8192,,1,\n" DECODES, truth, 0, 1);
-    g_array_index(cases, lf_case, 0).measured_s *= 1.25;
-    g_autoptr(lf_adjustment) adjustment = adjust(cases);
-    double measured_s = lf_case_at(cases, 0)->measured_s;
-    assert_near(g_array_index(adjustment->left_out_s, double, 0), measured_s / 1.25, 1e-3);
-    assert_true(g_array_index(adjustment->fitted_s, double, 0) > measured_s / 1.15);
-}
-
-TEST(one_case_is_inconclusive)
+TEST(one_time_is_inconclusive)
 {
     GError *error = NULL;
     g_autoptr(GArray) cases = read_well(HEADER "Qwen3-8B,1,1,512,256,,20\n");
-    g_autoptr(lf_profile) profile = nominal();
-    assert_null(lf_adjust_profile(profile, cases, NULL, &error));
+    assert_null(try_to_adjust(cases, &error));
     assert_int_equal(lf_error_status(error), LF_INCONCLUSIVE);
     g_error_free(error);
+}
+
+TEST(impossible_results_are_left_out_and_no_measurement_moves_a_prediction)
+{
+    g_autoptr(GArray) cases = read_well("model,tp_size,concurrency,request_rate,num_prompts,max_"
+                                        "num_seqs,input_length,output_length,"
+                                        "ttft_ms,tpot_ms,output_tokens_ps\n"
+                                        "Qwen3-8B,1,8,,32,,512,256,200,20,385\n"
+                                        "Qwen3-8B,1,8,,32,,512,256,200,40,385\n"
+                                        "Qwen3-8B,1,,1,50,,512,256,200,20,500\n"
+                                        "Qwen3-8B,1,,2,,,512,256,9000,90,250\n"
+                                        "Qwen3-8B,1,,8,100,,1000,1500,1780000,24,41.5\n"
+                                        "Qwen3-8B,1,,8,100,1,1000,1500,1780000,24,41.5\n");
+    g_autoptr(lf_profile) profile = nominal();
+    g_autoptr(GArray) predicted = lf_screen_cases(profile, cases, NULL, NULL);
+    assert_null(lf_case_at(cases, 0)->left_out);
+    assert_contains(lf_case_at(cases, 1)->left_out, "more open requests than its clients had");
+    assert_contains(lf_case_at(cases, 2)->left_out, "than were sent");
+    assert_contains(lf_case_at(cases, 3)->left_out, "queue kept growing");
+    assert_contains(lf_case_at(cases, 4)->left_out, "--max-num-seqs");
+    assert_null(lf_case_at(cases, 5)->left_out);
+    assert_int_equal(lf_compare_cases(cases, predicted, LF_METRIC_COUNT).size.points, 4);
+    assert_memory_equal(predicted->data, lf_outcome_at(predicted, 1), sizeof(lf_outcome));
+
+    /* With its limit stated, the mean request waits for half of the others. */
+    const lf_outcome *queued = lf_outcome_at(predicted, 5);
+    assert_near(queued->seconds[LF_TTFT], 49.5 * 1500 * queued->seconds[LF_TPOT], 0.02);
+}
+
+TEST(a_result_that_ran_is_simulated_even_if_it_seems_not_to_fit)
+{
+    g_autoptr(GArray) cases = read_well(LOADS "Qwen3-235B-A22B,2,1,,2,128,64,100,50\n");
+    g_autoptr(lf_profile) profile = nominal();
+    g_autoptr(GPtrArray) warnings = lf_notes_new();
+    g_autoptr(GArray) predicted = lf_screen_cases(profile, cases, warnings, NULL);
+    assert_non_null(predicted);
+    assert_contains(warnings->pdata[0], "does not fit in memory");
 }
 
 TEST(vllm_results_are_read_with_their_metadata)
@@ -204,20 +282,20 @@ TEST(vllm_results_are_read_with_their_metadata)
         "\"completed\": 100,"
         " \"total_input_tokens\": 100, \"total_output_tokens\": 900, \"output_throughput\": 200,"
         " \"mean_tpot_ms\": 30}");
-    assert_int_equal(cases->len, 3);
+    assert_int_equal(cases->len, 2);
     const lf_case *first = lf_case_at(cases, 0);
-    assert_true(first->queued && !first->deployment.disaggregated);
-    assert_near(first->measured_s, 0.9005, 1e-12);
-    lf_workload decode = lf_case_workload(lf_case_at(cases, 1));
-    assert_string_equal(decode.model.name, "deepseek-ai/DeepSeek-R1");
-    assert_true(decode.layout.devices == 16 && decode.layout.tp == 4 && decode.layout.ep == 16);
-    assert_true(decode.batch.parts[0].count == 64 && decode.execution.mtp_tokens == 3 &&
-                decode.batch.parts[0].cached_tokens == 1152);
-    assert_near(first->traffic.acceptance[2], 0.5, 1e-12);
+    g_autofree char *description = lf_case_describe(first);
+    assert_contains(description, "deepseek-ai/DeepSeek-R1 on 1 x 16 (tp 4, dp 4, ep 16), MTP 3");
+    assert_contains(description,
+                    "640 requests of 1024 tokens in and 256 out, at most 64 at a time");
+    assert_true(lf_case_queues(first));
+    assert_near(first->measured.seconds[LF_TTFT], 0.9005, 1e-12);
+    assert_near(lf_setup_yield(&first->setup), 2.5, 1e-12);
 
-    const lf_case *light_load = lf_case_at(cases, 2);
+    /* Its throughput would say that six requests ran at once, but that is a result. */
+    const lf_case *light_load = lf_case_at(cases, 1);
     assert_int_equal(light_load->line, 7);
-    assert_int_equal(light_load->deployment.decode.batch, 6);
+    assert_int_equal(light_load->load.max_concurrency, 64);
 }
 
 TEST(sglang_results_bring_their_layout)
@@ -236,11 +314,12 @@ TEST(sglang_results_bring_their_layout)
                   " \"mean_tpot_ms\": 40, \"std_tpot_ms\": NaN, \"concurrency\": 121.7, "
                   "\"accept_length\": 2.2}\n");
     const lf_case *only = lf_case_at(cases, 0);
-    lf_workload decode = lf_case_workload(only);
+    g_autofree char *description = lf_setup_describe(&only->setup);
     assert_string_equal(only->name, "night");
-    assert_true(decode.layout.devices == 32 && decode.layout.tp == 2 && decode.layout.ep == 32);
-    assert_true(decode.batch.parts[0].count == 128 && decode.execution.mtp_tokens == 2 &&
-                only->deployment.disaggregated);
+    assert_string_equal(
+        description,
+        "prefill 1 x 32 (tp 2, dp 16, ep 32) + decode 1 x 32 (tp 2, dp 16, ep 32), MTP 2");
+    assert_int_equal(only->load.max_concurrency, 128);
 }
 
 TEST(faulty_results_are_refused_with_their_line)
@@ -263,14 +342,16 @@ TEST(faulty_results_are_refused_with_their_line)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(exact_cases_give_the_planted_parameters),
-        cmocka_unit_test(noisy_cases_give_the_efficiencies_and_honest_intervals),
-        cmocka_unit_test(decode_cases_cannot_determine_compute),
-        cmocka_unit_test(a_parameter_that_is_held_widens_the_others),
-        cmocka_unit_test(an_interval_holds_where_a_held_overhead_is_large),
-        cmocka_unit_test(an_overhead_that_is_small_beside_the_noise_is_only_bounded),
-        cmocka_unit_test(leaving_a_case_out_shows_what_the_fit_hides),
-        cmocka_unit_test(one_case_is_inconclusive),
+        cmocka_unit_test(three_results_predict_others_and_leave_the_hardware_alone),
+        cmocka_unit_test(varied_results_give_the_efficiencies_and_honest_intervals),
+        cmocka_unit_test(decodes_alone_keep_the_compute_efficiency_and_ask_for_another_run),
+        cmocka_unit_test(lone_requests_ask_for_a_run_with_many),
+        cmocka_unit_test(absurd_results_leave_the_efficiencies_physical),
+        cmocka_unit_test(a_held_out_time_is_that_of_a_whole_fit_without_it),
+        cmocka_unit_test(among_several_sites_each_weighs_the_same_and_is_held_out_whole),
+        cmocka_unit_test(one_time_is_inconclusive),
+        cmocka_unit_test(impossible_results_are_left_out_and_no_measurement_moves_a_prediction),
+        cmocka_unit_test(a_result_that_ran_is_simulated_even_if_it_seems_not_to_fit),
         cmocka_unit_test(vllm_results_are_read_with_their_metadata),
         cmocka_unit_test(sglang_results_bring_their_layout),
         cmocka_unit_test(faulty_results_are_refused_with_their_line),
