@@ -38,6 +38,7 @@ const lf_parameter_field lf_device_parameters[] = {
     {TERM(ROW_COST, "row_cost_s"), .label = "vector cost per row", TIME},
     {TERM(ATTENTION_COST, "attention_cost_s"), .label = "added cost of attention", TIME},
     {TERM(KV_SPEED, "kv_read_speed"), .label = "relative KV read speed", FACTOR},
+    {TERM(KV_LOADING, "kv_load_share"), .label = "KV load time over read time", AMOUNT},
     {TERM(SOFTMAX, "softmax_factor"), .label = "softmax cost factor", FACTOR},
     {TERM(QUERY_COST, "query_cost_s"), .label = "attention cost per query", TIME},
     {TERM(SEQUENCE_COST, "sequence_cost_s"), .label = "attention cost per KV head", TIME},

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-/* Most profiles have no kernel formula, and are easier to read without its twenty defaults. */
+/* Most profiles have no kernel formula, and are easier to read without its many defaults. */
 static bool is_idle_term(const lf_parameter_field *field, const lf_parameter *parameter)
 {
     return g_strcmp0(field->section, LF_KERNEL_FORMULA_SECTION) == 0 &&

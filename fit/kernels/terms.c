@@ -32,8 +32,8 @@ static const double typical[LF_TERM_COUNT] = {
     [LF_TERM_SPREAD_COST] = 10e-6,    [LF_TERM_ROW_COST] = 5e-9,
     [LF_TERM_ATTENTION_COST] = 30e-6, [LF_TERM_QUERY_COST] = 1e-9,
     [LF_TERM_SEQUENCE_COST] = 0.1e-6, [LF_TERM_GROUPED_COST] = 20e-6,
-    [LF_TERM_REREADING] = 0.5,        [LF_TERM_MATRIX_COST] = 5e-6,
-    [LF_TERM_VECTOR_COST] = 2e-6,
+    [LF_TERM_KV_LOADING] = 0.3,       [LF_TERM_REREADING] = 0.5,
+    [LF_TERM_MATRIX_COST] = 5e-6,     [LF_TERM_VECTOR_COST] = 2e-6,
 };
 
 typedef struct {

@@ -60,11 +60,10 @@ static double saturating(double x)
     return x / (1 + x);
 }
 
-/* Of the time to read `bytes` from memory. The gain ends sharply where they outgrow the cache. */
-static double cached_share(const lf_kernel_rates *rates, double bytes, lf_term capacity)
+/* The share of a repeated kernel's bytes that the L2 cache holds. It ends sharply. */
+static double cache_hits(const lf_kernel_rates *rates, double bytes, lf_term capacity)
 {
-    double hits = saturating(squared(squared(squared(rates->of[capacity] / bytes))));
-    return 1 / (1 + rates->of[LF_TERM_CACHE_GAIN] * hits);
+    return saturating(squared(squared(squared(rates->of[capacity] / bytes))));
 }
 
 static void add_rows(const lf_kernel_rates *rates, double rows, lf_work_time *time)
@@ -106,7 +105,8 @@ static void add_product(const lf_kernel_rates *rates, const lf_kernel_call *kern
                        seconds_for(rates, ops, rates->profile->gp_ops[LF_DTYPE_FP16]));
         time->cost_term = LF_TERM_INT8_COST;
     } else if (warm) {
-        time->memory_s *= cached_share(rates, work->bytes, LF_TERM_CACHED_WEIGHTS);
+        time->memory_s /= 1 + rates->of[LF_TERM_CACHE_GAIN] *
+                                  cache_hits(rates, work->bytes, LF_TERM_CACHED_WEIGHTS);
     }
 }
 
@@ -128,12 +128,14 @@ static void add_grouped_product(const lf_kernel_rates *rates, const lf_kernel_ca
 static void add_attention(const lf_kernel_rates *rates, const lf_attention_shape *shape, bool warm,
                           const lf_work *work, lf_work_time *time)
 {
-    time->fixed_s += rates->of[LF_TERM_ATTENTION_COST];
+    /* The cores set up, and take keys and values from the L2 cache, while memory fills it. */
+    time->setup_s = rates->of[LF_TERM_ATTENTION_COST];
     time->cost_term = LF_TERM_ATTENTION_COST;
+    time->arithmetic_s += rates->of[LF_TERM_KV_LOADING] * time->memory_s;
     time->memory_s /= rates->of[LF_TERM_KV_SPEED];
     time->memory_term = LF_TERM_KV_SPEED;
     if (warm) {
-        time->memory_s *= cached_share(rates, work->bytes, LF_TERM_CACHED_KV);
+        time->memory_s *= 1 - cache_hits(rates, work->bytes, LF_TERM_CACHED_KV);
     }
     /* The softmax, not the matrix unit, is what keeps attention far below the peak. */
     time->arithmetic_s +=
@@ -185,7 +187,9 @@ lf_work_time lf_part_time(const lf_kernel_rates *rates, const lf_kernel_call *ke
     } else if (kernel->kind == LF_KERNEL_COMPOUND) {
         time.memory_s /= rates->of[LF_TERM_WEIGHT_SPEED];
     }
-    time.seconds = overlapped(rates, time.memory_s, time.arithmetic_s) + time.fixed_s;
+    time.seconds =
+        overlapped(rates, time.memory_s, time.setup_s + time.arithmetic_s) + time.fixed_s;
+    time.fixed_s += time.setup_s;
     return time;
 }
 

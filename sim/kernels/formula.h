@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     double seconds;
     double fixed_s;
+    double setup_s; /* the part of that cost during which memory is read already */
     double memory_s;
     double arithmetic_s; /* infinite where the device lacks a type that the work needs */
     /* The terms that say most about this kernel's fixed cost and its memory time. */
