@@ -5,12 +5,13 @@
 #include "cli/options/workload.h"
 #include "cli/print/common.h"
 #include "cli/print/links.h"
+#include "health/links/pair_logs.h"
 
 static const lf_option options[] = {
     {.name = "device",
      .kind = LF_OPTION_TEXT,
      .value_name = "PROFILE",
-     .help = "the cluster's profile, for its grid and for prices (default: the run's own)"},
+     .help = "the cluster's profile, for its grid and step times (default: the run's own)"},
     {.name = "grid",
      .kind = LF_OPTION_TEXT,
      .value_name = "GRID",
@@ -23,6 +24,20 @@ static const lf_option options[] = {
     {0},
 };
 
+/* Logs of pairs of hosts bring a grid of their own, whatever the user chose. */
+static lf_run *load_scan(const lf_arguments *arguments, lf_base_choice *base, GError **error)
+{
+    g_autoptr(lf_run) run =
+        lf_load_measurements(arguments, lf_arguments_operands(arguments), error);
+    if (!run || !lf_is_of_pair_logs(run)) {
+        return g_steal_pointer(&run);
+    }
+    lf_import_hints hints;
+    *base = (lf_base_choice){0};
+    return lf_read_import_hints(arguments, &hints, error) ? lf_join_pair_logs(run, &hints, error)
+                                                          : NULL;
+}
+
 static lf_status run(const lf_arguments *arguments, GError **error)
 {
     double threshold = lf_argument_number(arguments, "threshold");
@@ -34,10 +49,9 @@ static lf_status run(const lf_arguments *arguments, GError **error)
     if (!lf_read_model(arguments, &model, error)) {
         return LF_BAD_INPUT;
     }
-    g_autoptr(lf_run) scan =
-        lf_load_measurements(arguments, lf_arguments_operands(arguments), error);
-    g_autoptr(lf_profile) profile =
-        scan ? lf_open_best_known(lf_read_base_choice(arguments), scan, error) : NULL;
+    lf_base_choice base = lf_read_base_choice(arguments);
+    g_autoptr(lf_run) scan = load_scan(arguments, &base, error);
+    g_autoptr(lf_profile) profile = scan ? lf_open_best_known(base, scan, error) : NULL;
     if (!profile || !lf_run_place(scan, &profile->grid, error)) {
         return LF_BAD_INPUT;
     }
@@ -65,10 +79,11 @@ const lf_command lf_command_links = {
               .most_operands = -1,
               .summary = "name the slow link, rank, node or uplink",
               .description =
-                  "Compares each pair of ranks with the rest of its tier, by direction, and "
-                  "prices each suspect in step time. RUN is best from `linkfit-bench --all-pairs`, "
-                  "but any run that times several pairs will do. Exits with 0 where nothing "
-                  "stands out, 1 for a suspect, and 4 where the run cannot tell.",
+                  "Compares each pair of ranks with the rest of its tier, by direction, and names "
+                  "the host, NPU and port of each suspect, with the step time that it costs. RUN "
+                  "is best from `linkfit-bench --all-pairs`, but any run that times enough pairs "
+                  "will do, and so will one log of nccl-tests for each pair of hosts. Exits with 0 "
+                  "where nothing stands out, 1 for a suspect, and 4 where the run cannot tell.",
               .example = "linkfit links scan.csv",
               .tables = (const lf_option *const[]){options, lf_model_option, lf_import_options,
                                                    lf_json_option, NULL}},

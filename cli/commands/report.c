@@ -4,7 +4,6 @@
 #include "cli/options/import.h"
 #include "cli/options/workload.h"
 #include "cli/print/common.h"
-#include "health/history/history.h"
 #include "reports/json/receipts.h"
 
 #include <stdio.h>
@@ -38,6 +37,57 @@ static lf_profile *profile_for(lf_run *run, const lf_arguments *arguments, GPtrA
     return g_steal_pointer(&given);
 }
 
+/* NULL for a single file, and where the operands hold no night. */
+static lf_nights *load_nights(const lf_arguments *arguments, GPtrArray *warnings)
+{
+    lf_night_sources sources = {.paths = lf_arguments_operands(arguments),
+                                .base = lf_read_base_choice(arguments)};
+    bool may_be_several = sources.paths[1] || g_file_test(sources.paths[0], G_FILE_TEST_IS_DIR);
+    if (!may_be_several || !lf_read_import_hints(arguments, &sources.hints, NULL)) {
+        return NULL;
+    }
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(lf_nights) nights = lf_load_nights(&sources, &failure);
+    if (!nights) {
+        lf_note(warnings, "the runs are drawn together, with no drift section: %s",
+                failure->message);
+    }
+    if (!nights || nights->nights->len == 0) {
+        return NULL;
+    }
+    for (guint i = 0; i < nights->unreadable->len; i++) {
+        lf_note(warnings, "a run is left out: %s", (const char *)nights->unreadable->pdata[i]);
+    }
+    for (guint i = 0; i < nights->scans->len; i++) {
+        lf_note(warnings,
+                "%s sweeps no sizes, so it cannot be fitted alone and is no night of the history",
+                (const char *)nights->scans->pdata[i]);
+    }
+    return g_steal_pointer(&nights);
+}
+
+/* Nights are not pooled into one calibration: the page shows the latest. The runs of one date are
+ * launches of one night, unless the fabric changed between them. */
+static lf_run *load_run(const lf_arguments *arguments, const lf_nights *nights,
+                        const lf_history *history, GError **error)
+{
+    if (!nights) {
+        return lf_load_measurements(arguments, lf_arguments_operands(arguments), error);
+    }
+    bool drifted = history && history->drift->verdict == LF_VERDICT_DRIFT;
+    g_autoptr(GPtrArray) paths = lf_latest_runs(nights, !drifted, error);
+    return paths ? lf_load_measurements(arguments, (const char *const *)paths->pdata, error) : NULL;
+}
+
+/* Runs of different operations or groups are parts of one measurement, and no history. */
+static lf_history *judge_nights(const lf_nights *nights)
+{
+    g_autoptr(lf_history) history = nights ? lf_judge_history(nights, &LF_DRIFT_DEFAULTS) : NULL;
+    bool spans_dates =
+        history && !g_str_equal(history->reference->date.text, history->latest->date.text);
+    return spans_dates || (history && history->tracks->len > 0) ? g_steal_pointer(&history) : NULL;
+}
+
 static void print_result(const lf_arguments *arguments, const lf_profile *profile, const char *page,
                          const GPtrArray *warnings)
 {
@@ -54,29 +104,20 @@ static void print_result(const lf_arguments *arguments, const lf_profile *profil
 static lf_status run_report(const lf_arguments *arguments, GError **error)
 {
     lf_model model;
-    g_autoptr(lf_run) run =
-        lf_read_model(arguments, &model, error)
-            ? lf_load_measurements(arguments, lf_arguments_operands(arguments), error)
-            : NULL;
+    if (!lf_read_model(arguments, &model, error)) {
+        return LF_BAD_INPUT;
+    }
     g_autoptr(GPtrArray) warnings = lf_notes_new();
+    g_autoptr(lf_nights) nights = load_nights(arguments, warnings);
+    g_autoptr(lf_history) history = judge_nights(nights);
+    g_autoptr(lf_run) run = load_run(arguments, nights, history, error);
     g_autoptr(lf_profile) profile = run ? profile_for(run, arguments, warnings, error) : NULL;
     if (!profile) {
         return LF_BAD_INPUT;
     }
     g_autoptr(lf_step_effect) effect = lf_step_effect_new(profile, &model, NULL, warnings);
-    g_autoptr(GPtrArray) history = g_ptr_array_new_with_free_func((GDestroyNotify)lf_profile_free);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    const char *const *paths = lf_arguments_operands(arguments);
-    lf_import_hints hints;
-    if (paths[1] && lf_read_import_hints(arguments, &hints, NULL)) {
-        lf_fit_each_run(paths, &hints, profile, history, names);
-    }
-    lf_report report = {.profile = profile,
-                        .run = run,
-                        .effect = effect,
-                        .history = history,
-                        .history_names = names,
-                        .warnings = warnings};
+    lf_report report = {
+        .profile = profile, .run = run, .effect = effect, .history = history, .warnings = warnings};
     g_autofree char *page =
         lf_report_write(&report, lf_argument_text(arguments, "output"), warnings, error);
     if (!page) {
@@ -89,15 +130,16 @@ static lf_status run_report(const lf_arguments *arguments, GError **error)
 const lf_command lf_command_report = {
     .usage =
         {.name = "report",
-         .operands = "RUN...",
+         .operands = "RUN-OR-FOLDER...",
          .least_operands = 1,
          .most_operands = -1,
          .summary = "draw runs and their fit as one HTML page",
          .description =
              "Writes DIR/index.html, which opens offline and can be sent alone, "
              "with its gnuplot scripts and data beside it. The runs are drawn against --device if "
-             "that is calibrated, and are else fitted on it first. Several runs are drawn "
-             "together, and each is also compared with the first.",
+             "that is calibrated, and are else fitted on it first. Runs of one date are drawn "
+             "together. Of several nights, or the folder that `linkfit check` keeps, the page "
+             "shows the latest, and the trend of all.",
          .example = "linkfit report run.csv --device profile.json -o report",
          .tables = (const lf_option *const[]){options, lf_fit_options, lf_model_option,
                                               lf_import_options, lf_json_option, NULL}},

@@ -10,7 +10,7 @@ enum { MOST_UNCONFIRMED_SHOWN = 10 };
 static void print_tiers(const lf_diagnosis *diagnosis)
 {
     g_autoptr(lf_columns) columns = lf_columns_new("llrrrrr");
-    lf_columns_add(columns, "tier\ttimed with\tpairs\tretested\tmedian\tspread\tnames a link from");
+    lf_columns_add(columns, "tier\ttimed with\tpairs\tretested\tmedian\tspread\tdetection limit");
     for (int t = 0; t < diagnosis->links->grid.dimensions; t++) {
         const lf_tier_scan *tier = &diagnosis->links->tiers[t];
         const char *name = diagnosis->profile->tiers[t].name;
@@ -40,12 +40,8 @@ static void print_port_errors(const lf_links *links, const lf_suspect *of)
 
 static void print_suspect(const lf_diagnosis *diagnosis, const lf_suspect *suspect)
 {
-    g_autoptr(GPtrArray) hosts = lf_suspect_hosts(diagnosis, suspect);
-    printf("  %s", suspect->name);
-    for (guint i = 0; hosts->len <= 2 && i < hosts->len; i++) {
-        printf("%s%s", i == 0 ? ", on " : " and ", (const char *)hosts->pdata[i]);
-    }
-    putchar('\n');
+    g_autofree char *title = lf_suspect_title(diagnosis->links, diagnosis->profile, suspect);
+    printf("  %s\n", title);
     for (guint i = 0; i < suspect->symptoms->len; i++) {
         const lf_symptom *symptom = &g_array_index(suspect->symptoms, lf_symptom, i);
         g_autofree char *words = lf_symptom_describe(symptom);
@@ -57,7 +53,6 @@ static void print_suspect(const lf_diagnosis *diagnosis, const lf_suspect *suspe
 static void print_suspects(const lf_diagnosis *diagnosis)
 {
     const GArray *suspects = diagnosis->links->suspects;
-    puts("\nSuspects:");
     for (guint i = 0; i < suspects->len; i++) {
         print_suspect(diagnosis, lf_suspect_at(suspects, i));
         if (diagnosis->effects) {
@@ -89,13 +84,18 @@ void lf_print_links(const lf_diagnosis *diagnosis)
 {
     const lf_links *links = diagnosis->links;
     const char *measured_on = lf_facts_get(diagnosis->facts, LF_FACT_MEASURED_ON);
-    printf("Pairs on the grid %s, %smeasured on %s\n\n", lf_grid_label(&links->grid).text,
+    if (links->suspects->len > 0) {
+        printf("Verdict: %u suspect%s.\n\n", links->suspects->len,
+               links->suspects->len == 1 ? "" : "s");
+        print_suspects(diagnosis);
+    } else {
+        printf("Verdict: %s.\n",
+               lf_links_conclusive(links) ? "no suspect" : "inconclusive; see the notes");
+    }
+    printf("\nPairs on the grid %s, %smeasured on %s:\n", lf_grid_label(&links->grid).text,
            diagnosis->stand_in ? "a stand-in " : "",
            measured_on ? measured_on : "hardware of unstated origin");
     print_tiers(diagnosis);
-    if (links->suspects->len > 0) {
-        print_suspects(diagnosis);
-    }
     if (links->unconfirmed->len > 0) {
         print_unconfirmed(diagnosis);
     }
@@ -105,12 +105,5 @@ void lf_print_links(const lf_diagnosis *diagnosis)
     }
     for (guint i = 0; i < links->notes->len; i++) {
         printf("%s  %s\n", i == 0 ? "\nNotes:\n" : "", (const char *)links->notes->pdata[i]);
-    }
-    if (links->suspects->len > 0) {
-        printf("\nVerdict: %u suspect%s.\n", links->suspects->len,
-               links->suspects->len == 1 ? "" : "s");
-    } else {
-        printf("\nVerdict: %s.\n",
-               lf_links_conclusive(links) ? "no suspect" : "inconclusive; see the notes");
     }
 }

@@ -1,15 +1,20 @@
 #include "health/drift/band.h"
 
+#include "core/stats.h"
 #include "sim/network/curve.h"
 
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <string.h>
 
 /* A size's share is the part of its time above the curve's floor, relative to that of the largest
  * size. So a change in bandwidth shows in the top band with at least 80% of its full effect. */
 #define LATENCY_BOUND_SHARE 0.25
 #define BANDWIDTH_BOUND_SHARE 0.8
+#define STRAY_DEVIATIONS 4.0
 
-enum { LEAST_MIDDLE_KNOTS = 3 };
+enum { LEAST_MIDDLE_KNOTS = 3, LAUNCHES_PER_STRAY = 4 };
 
 int lf_split_into_bands(const lf_curve *curve, lf_band bands[LF_MOST_BANDS])
 {
@@ -115,6 +120,33 @@ lf_readings lf_read_curve(const lf_curve *curve, bool exact, const double *bytes
     /* Without any fit by launch, the first row holds the pooled curve. */
     readings.launches = MAX(readings.launches, 1);
     return readings;
+}
+
+int lf_drop_stray_launches(lf_readings *readings, double least_excess)
+{
+    if (readings->launches < LAUNCHES_PER_STRAY) {
+        return 0;
+    }
+    size_t launches = (size_t)readings->launches;
+    size_t sizes = (size_t)readings->sizes;
+    g_autofree double *means = g_new(double, launches);
+    for (size_t launch = 0; launch < launches; launch++) {
+        means[launch] = gsl_stats_mean(readings->log_s + launch * sizes, 1, sizes);
+    }
+    g_autofree double *sorted = g_memdup2(means, launches * sizeof *means);
+    gsl_sort(sorted, 1, launches);
+    double excess = fmax(least_excess, STRAY_DEVIATIONS * lf_robust_deviation(means, launches));
+    double limit =
+        fmax(sorted[launches - 1 - launches / LAUNCHES_PER_STRAY], sorted[launches / 2] + excess);
+    size_t kept = 0;
+    for (size_t launch = 0; launch < launches; launch++) {
+        if (means[launch] <= limit) {
+            memmove(readings->log_s + kept++ * sizes, readings->log_s + launch * sizes,
+                    sizes * sizeof *readings->log_s);
+        }
+    }
+    readings->launches = (int)kept;
+    return (int)(launches - kept);
 }
 
 void lf_readings_clear(lf_readings *readings)

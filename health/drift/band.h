@@ -28,6 +28,9 @@ typedef struct {
 
 /* Leaves out the launches that measured none of the sizes. */
 lf_readings lf_read_curve(const lf_curve *curve, bool exact, const double *bytes, int sizes);
+/* Leaves out launches that are far slower than the others, and by more than `least_excess` in log
+ * time: at most one in four. Gives how many. */
+int lf_drop_stray_launches(lf_readings *readings, double least_excess);
 void lf_readings_clear(lf_readings *readings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lf_readings, lf_readings_clear)
 

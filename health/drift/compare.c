@@ -6,12 +6,8 @@
 
 /* Of a check's share of the false-alarm rate, this part goes to its single sizes. */
 #define SINGLE_SIZE_SHARE 0.1
-/* A single size that has moved with this p-value keeps its band from passing. */
-#define SINGLE_SIZE_ALARM 0.05
 /* Sweeps to the same limit end a little apart, as sizes are rounded to the group. */
 #define SAME_RANGE_FACTOR 2.0
-
-const char *const lf_verdict_names[] = {"stable", "inconclusive", "drift", NULL};
 
 typedef struct {
     const lf_profile *profile;
@@ -26,45 +22,56 @@ typedef struct {
     GArray *evidence; /* lf_check_evidence, one for each check */
 } comparison;
 
-int lf_drift_launches(const lf_profile *profile)
+static double margin_of(const comparison *sides)
 {
-    const lf_calibration *calibration = profile->calibration;
-    return calibration && calibration->curves->len > 0 ? (int)MAX(calibration->launches->len, 1)
-                                                       : 0;
+    return log1p(sides->drift->settings.threshold);
 }
 
-static lf_shift shift_over(const comparison *sides, const lf_curve *before, const lf_curve *after,
-                           const double *bytes, int sizes)
+/* Stray launches of the slower side widen the interval, though they can only overstate the change.
+ * So where the change is beyond the threshold without them too, they are left out. */
+static lf_check_evidence evidence_over(const comparison *sides, const lf_curve *before,
+                                       const lf_curve *after, const double *bytes, int sizes)
 {
     g_auto(lf_readings) baseline = lf_read_curve(before, sides->baseline.exact, bytes, sizes);
     g_auto(lf_readings) current = lf_read_curve(after, sides->current.exact, bytes, sizes);
-    return lf_estimate_shift(&baseline, &current);
+    lf_shift whole = lf_estimate_shift(&baseline, &current);
+    double margin = margin_of(sides);
+    if (lf_drop_stray_launches(whole.log_ratio > 0 ? &current : &baseline, margin) > 0) {
+        lf_shift rest = lf_estimate_shift(&baseline, &current);
+        if (rest.log_ratio * whole.log_ratio > 0 && fabs(rest.log_ratio) > margin &&
+            lf_shift_p_value(&rest, margin) < lf_shift_p_value(&whole, margin)) {
+            return (lf_check_evidence){.shift = rest, .has_strays = true};
+        }
+    }
+    return (lf_check_evidence){.shift = whole};
 }
 
 /* A moved protocol threshold changes a few sizes a lot, and their band hardly at all. Where the
- * band as a whole stays within the threshold but one size clearly does not, that size is checked.
- */
+ * band as a whole stays within the threshold but one size does not, that size is checked. The
+ * largest size sets the bandwidth, so it gets as much attention as all the others. */
 static void narrow_to_one_size(const comparison *sides, const lf_curve *before,
                                const lf_curve *after, const GArray *sizes, lf_drift_check *check,
                                lf_check_evidence *evidence)
 {
-    double margin = log1p(sides->drift->settings.threshold);
-    double looks = sizes->len / SINGLE_SIZE_SHARE;
-    double least_p = lf_shift_p_value(&evidence->shift, margin);
-    if (least_p < SINGLE_SIZE_ALARM * sides->drift->settings.false_alarm) {
-        return;
-    }
-    least_p = fmin(least_p, SINGLE_SIZE_ALARM);
+    double margin = margin_of(sides);
+    double band_p = fabs(evidence->shift.log_ratio) > margin
+                        ? lf_shift_p_value(&evidence->shift, margin)
+                        : (double)INFINITY;
+    double largest_bytes = fmin(before->bytes[before->knots - 1], after->bytes[after->knots - 1]);
+    double least_p = LF_LONE_SIZE_ALARM;
     for (guint i = 0; i < sizes->len; i++) {
         double bytes = g_array_index(sizes, double, i);
         if (!lf_curve_has_knot(before, bytes) || !lf_curve_has_knot(after, bytes)) {
             continue;
         }
-        lf_shift shift = shift_over(sides, before, after, &bytes, 1);
-        double p_value = looks * lf_shift_p_value(&shift, margin);
-        if (!lf_shift_has_few_launches(&shift) && p_value < least_p) {
+        lf_check_evidence own = evidence_over(sides, before, after, &bytes, 1);
+        double looks = bytes == largest_bytes ? 1 : sizes->len;
+        double p_value = looks * lf_shift_p_value(&own.shift, 0);
+        own.looks = 2 * looks / SINGLE_SIZE_SHARE;
+        if (!lf_shift_has_few_launches(&own.shift) && fabs(own.shift.log_ratio) > margin &&
+            p_value < least_p && own.looks * lf_shift_p_value(&own.shift, margin) < band_p) {
             least_p = p_value;
-            *evidence = (lf_check_evidence){shift, looks};
+            *evidence = own;
             check->from_bytes = check->to_bytes = bytes;
         }
     }
@@ -74,14 +81,10 @@ static void add_check(comparison *sides, const lf_curve *before, const lf_curve 
                       const GArray *sizes)
 {
     const double *bytes = &g_array_index(sizes, double, 0);
-    lf_drift_check check = {.name = lf_curve_label(before),
-                            .tier_name = sides->baseline.profile->tiers[before->shape.tier].name,
-                            .op = before->op,
-                            .shape = before->shape,
-                            .from_bytes = bytes[0],
-                            .to_bytes = bytes[sizes->len - 1]};
-    lf_check_evidence evidence = {shift_over(sides, before, after, bytes, (int)sizes->len),
-                                  1 / (1 - SINGLE_SIZE_SHARE)};
+    lf_drift_check check =
+        lf_check_of(sides->baseline.profile, before, bytes[0], bytes[sizes->len - 1]);
+    lf_check_evidence evidence = evidence_over(sides, before, after, bytes, (int)sizes->len);
+    evidence.looks = 1 / (1 - SINGLE_SIZE_SHARE);
     narrow_to_one_size(sides, before, after, sizes, &check, &evidence);
     g_array_append_val(sides->drift->checks, check);
     g_array_append_val(sides->evidence, evidence);
@@ -189,9 +192,6 @@ static void collect_checks(comparison *sides)
     for (guint i = 0; i < sides->current.curves->curves->len; i++) {
         explain_new(sides, lf_calibration_curve(sides->current.curves, i));
     }
-    if (sides->drift->checks->len == 0 && sides->drift->obstacles->len == 0) {
-        lf_note(sides->drift->obstacles, "the two sides have no measurement in common");
-    }
 }
 
 /* One check that turns out to be drift settles the gate; to pass, all must be settled. */
@@ -214,42 +214,61 @@ static int launches_to_settle(const lf_drift *drift)
     return needed == G_MAXINT ? 0 : needed;
 }
 
-static void conclude(lf_drift *drift, bool alike)
+/* Times that were taken through different things say nothing about the fabric. */
+static void withhold_verdicts(GArray *checks)
 {
-    drift->verdict = drift->obstacles->len > 0 ? LF_VERDICT_INCONCLUSIVE : LF_VERDICT_STABLE;
-    for (guint i = 0; i < drift->checks->len; i++) {
-        lf_drift_check *check = lf_check_at(drift->checks, i);
-        if (!alike) {
-            check->verdict = LF_VERDICT_INCONCLUSIVE;
-            check->launches_needed = 0;
-        }
-        drift->verdict = MAX(drift->verdict, check->verdict);
-    }
-    if (drift->verdict == LF_VERDICT_INCONCLUSIVE) {
-        drift->launches_needed = launches_to_settle(drift);
+    for (guint i = 0; i < checks->len; i++) {
+        lf_check_at(checks, i)->verdict = LF_VERDICT_INCONCLUSIVE;
+        lf_check_at(checks, i)->launches_needed = 0;
     }
 }
 
-static void note_limits(const comparison *sides, bool noise_is_known)
+/* Where placement or routing gives each launch one of two speeds, all launches of one side may
+ * draw the first and all of the other side the second. */
+static void note_two_speeds(const comparison *sides)
 {
-    bool identical = sides->evidence->len > 0 && !noise_is_known;
+    double before = lf_drift_launches(sides->baseline.profile);
+    double after = lf_drift_launches(sides->current.profile);
+    double likeliest_share = before / (before + after);
+    double chance = 2 * pow(likeliest_share, before) * pow(1 - likeliest_share, after);
+    if (MIN(before, after) > 0 && chance > sides->drift->settings.false_alarm) {
+        lf_note(sides->drift->notes,
+                "%.0f against %.0f launches cannot tell drift from launches that have two speeds, "
+                "which split like this by chance in up to %.0f%% of comparisons; measure five a "
+                "side, or let `linkfit history` tell from more nights",
+                before, after, 100 * chance);
+    }
+}
+
+static void note_limits(const comparison *sides)
+{
+    lf_drift *drift = sides->drift;
+    bool gross = false;
+    bool identical = sides->evidence->len > 0 && isnan(drift->settings.noise);
     for (guint i = 0; i < sides->evidence->len; i++) {
-        const lf_shift *shift = &g_array_index(sides->evidence, lf_check_evidence, i).shift;
-        identical = identical && shift->log_ratio == 0;
-        if (isnan(shift->variance)) {
-            lf_note(sides->drift->notes,
-                    "one launch a side shows no noise between launches, so there are no "
-                    "intervals; measure more launches, or state the noise with --noise");
+        const lf_check_evidence *behind = &g_array_index(sides->evidence, lf_check_evidence, i);
+        identical = identical && behind->shift.log_ratio == 0;
+        if (behind->assumes_noise) {
+            gross = gross || lf_check_at(drift->checks, i)->verdict == LF_VERDICT_DRIFT;
+            lf_note(drift->notes,
+                    "there are too few launches to show the noise between them, so a deviation of "
+                    "%.0f%% is assumed; measure more launches, or state the noise with --noise",
+                    100 * LF_ASSUMED_NOISE);
+        } else if (isnan(behind->shift.variance) && drift->verdict != LF_VERDICT_DRIFT) {
+            lf_note(drift->notes, "one launch a side shows no noise between launches; measure "
+                                  "more launches, or state the noise with --noise");
+        }
+        if (behind->has_strays) {
+            lf_note(drift->notes, "a launch of the slower side was slower still, and is left out "
+                                  "where the change is beyond the threshold without it");
         }
     }
     if (identical) {
-        lf_note(sides->drift->notes, "both sides hold the very same times: is one a copy?");
+        lf_note(drift->notes, "both sides hold the very same times: is one a copy?");
     }
-}
-
-static void clear_check(gpointer check)
-{
-    g_free(((lf_drift_check *)check)->name);
+    if (drift->verdict == LF_VERDICT_DRIFT && isnan(drift->settings.noise) && !gross) {
+        note_two_speeds(sides);
+    }
 }
 
 static lf_calibration *curves_of(const lf_profile *profile, const lf_profile *other)
@@ -263,20 +282,7 @@ static lf_calibration *curves_of(const lf_profile *profile, const lf_profile *ot
 lf_drift *lf_drift_compare(const lf_profile *baseline, const lf_profile *current,
                            const lf_drift_settings *settings)
 {
-    lf_drift *drift = g_new(lf_drift, 1);
-    *drift = (lf_drift){
-        .settings = *settings,
-        .checks = g_array_new(FALSE, FALSE, sizeof(lf_drift_check)),
-        .obstacles = lf_notes_new(),
-        .notes = lf_notes_new(),
-        .changed_facts = lf_changed_facts(baseline, current),
-        .changed_parameters = lf_changed_parameters(baseline, current, settings->threshold),
-    };
-    g_array_set_clear_func(drift->checks, clear_check);
-    if (isnan(settings->noise) && lf_repeats_exactly(baseline) && lf_repeats_exactly(current)) {
-        drift->settings.noise = 0;
-    }
-
+    lf_drift *drift = lf_drift_new(baseline, current, settings);
     g_autoptr(lf_calibration) before = curves_of(baseline, current);
     g_autoptr(lf_calibration) after = curves_of(current, baseline);
     g_autoptr(GArray) evidence = g_array_new(FALSE, FALSE, sizeof(lf_check_evidence));
@@ -291,19 +297,13 @@ lf_drift *lf_drift_compare(const lf_profile *baseline, const lf_profile *current
         collect_checks(&sides);
     }
     lf_judge_checks(drift->checks, evidence, &drift->settings);
-    note_limits(&sides, !isnan(drift->settings.noise));
-    conclude(drift, alike);
-    return drift;
-}
-
-void lf_drift_free(lf_drift *drift)
-{
-    if (drift) {
-        g_array_unref(drift->checks);
-        g_ptr_array_unref(drift->obstacles);
-        g_ptr_array_unref(drift->notes);
-        g_array_unref(drift->changed_facts);
-        g_array_unref(drift->changed_parameters);
-        g_free(drift);
+    if (!alike) {
+        withhold_verdicts(drift->checks);
     }
+    lf_drift_conclude(drift);
+    if (drift->verdict == LF_VERDICT_INCONCLUSIVE) {
+        drift->launches_needed = launches_to_settle(drift);
+    }
+    note_limits(&sides);
+    return drift;
 }

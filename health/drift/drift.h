@@ -2,9 +2,7 @@
 #ifndef LINKFIT_HEALTH_DRIFT_DRIFT_H
 #define LINKFIT_HEALTH_DRIFT_DRIFT_H
 
-#include "profiles/profile.h"
-#include "runs/group.h"
-#include "runs/op.h"
+#include "profiles/calibration.h"
 
 #include <math.h>
 
@@ -21,6 +19,10 @@ typedef struct {
 #define LF_DRIFT_DEFAULTS                                                                          \
     ((lf_drift_settings){.threshold = 0.05, .false_alarm = 0.01, .noise = (double)NAN})
 
+/* The deviation of log time between launches that is assumed where too few launches show it.
+ * Public reruns of hccl_test on one Atlas A3 differ by up to 21%, so it is far on the safe side. */
+#define LF_ASSUMED_NOISE 0.2
+
 /* One operation on one group shape, over one band of sizes. */
 typedef struct {
     char *name;            /* as lf_curve_label gives it */
@@ -34,10 +36,20 @@ typedef struct {
     /* The log of current time over baseline time, with its 90% interval: NaN where one launch a
      * side leaves the noise unknown. */
     lf_estimate change;
-    double p_value; /* of a change within the threshold, before the correction for many checks */
+    /* The same with the interval that the verdict used. For a change beyond the threshold that is
+     * wider, because all checks share one false-alarm rate. */
+    lf_estimate tested;
+    double confidence; /* of `tested` */
+    double p_value;    /* of a change within the threshold, before the correction for many checks */
     lf_verdict verdict;
     int launches_needed; /* a side, to settle an inconclusive check; 0 where no number would */
 } lf_drift_check;
+
+/* A check of `curve`, which belongs to `baseline`, with no result yet. */
+lf_drift_check lf_check_of(const lf_profile *baseline, const lf_curve *curve, double from_bytes,
+                           double to_bytes);
+/* By verdict, and then by the size of the change. */
+bool lf_check_is_worse(const lf_drift_check *check, const lf_drift_check *than);
 
 static inline lf_drift_check *lf_check_at(const GArray *checks, guint index)
 {
@@ -64,6 +76,11 @@ typedef struct {
 
 lf_drift *lf_drift_compare(const lf_profile *baseline, const lf_profile *current,
                            const lf_drift_settings *settings);
+/* A result with no checks yet, but with what changed between the two. */
+lf_drift *lf_drift_new(const lf_profile *baseline, const lf_profile *current,
+                       const lf_drift_settings *settings);
+/* Sets the verdict from the checks and the obstacles. */
+void lf_drift_conclude(lf_drift *drift);
 void lf_drift_free(lf_drift *drift);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_drift, lf_drift_free)
 

@@ -39,9 +39,12 @@ static void clear_effect(gpointer effect)
     g_free(((lf_drift_effect *)effect)->workload);
 }
 
-GArray *lf_drift_effect_on(const lf_profile *baseline, const lf_profile *current,
-                           const lf_model *model, GError **error)
+GArray *lf_drift_effects(lf_drift *drift, const lf_profile *baseline, const lf_profile *current,
+                         const lf_model *model)
 {
+    if (drift->obstacles->len > 0 && drift->verdict != LF_VERDICT_DRIFT) {
+        return NULL;
+    }
     lf_workload prefill = lf_spread_workload(model, lf_default_devices(baseline));
     lf_workload decode = prefill;
     const lf_sequences *prompts = &prefill.batch.parts[0];
@@ -49,7 +52,11 @@ GArray *lf_drift_effect_on(const lf_profile *baseline, const lf_profile *current
 
     g_autoptr(GArray) effects = g_array_new(FALSE, FALSE, sizeof(lf_drift_effect));
     g_array_set_clear_func(effects, clear_effect);
-    bool priced = add_effect(effects, baseline, current, &prefill, error) &&
-                  add_effect(effects, baseline, current, &decode, error);
-    return priced ? g_steal_pointer(&effects) : NULL;
+    g_autoptr(GError) failure = NULL;
+    if (add_effect(effects, baseline, current, &prefill, &failure) &&
+        add_effect(effects, baseline, current, &decode, &failure)) {
+        return g_steal_pointer(&effects);
+    }
+    lf_note(drift->notes, "no step time: %s", failure->message);
+    return NULL;
 }

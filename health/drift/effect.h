@@ -13,8 +13,10 @@ typedef struct {
     double nominal_share; /* of the current step: what rests on figures that were not measured */
 } lf_drift_effect;
 
-/* lf_drift_effect for a prefill, which feels bandwidth, and a decode step, which feels latency. */
-GArray *lf_drift_effect_on(const lf_profile *baseline, const lf_profile *current,
-                           const lf_model *model, GError **error);
+/* lf_drift_effect for a prefill, which feels bandwidth, and a decode step, which feels latency.
+ * The verdict does not rest on them, so a failed simulation gives NULL and a note in `drift`. Sides
+ * that cannot be compared give NULL too. */
+GArray *lf_drift_effects(lf_drift *drift, const lf_profile *baseline, const lf_profile *current,
+                         const lf_model *model);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "core/stats.h"
 
-/* Launches that agree this closely, as a fraction, do not contradict a known noise of zero. */
-#define NEGLIGIBLE_NOISE 1e-3
+#include <stdlib.h>
+
 /* With one launch a side the noise is unknown. Whatever it is, it hides a change at the threshold
  * within a tenth of the threshold less than 5% of the time. */
 #define COINCIDENCE_SHARE 0.1
@@ -49,7 +49,7 @@ static void raise_lucky_variances(const GArray *checks, GArray *evidence)
  * be NaN; where the launches bear it out, it is better than any estimate from so few. */
 static void settle_variance(lf_shift *shift, double noise)
 {
-    double believable = fmax(noise, NEGLIGIBLE_NOISE);
+    double believable = fmax(noise, LF_NEGLIGIBLE_NOISE);
     if (!lf_shift_has_few_launches(shift)) {
         return;
     }
@@ -82,43 +82,74 @@ static lf_shift against_other_tiers(const GArray *checks, const GArray *evidence
     return shift;
 }
 
-static void judge_alone(GArray *checks, const GArray *evidence, guint index, double margin)
+/* A check while it is tested for drift. */
+typedef struct {
+    lf_drift_check *check;
+    lf_check_evidence *evidence;
+    lf_shift shift; /* with the noise that the test goes by */
+} drift_test;
+
+/* Few launches leave even a tenfold change within their interval. A generous noise settles that,
+ * unless the launches show more. */
+static void assume_noise(drift_test *test, double margin)
+{
+    lf_shift assumed = test->evidence->shift;
+    bool seen_more = assumed.variance > LF_ASSUMED_NOISE * LF_ASSUMED_NOISE;
+    assumed.variance = LF_ASSUMED_NOISE * LF_ASSUMED_NOISE;
+    assumed.freedom = INFINITY;
+    if (!seen_more && assumed.weight > 0 && fabs(assumed.log_ratio) > margin &&
+        lf_shift_p_value(&assumed, margin) <
+            fmin(lf_shift_p_value(&test->shift, margin), LF_STABLE_TAIL)) {
+        test->shift = assumed;
+        test->evidence->assumes_noise = true;
+    }
+}
+
+static drift_test judge_alone(GArray *checks, GArray *evidence, guint index, double margin)
 {
     lf_drift_check *check = lf_check_at(checks, index);
     const lf_shift *shift = shift_at(evidence, index);
     bool blind = isnan(shift->variance);
-    lf_shift tested = blind ? against_other_tiers(checks, evidence, index) : *shift;
-
+    drift_test test = {check, &g_array_index(evidence, lf_check_evidence, index),
+                       blind ? against_other_tiers(checks, evidence, index) : *shift};
     check->baseline_s = exp(shift->baseline_log_s);
     check->current_s = exp(shift->baseline_log_s + shift->log_ratio);
     check->change = lf_shift_change(shift);
-    check->p_value = fmin(1, g_array_index(evidence, lf_check_evidence, index).looks *
-                                 lf_shift_p_value(&tested, margin));
     bool within = blind ? fabs(shift->log_ratio) <= COINCIDENCE_SHARE * margin
                         : check->change.low >= -margin && check->change.high <= margin;
     check->verdict = within ? LF_VERDICT_STABLE : LF_VERDICT_INCONCLUSIVE;
+    return test;
 }
 
 static int by_p_value(const void *a, const void *b)
 {
-    return LF_ORDER((*(lf_drift_check *const *)a)->p_value, (*(lf_drift_check *const *)b)->p_value);
+    return LF_ORDER(((const drift_test *)a)->check->p_value,
+                    ((const drift_test *)b)->check->p_value);
+}
+
+/* The interval that lies beyond the margin exactly where the p-value is below `alpha`. */
+static void show_test(const drift_test *test, double margin, double alpha)
+{
+    lf_drift_check *check = test->check;
+    double level = alpha / test->evidence->looks;
+    double far_tail = lf_shift_tail(&test->shift, fabs(test->shift.log_ratio) + margin);
+    bool beyond = fabs(test->shift.log_ratio) > margin;
+    double tail = beyond ? level - fmin(far_tail, level / 2) : LF_STABLE_TAIL;
+    check->tested = beyond ? lf_shift_interval(&test->shift, tail) : check->change;
+    check->confidence = 1 - 2 * tail;
 }
 
 /* Holm's step-down procedure, which holds however the checks depend on each other. */
-static void mark_drift(GArray *checks, double false_alarm)
+static void mark_drift(drift_test *tests, guint count, double margin, double false_alarm)
 {
-    g_autoptr(GPtrArray) ranked = g_ptr_array_sized_new(checks->len);
-    for (guint i = 0; i < checks->len; i++) {
-        g_ptr_array_add(ranked, lf_check_at(checks, i));
-    }
-    g_ptr_array_sort(ranked, by_p_value);
-    for (guint i = 0; i < ranked->len; i++) {
-        lf_drift_check *check = ranked->pdata[i];
-        if (!(check->p_value <= false_alarm / (ranked->len - i))) {
-            break;
-        }
-        if (check->verdict != LF_VERDICT_STABLE) {
-            check->verdict = LF_VERDICT_DRIFT;
+    qsort(tests, count, sizeof *tests, by_p_value);
+    guint found = 0;
+    for (guint i = 0; i < count; i++) {
+        double alpha = false_alarm / (count - found);
+        show_test(&tests[i], margin, alpha);
+        if (tests[i].check->p_value <= alpha && tests[i].check->verdict != LF_VERDICT_STABLE) {
+            tests[i].check->verdict = LF_VERDICT_DRIFT;
+            found++;
         }
     }
 }
@@ -127,15 +158,23 @@ void lf_judge_checks(GArray *checks, GArray *evidence, const lf_drift_settings *
 {
     double margin = log1p(settings->threshold);
     raise_lucky_variances(checks, evidence);
+    g_autofree drift_test *tests = g_new(drift_test, checks->len + 1);
     for (guint i = 0; i < checks->len; i++) {
         settle_variance(shift_at(evidence, i), settings->noise);
-        judge_alone(checks, evidence, i, margin);
+        drift_test *test = &tests[i];
+        *test = judge_alone(checks, evidence, i, margin);
+        double alpha = settings->false_alarm / checks->len / test->evidence->looks;
+        if (lf_shift_p_value(&test->shift, margin) > alpha) {
+            assume_noise(test, margin);
+        }
+        test->check->p_value =
+            fmin(1, test->evidence->looks * lf_shift_p_value(&test->shift, margin));
     }
-    mark_drift(checks, settings->false_alarm);
+    mark_drift(tests, checks->len, margin, settings->false_alarm);
     for (guint i = 0; i < checks->len; i++) {
-        if (lf_check_at(checks, i)->verdict == LF_VERDICT_INCONCLUSIVE) {
-            const lf_check_evidence *behind = &g_array_index(evidence, lf_check_evidence, i);
-            lf_check_at(checks, i)->launches_needed = lf_shift_launches_needed(
+        if (tests[i].check->verdict == LF_VERDICT_INCONCLUSIVE) {
+            const lf_check_evidence *behind = tests[i].evidence;
+            tests[i].check->launches_needed = lf_shift_launches_needed(
                 &behind->shift, margin, settings->false_alarm / checks->len / behind->looks);
         }
     }

@@ -56,6 +56,24 @@ static void check_sharing(const lf_profile *baseline, const lf_profile *current,
     }
 }
 
+char *lf_unlike_methods(const lf_profile *baseline, const lf_profile *current)
+{
+    const char *before = fact_of(baseline, LF_FACT_TRANSPORT);
+    const char *after = fact_of(current, LF_FACT_TRANSPORT);
+    if (both_stated_and_unlike(before, after)) {
+        return g_strdup_printf("the transport was %s, and is now %s", before, after);
+    }
+    if (baseline->stand_in != current->stand_in) {
+        return g_strdup_printf("only the %s is a stand-in",
+                               baseline->stand_in ? "baseline" : "current side");
+    }
+    if (baseline->stand_in && both_stated_and_unlike(baseline->measured_on, current->measured_on)) {
+        return g_strdup_printf("measured on %s before, and now on %s", baseline->measured_on,
+                               current->measured_on);
+    }
+    return NULL;
+}
+
 bool lf_check_likeness(const lf_profile *baseline, const lf_profile *current, lf_drift *drift)
 {
     check_side(baseline, current, "baseline", drift);
@@ -66,28 +84,16 @@ bool lf_check_likeness(const lf_profile *baseline, const lf_profile *current, lf
     }
     check_sharing(baseline, current, drift);
 
+    g_autofree char *unlike = lf_unlike_methods(baseline, current);
     const char *before = fact_of(baseline, LF_FACT_TRANSPORT);
     const char *after = fact_of(current, LF_FACT_TRANSPORT);
-    if (both_stated_and_unlike(before, after)) {
-        lf_note(drift->obstacles, "unlike methods: the transport was %s, and is now %s", before,
-                after);
-        return false;
-    }
-    if (baseline->stand_in != current->stand_in) {
-        lf_note(drift->obstacles, "unlike methods: only the %s is a stand-in",
-                baseline->stand_in ? "baseline" : "current side");
-        return false;
-    }
-    if (baseline->stand_in && both_stated_and_unlike(baseline->measured_on, current->measured_on)) {
-        lf_note(drift->obstacles, "unlike methods: measured on %s before, and now on %s",
-                baseline->measured_on, current->measured_on);
-        return false;
-    }
-    if (!before != !after && lf_drift_launches(before ? current : baseline) > 0) {
+    if (unlike) {
+        lf_note(drift->obstacles, "unlike methods: %s", unlike);
+    } else if (!before != !after && lf_drift_launches(before ? current : baseline) > 0) {
         lf_note(drift->notes, "the %s does not name its transport; it is taken to be %s too",
                 before ? "current side" : "baseline", before ? before : after);
     }
-    return true;
+    return !unlike;
 }
 
 bool lf_repeats_exactly(const lf_profile *profile)

@@ -4,8 +4,10 @@
 
 #include "health/drift/drift.h"
 
-/* Adds to the obstacles and notes. False where a difference in time would say nothing about the
- * fabric, because the two were measured through different things. */
+/* Why a difference in time would say nothing about the fabric, because the two were measured
+ * through different things; NULL where they are alike. */
+char *lf_unlike_methods(const lf_profile *baseline, const lf_profile *current);
+/* Adds to the obstacles and notes. False for unlike methods. */
 bool lf_check_likeness(const lf_profile *baseline, const lf_profile *current, lf_drift *drift);
 /* Whether it would give the very same times at every launch. */
 bool lf_repeats_exactly(const lf_profile *profile);

@@ -4,7 +4,6 @@
 #include <gsl/gsl_pow_int.h>
 #include <math.h>
 
-#define INTERVAL_TAIL 0.05 /* two one-sided tests at 5%: a 90% interval */
 #define PLANNED_POWER 0.9
 /* Keeps the t statistic finite where every launch gave the same time. */
 #define LEAST_ERROR 1e-12
@@ -52,11 +51,10 @@ static spread spread_of(const lf_readings *side)
     return result;
 }
 
-/* Satterthwaite's degrees of freedom of a sum of two variance estimates. */
-static double joint_freedom(double a, double a_freedom, double b, double b_freedom)
+double lf_joint_freedom(double a, double a_freedom, double b, double b_freedom)
 {
-    double doubt = (a > 0 ? gsl_pow_2(a) / a_freedom : 0) + (b > 0 ? gsl_pow_2(b) / b_freedom : 0);
-    return doubt > 0 ? gsl_pow_2(a + b) / doubt : a_freedom + b_freedom;
+    double uncertainty = (a > 0 ? a * a / a_freedom : 0) + (b > 0 ? b * b / b_freedom : 0);
+    return uncertainty > 0 ? gsl_pow_2(a + b) / uncertainty : a_freedom + b_freedom;
 }
 
 /* Noise that is separate for each size is seen once at every size, but noise common to a launch
@@ -70,7 +68,7 @@ static void pool(lf_shift *shift, const spread *before, const spread *after, int
                   : 0;
     double common = fmax(total - separate, 0);
     shift->variance = common + separate;
-    shift->freedom = fmin(joint_freedom(common, freedom, separate, separate_freedom),
+    shift->freedom = fmin(lf_joint_freedom(common, freedom, separate, separate_freedom),
                           MOST_POOLING_GAIN * freedom);
 }
 
@@ -108,7 +106,7 @@ lf_shift lf_estimate_shift(const lf_readings *baseline, const lf_readings *curre
         double a = before.mean_variance;
         double b = after.mean_variance;
         shift.variance = (a + b) / shift.weight;
-        shift.freedom = joint_freedom(a, baseline->launches - 1, b, current->launches - 1);
+        shift.freedom = lf_joint_freedom(a, baseline->launches - 1, b, current->launches - 1);
     } else if (freedom > 0) {
         pool(&shift, &before, &after, freedom, baseline->sizes);
         shift.scatter = scatter_of(baseline, current, &shift);
@@ -128,26 +126,32 @@ static double standard_error(const lf_shift *shift)
     return fmax(sqrt(shift->variance * shift->weight), LEAST_ERROR);
 }
 
+lf_estimate lf_shift_interval(const lf_shift *shift, double tail)
+{
+    double half =
+        isnan(shift->variance)
+            ? (double)NAN
+            : standard_error(shift) * gsl_cdf_tdist_Qinv(tail, fmin(shift->freedom, MOST_FREEDOM));
+    return (lf_estimate){shift->log_ratio, shift->log_ratio - half, shift->log_ratio + half};
+}
+
 lf_estimate lf_shift_change(const lf_shift *shift)
 {
-    double half = isnan(shift->variance)
-                      ? (double)NAN
-                      : standard_error(shift) *
-                            gsl_cdf_tdist_Qinv(INTERVAL_TAIL, fmin(shift->freedom, MOST_FREEDOM));
-    return (lf_estimate){shift->log_ratio, shift->log_ratio - half, shift->log_ratio + half};
+    return lf_shift_interval(shift, LF_STABLE_TAIL);
+}
+
+double lf_shift_tail(const lf_shift *shift, double excess)
+{
+    return isnan(shift->variance) ? 1
+                                  : gsl_cdf_tdist_Q(excess / standard_error(shift),
+                                                    fmin(shift->freedom, MOST_FREEDOM));
 }
 
 double lf_shift_p_value(const lf_shift *shift, double margin)
 {
-    if (isnan(shift->variance)) {
-        return 1;
-    }
     double size = fabs(shift->log_ratio);
-    double error = standard_error(shift);
-    double freedom = fmin(shift->freedom, MOST_FREEDOM);
     /* The far tail matters only where the noise dwarfs the margin. */
-    return fmin(1, gsl_cdf_tdist_Q((size - margin) / error, freedom) +
-                       gsl_cdf_tdist_Q((size + margin) / error, freedom));
+    return fmin(1, lf_shift_tail(shift, size - margin) + lf_shift_tail(shift, size + margin));
 }
 
 int lf_shift_launches_needed(const lf_shift *shift, double margin, double alpha)
@@ -156,7 +160,7 @@ int lf_shift_launches_needed(const lf_shift *shift, double margin, double alpha)
         return ADVISED_LAUNCHES;
     }
     double gap = fabs(shift->log_ratio) - margin;
-    double tail = gap > 0 ? alpha : INTERVAL_TAIL;
+    double tail = gap > 0 ? alpha : LF_STABLE_TAIL;
     double power = gsl_cdf_ugaussian_Pinv(PLANNED_POWER);
     for (int launches = MAX(MIN(shift->launches, MOST_ADVISED_LAUNCHES) + 1, ENOUGH_LAUNCHES);
          launches <= MOST_ADVISED_LAUNCHES; launches++) {

@@ -5,6 +5,14 @@
 #include "health/drift/band.h"
 #include "health/drift/drift.h"
 
+/* Stable needs two one-sided tests at this level: a 90% interval within the threshold. */
+#define LF_STABLE_TAIL 0.05
+/* One size that is beyond the threshold, and differs from no change with this p-value, keeps its
+ * band from passing. */
+#define LF_LONE_SIZE_ALARM 0.005
+/* Launches that agree this closely, as a fraction, do not contradict a known noise of zero. */
+#define LF_NEGLIGIBLE_NOISE 1e-3
+
 typedef struct {
     double baseline_log_s;
     double log_ratio;
@@ -19,7 +27,14 @@ typedef struct {
 lf_shift lf_estimate_shift(const lf_readings *baseline, const lf_readings *current);
 bool lf_shift_has_few_launches(const lf_shift *shift);
 
+/* Satterthwaite's degrees of freedom of a sum of two variance estimates. */
+double lf_joint_freedom(double a, double a_freedom, double b, double b_freedom);
+
+/* With the 90% interval, or with one that leaves `tail` on each side. */
 lf_estimate lf_shift_change(const lf_shift *shift);
+lf_estimate lf_shift_interval(const lf_shift *shift, double tail);
+/* The chance that noise alone adds more than `excess` to the log ratio. */
+double lf_shift_tail(const lf_shift *shift, double excess);
 /* The chance of a shift this large where the true one is at most `margin`, a log ratio. */
 double lf_shift_p_value(const lf_shift *shift, double margin);
 /* The launches a side that would probably settle it, were the shift and spread as seen: as drift
@@ -29,7 +44,9 @@ int lf_shift_launches_needed(const lf_shift *shift, double margin, double alpha)
 /* What stands behind the check of the same index. */
 typedef struct {
     lf_shift shift;
-    double looks; /* its p-value is multiplied by this, for the sizes that were looked at */
+    double looks;    /* its p-value is multiplied by this, for the sizes that were looked at */
+    bool has_strays; /* which the shift leaves out */
+    bool assumes_noise;
 } lf_check_evidence;
 
 /* Fills in the times, change, p-value, verdict and launches needed of each check, with one

@@ -9,39 +9,46 @@ static int by_name(const void *a, const void *b)
     return g_strcmp0(*(char *const *)a, *(char *const *)b);
 }
 
+GPtrArray *lf_list_folder(const char *folder)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        if (name[0] != '.') {
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+        }
+    }
+    g_ptr_array_sort(paths, by_name);
+    return paths;
+}
+
 /* A folder that `calibrate` left stands for its run, and any other for all the files in it. */
-static bool list_folder(const char *folder, GPtrArray *paths, GError **error)
+static bool add_folder(const char *folder, GPtrArray *paths, GError **error)
 {
     g_autofree char *run = g_build_filename(folder, "run.csv", NULL);
     if (g_file_test(run, G_FILE_TEST_IS_REGULAR)) {
         g_ptr_array_add(paths, g_steal_pointer(&run));
         return true;
     }
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (name[0] != '.' && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-            g_ptr_array_add(paths, g_steal_pointer(&path));
+    g_autoptr(GPtrArray) entries = lf_list_folder(folder);
+    for (guint i = 0; i < entries->len; i++) {
+        if (g_file_test(entries->pdata[i], G_FILE_TEST_IS_REGULAR)) {
+            g_ptr_array_add(paths, g_strdup(entries->pdata[i]));
         }
     }
-    g_ptr_array_sort(paths, by_name);
     return paths->len > 0 || lf_refuse_at(error, folder, 0, "the folder has no run or log to read");
 }
 
-static lf_run *load_side(const lf_side_source *side, const lf_import_hints *hints, GPtrArray *files,
-                         GError **error)
+static lf_run *load_side(const lf_side_source *side, const lf_import_hints *hints, GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     if (!g_file_test(side->name, G_FILE_TEST_IS_DIR)) {
         g_ptr_array_add(paths, g_strdup(side->name));
-    } else if (!list_folder(side->name, paths, error)) {
+    } else if (!add_folder(side->name, paths, error)) {
         return NULL;
     }
     for (const char *const *more = side->more; *more; more++) {
         g_ptr_array_add(paths, g_strdup(*more));
-    }
-    for (guint i = 0; i < paths->len; i++) {
-        g_ptr_array_add(files, g_strdup(paths->pdata[i]));
     }
     g_ptr_array_add(paths, NULL);
     return lf_load_runs((const char *const *)paths->pdata, hints, error);
@@ -81,63 +88,48 @@ static lf_profile *fit_side(lf_base_choice choice, lf_run *run, const lf_profile
     return base ? lf_fit(run, base, &settings, error) : NULL;
 }
 
-static void add_warnings(GPtrArray *to, const char *side, const GPtrArray *from, guint first)
+static void add_warnings(GPtrArray *to, const GPtrArray *from)
 {
-    for (guint i = first; i < from->len; i++) {
-        g_ptr_array_add(to, g_strconcat(side ? side : "", side ? ": " : "", from->pdata[i], NULL));
+    for (guint i = 0; i < from->len; i++) {
+        lf_note(to, "%s", (const char *)from->pdata[i]);
     }
 }
 
-static bool open_profile(const lf_side_source *side, lf_profile **profile, GPtrArray *files,
-                         GError **error)
+static bool is_profile(const lf_side_source *side)
 {
-    *profile = lf_profile_open(side->name, error);
-    g_ptr_array_add(files, g_strdup(side->name));
-    if (*profile && side->more[0]) {
-        return lf_refuse(error, "--%s adds launches to a run, but %s is a profile",
-                         side->more_option, side->name);
-    }
-    return *profile != NULL;
+    return !g_file_test(side->name, G_FILE_TEST_IS_DIR) && lf_is_profile_operand(side->name);
 }
 
-bool lf_load_drift_sides(const lf_drift_sources *sources, lf_drift_sides *sides, GError **error)
+lf_profile *lf_open_side(const lf_side_source *side, lf_side_context *context, GError **error)
 {
-    *sides = (lf_drift_sides){.files = g_ptr_array_new_with_free_func(g_free),
-                              .warnings = lf_notes_new()};
-    const lf_side_source *const given[] = {&sources->baseline, &sources->current};
-    lf_profile **const profiles[] = {&sides->baseline, &sides->current};
-    for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
-        if (!g_file_test(given[i]->name, G_FILE_TEST_IS_DIR) &&
-            lf_is_profile_operand(given[i]->name) &&
-            !open_profile(given[i], profiles[i], sides->files, error)) {
-            return false;
+    if (is_profile(side)) {
+        g_autoptr(lf_profile) profile = lf_profile_open(side->name, error);
+        if (profile && side->more[0]) {
+            lf_refuse(error, "--%s adds launches to a run, but %s is a profile", side->more_option,
+                      side->name);
+            return NULL;
         }
+        return g_steal_pointer(&profile);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
-        if (*profiles[i]) {
-            continue;
-        }
-        g_autoptr(lf_run) run = load_side(given[i], &sources->hints, sides->files, error);
-        if (!run) {
-            return false;
-        }
-        add_warnings(sides->warnings, NULL, run->warnings, 0);
-        *profiles[i] = fit_side(sources->base, run, *profiles[1 - i], error);
-        if (!*profiles[i]) {
-            g_prefix_error(error, "cannot fit %s: ", given[i]->name);
-            return false;
-        }
-        /* The fit's warnings start with the run's own. */
-        add_warnings(sides->warnings, given[i]->name, (*profiles[i])->calibration->warnings,
-                     run->warnings->len);
+    g_autoptr(lf_run) run = load_side(side, context->hints, error);
+    if (!run) {
+        return NULL;
     }
-    return true;
+    lf_profile *profile = fit_side(context->base, run, context->like, error);
+    add_warnings(context->warnings, profile ? profile->calibration->warnings : run->warnings);
+    if (!profile) {
+        context->is_scan = !lf_run_has_sweep(run);
+        g_prefix_error(error, "cannot fit %s: ", side->name);
+    }
+    return profile;
 }
 
-void lf_drift_sides_clear(lf_drift_sides *sides)
+bool lf_open_sides(const lf_side_source sides[2], lf_side_context *context, lf_profile **baseline,
+                   lf_profile **current, GError **error)
 {
-    g_clear_pointer(&sides->baseline, lf_profile_free);
-    g_clear_pointer(&sides->current, lf_profile_free);
-    g_clear_pointer(&sides->files, g_ptr_array_unref);
-    g_clear_pointer(&sides->warnings, g_ptr_array_unref);
+    lf_profile **const profiles[] = {baseline, current};
+    int first = !is_profile(&sides[0]) && is_profile(&sides[1]);
+    context->like = *profiles[first] = lf_open_side(&sides[first], context, error);
+    *profiles[1 - first] = context->like ? lf_open_side(&sides[1 - first], context, error) : NULL;
+    return *baseline && *current;
 }

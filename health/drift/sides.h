@@ -1,4 +1,4 @@
-/* The two sides of a comparison as profiles, whatever they were given as. */
+/* A measurement as a profile, whatever it was given as. */
 #ifndef LINKFIT_HEALTH_DRIFT_SIDES_H
 #define LINKFIT_HEALTH_DRIFT_SIDES_H
 
@@ -12,21 +12,19 @@ typedef struct {
 } lf_side_source;
 
 typedef struct {
-    lf_side_source baseline;
-    lf_side_source current;
     lf_base_choice base;
-    lf_import_hints hints;
-} lf_drift_sources;
+    const lf_import_hints *hints;
+    const lf_profile *like; /* a run that states no grid is of this cluster; may be NULL */
+    GPtrArray *warnings;    /* each stands once, however many sides have it */
+    bool is_scan;           /* set where a run cannot be fitted because it sweeps no sizes */
+} lf_side_context;
 
-typedef struct {
-    lf_profile *baseline;
-    lf_profile *current;
-    GPtrArray *files;    /* all that was read */
-    GPtrArray *warnings; /* also after a failure */
-} lf_drift_sides;
+lf_profile *lf_open_side(const lf_side_source *side, lf_side_context *context, GError **error);
+/* The baseline and the current side. A run is fitted like the other side. */
+bool lf_open_sides(const lf_side_source sides[2], lf_side_context *context, lf_profile **baseline,
+                   lf_profile **current, GError **error);
 
-bool lf_load_drift_sides(const lf_drift_sources *sources, lf_drift_sides *sides, GError **error);
-void lf_drift_sides_clear(lf_drift_sides *sides);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lf_drift_sides, lf_drift_sides_clear)
+/* The paths in a folder, sorted, without the hidden ones. */
+GPtrArray *lf_list_folder(const char *folder);
 
 #endif

@@ -1,25 +1,47 @@
-/* How a fabric changed over several runs. */
+/* Has the fabric changed over a history of nights, how, and since when? */
 #ifndef LINKFIT_HEALTH_HISTORY_HISTORY_H
 #define LINKFIT_HEALTH_HISTORY_HISTORY_H
 
-#include "health/drift/drift.h"
-#include "runs/import/load.h"
+#include "health/history/nights.h"
+#include "health/history/track.h"
+
+/* A night is judged at most this often while launches are added to it, and the false-alarm rate
+ * holds for a month of such nights. */
+enum { LF_LOOKS_A_NIGHT = 4, LF_NIGHTS_A_MONTH = 30 };
+
+/* A step or a creep of a tier, as the check that shows it most clearly has it. */
+typedef struct {
+    guint check;
+    lf_change_kind kind;
+    const lf_night *since; /* the first night that it moves, and the first that has all of it */
+    const lf_night *until;
+    lf_estimate size; /* in log time, with its 90% interval */
+    double per_day;   /* of a creep; else NaN */
+    bool goes_on;     /* a creep that lasts to the latest night */
+    /* When such a creep crossed the threshold, or will at its rate; NaN for not within a year. */
+    double crossing_day;
+    GArray *changed_facts; /* lf_difference, between `since` and the night before */
+} lf_change;
 
 typedef struct {
-    int run; /* index into the profiles, from 1: the first is the baseline */
-    int tier;
-    lf_op op;
-    lf_estimate change; /* the mean over that tier's and operation's checks */
-    lf_verdict verdict; /* the worst of them */
-} lf_drift_point;
+    GPtrArray *nights; /* lf_night: those that were judged, oldest first; never empty */
+    const lf_night *latest;
+    const lf_night *reference; /* the baseline, or else the first night */
+    bool has_baseline;
+    lf_drift *drift;   /* the verdict, and the checks of the present against the reference */
+    GPtrArray *tracks; /* lf_track, one for each check */
+    GArray *changes;   /* lf_change, the latest first */
+} lf_history;
 
-/* Drift over several runs: lf_drift_point for each later profile against the first. */
-GArray *lf_drift_history(const lf_profile *const *profiles, size_t count,
-                         const lf_drift_settings *settings);
+/* `nights` holds one or more, and must outlive the result. */
+lf_history *lf_judge_history(const lf_nights *nights, const lf_drift_settings *settings);
+void lf_history_free(lf_history *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_history, lf_history_free)
 
-/* Adds each file's own fit to `profiles` and its path to `names`. A file that cannot be fitted
- * alone, such as a scan of pairs, is left out. */
-void lf_fit_each_run(const char *const *paths, const lf_import_hints *hints, const lf_profile *base,
-                     GPtrArray *profiles, GPtrArray *names);
+/* The index of the worst check of that tier, or of all for -1. Gives -1 where there is none. */
+int lf_history_worst_check(const lf_history *history, int tier);
+
+/* Lists the changes of the tracks, each once for its tier. */
+GArray *lf_list_changes(const lf_history *history);
 
 #endif

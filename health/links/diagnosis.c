@@ -1,7 +1,5 @@
 #include "health/links/diagnosis.h"
 
-#include <string.h>
-
 lf_diagnosis *lf_diagnose(const lf_run *run, const lf_profile *profile, const lf_model *model,
                           double threshold, GError **error)
 {
@@ -12,7 +10,7 @@ lf_diagnosis *lf_diagnose(const lf_run *run, const lf_profile *profile, const lf
     lf_links_excuse_oversubscription(links, profile);
     g_autoptr(GError) failure = NULL;
     GArray *effects = lf_suspect_effects(links, profile, model, &failure);
-    if (!effects) {
+    if (!effects && links->suspects->len > 0 && !links->ranks_are_hosts) {
         lf_note(links->notes, "no step time: %s",
                 lf_profile_has_compute(profile) ? failure->message
                                                 : "name the cluster's profile with --device");
@@ -30,22 +28,4 @@ void lf_diagnosis_free(lf_diagnosis *diagnosis)
         g_clear_pointer(&diagnosis->effects, g_array_unref);
         g_free(diagnosis);
     }
-}
-
-GPtrArray *lf_suspect_hosts(const lf_diagnosis *diagnosis, const lf_suspect *suspect)
-{
-    GPtrArray *hosts = lf_notes_new();
-    const char *listed = lf_facts_get(diagnosis->facts, LF_FACT_HOSTS);
-    const lf_grid *grid = &diagnosis->links->grid;
-    if (!listed || grid->flat || strchr(listed, ';')) {
-        return hosts;
-    }
-    g_auto(GStrv) names = g_regex_split_simple("[, ]+", listed, G_REGEX_RAW, 0);
-    for (int i = 0; i < suspect->ranks->size; i++) {
-        guint node = (guint)(suspect->ranks->ranks[i] / lf_grid_ranks_per_node(grid));
-        if (node < g_strv_length(names)) {
-            lf_note(hosts, "%s", names[node]);
-        }
-    }
-    return hosts;
 }

@@ -1,4 +1,4 @@
-/* The suspects of a run, with their hosts and what they cost a model. */
+/* The suspects of a run, with what they cost a model. */
 #ifndef LINKFIT_HEALTH_LINKS_DIAGNOSIS_H
 #define LINKFIT_HEALTH_LINKS_DIAGNOSIS_H
 
@@ -17,8 +17,5 @@ lf_diagnosis *lf_diagnose(const lf_run *run, const lf_profile *profile, const lf
                           double threshold, GError **error);
 void lf_diagnosis_free(lf_diagnosis *diagnosis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_diagnosis, lf_diagnosis_free)
-
-/* The hosts that hold the suspect, where the run lists one for each node. */
-GPtrArray *lf_suspect_hosts(const lf_diagnosis *diagnosis, const lf_suspect *suspect);
 
 #endif

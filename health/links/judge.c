@@ -7,8 +7,6 @@
 
 /* One to judge, and two that show how far healthy pairs differ. */
 enum { LEAST_PAIRS = 3 };
-/* A scan that would miss a link at half speed says so. */
-#define POOR_RESOLUTION 1.0
 
 static double first_seen(const lf_pair *pair)
 {
@@ -58,59 +56,6 @@ static void search_probe(lf_links *links, lf_search *search)
     }
 }
 
-static void note_coverage(lf_links *links)
-{
-    const lf_grid *grid = &links->grid;
-    double measured = 0;
-    for (int tier = 0; tier < grid->dimensions; tier++) {
-        measured += links->tiers[tier].pairs;
-        if (links->tiers[tier].pairs > 0 && !links->tiers[tier].judged) {
-            lf_note(links->notes, "tier %d has too few pairs to compare, and is not judged", tier);
-        } else if (links->tiers[tier].resolution > POOR_RESOLUTION) {
-            lf_note(links->notes,
-                    "tier %d is so noisy that a link at half speed could go unnamed; scan an idle "
-                    "cluster, or for longer",
-                    tier);
-        }
-    }
-    double all = lf_grid_ranks(grid) * (lf_grid_ranks(grid) - 1.0);
-    if (measured < all) {
-        lf_note(links->notes,
-                "the run times %.0f of the %.0f directed pairs of the grid %s; `linkfit-bench "
-                "--all-pairs` times all of a job's pairs",
-                measured, all, lf_grid_label(grid).text);
-    }
-}
-
-/* Wiring, such as cables from port to port, leaves every rank of a tier as many peers. */
-static bool is_cut_by_wiring(const lf_links *links, const lf_group *cut)
-{
-    int ranks = lf_grid_ranks(&links->grid);
-    if (!cut || cut->size != 2 || MAX(cut->ranks[0], cut->ranks[1]) >= ranks) {
-        return false;
-    }
-    int tier = lf_grid_tier(&links->grid, cut->ranks[0], cut->ranks[1]);
-    g_autofree int *peers = g_new0(int, (size_t)ranks);
-    int most = 1;
-    for (guint i = 0; i < links->pairs->len; i++) {
-        const lf_pair_time *pair = &g_array_index(links->pairs, lf_pair_time, i);
-        peers[pair->from] += pair->tier == tier;
-        most = MAX(most, peers[pair->from]);
-    }
-    return peers[cut->ranks[0]] == most && peers[cut->ranks[1]] == most;
-}
-
-static void note_cuts(lf_links *links, const char *unreachable)
-{
-    g_auto(GStrv) cuts = g_strsplit(unreachable, ";", -1);
-    for (char **text = cuts; *text && !links->has_dead_link; text++) {
-        g_autofree lf_group *cut = lf_group_parse(g_strstrip(*text), NULL);
-        links->has_dead_link = !is_cut_by_wiring(links, cut);
-    }
-    lf_note(links->notes, "these pairs could not reach each other at all: %s%s", unreachable,
-            links->has_dead_link ? "; that is no even wiring, so look for a dead link" : "");
-}
-
 /* Launches that were joined give a counter's rises as "3; 5". */
 static double total_rise(const char *text)
 {
@@ -149,6 +94,14 @@ static GArray *read_port_errors(const GArray *facts)
     return all;
 }
 
+/* Launches that were placed differently give several lists, and then none can be trusted. */
+static char **read_names(const GArray *facts, const char *key, const char *separator)
+{
+    const char *listed = lf_facts_get(facts, key);
+    return listed && !strchr(listed, ';') ? g_regex_split_simple(separator, listed, G_REGEX_RAW, 0)
+                                          : g_new0(char *, 1);
+}
+
 lf_links *lf_links_judge(const lf_run *run, const lf_grid *grid, double threshold, GError **error)
 {
     g_autoptr(GPtrArray) probes = lf_collect_probes(run, grid);
@@ -158,11 +111,15 @@ lf_links *lf_links_judge(const lf_run *run, const lf_grid *grid, double threshol
         return NULL;
     }
     lf_links *links = g_new(lf_links, 1);
-    *links = (lf_links){.grid = *grid,
-                        .threshold = threshold,
-                        .pairs = g_array_new(FALSE, FALSE, sizeof(lf_pair_time)),
-                        .port_errors = read_port_errors(run->facts),
-                        .notes = lf_notes_new()};
+    *links =
+        (lf_links){.grid = *grid,
+                   .threshold = threshold,
+                   .pairs = g_array_new(FALSE, FALSE, sizeof(lf_pair_time)),
+                   .port_errors = read_port_errors(run->facts),
+                   .notes = lf_notes_new(),
+                   .hosts = read_names(run->facts, LF_FACT_HOSTS, "[, ]+"),
+                   .ports = read_names(run->facts, LF_FACT_PORTS, ", *"),
+                   .ranks_are_hosts = lf_facts_get(run->facts, LF_FACT_RANKS_ARE_HOSTS) != NULL};
     g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(lf_link_finding));
     for (guint i = 0; i < probes->len; i++) {
         lf_search search = {.probe = probes->pdata[i],
@@ -179,11 +136,7 @@ lf_links *lf_links_judge(const lf_run *run, const lf_grid *grid, double threshol
         search_probe(links, &search);
     }
     lf_name_suspects(links, findings);
-    note_coverage(links);
-    const char *unreachable = lf_facts_get(run->facts, LF_FACT_UNREACHABLE);
-    if (unreachable) {
-        note_cuts(links, unreachable);
-    }
+    lf_judge_coverage(links, run);
     return links;
 }
 
@@ -206,7 +159,7 @@ void lf_links_excuse_oversubscription(lf_links *links, const lf_profile *profile
 
 bool lf_links_conclusive(const lf_links *links)
 {
-    return links->any_judged && !links->uneven && !links->has_dead_link;
+    return links->any_judged && !links->uneven && !links->is_partial && !links->has_dead_link;
 }
 
 void lf_links_free(lf_links *links)
@@ -217,6 +170,8 @@ void lf_links_free(lf_links *links)
         g_array_unref(links->unconfirmed);
         g_array_unref(links->port_errors);
         g_ptr_array_unref(links->notes);
+        g_strfreev(links->hosts);
+        g_strfreev(links->ports);
         g_free(links);
     }
 }

@@ -7,6 +7,9 @@
 
 #define LF_LINKS_THRESHOLD 0.05
 
+#define LF_FACT_PORTS "ports"
+#define LF_FACT_RANKS_ARE_HOSTS "ranks_are_hosts"
+
 typedef enum {
     LF_SUSPECT_LINK,
     LF_SUSPECT_RANK,
@@ -81,6 +84,7 @@ typedef struct {
     double threshold;
     bool any_judged;
     bool uneven;        /* some tier has so many slow links that none can be blamed */
+    bool is_partial;    /* too few of the job's pairs are timed to clear the rest */
     bool has_dead_link; /* some pair could not connect, and not for how its tier is wired */
     lf_tier_scan tiers[LF_MAX_DIMENSIONS];
     GArray *pairs;       /* lf_pair_time */
@@ -88,6 +92,9 @@ typedef struct {
     GArray *unconfirmed; /* lf_suspect: slow, but on too few timings to tell from chance */
     GArray *port_errors; /* lf_port_errors: every counter that rose */
     GPtrArray *notes;
+    char **hosts; /* by node, and the ports by rank; empty where the run does not say */
+    char **ports;
+    bool ranks_are_hosts; /* the run was joined from one log for each pair of hosts */
 } lf_links;
 
 /* `run` is already placed on `grid`. A suspect is slower than its tier by more than `threshold`.
@@ -106,6 +113,21 @@ static inline const lf_suspect *lf_suspect_at(const GArray *suspects, guint inde
     return &g_array_index(suspects, lf_suspect, index);
 }
 
+/* Where a rank is, for whoever has to walk to it. The texts belong to `links`. */
+typedef struct {
+    int node;
+    const char *host; /* NULL where unknown, as is the port */
+    const char *port;
+    int device; /* its place in the server */
+    int npu;    /* with `die`, -1 where the profile's devices are not dies joined by SIO */
+    int die;
+} lf_location;
+
+lf_location lf_locate(const lf_links *links, const lf_profile *profile, int rank);
+/* The hosts that hold the suspect, where the run names them. */
+GPtrArray *lf_suspect_hosts(const lf_links *links, const lf_suspect *suspect);
+/* "rank 17, on node1 (NPU 0, die 1), roce port". */
+char *lf_suspect_title(const lf_links *links, const lf_profile *profile, const lf_suspect *suspect);
 bool lf_suspect_has_rank(const lf_suspect *suspect, int rank);
 /* "takes 25.0% longer when sending (stream of 1 MiB; 288 timings of 16 pairs)". */
 char *lf_symptom_describe(const lf_symptom *symptom);

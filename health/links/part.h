@@ -85,5 +85,7 @@ void lf_find_intermittent(const lf_search *search);
 /* Sets the suspects and the unconfirmed of `links`, whose grid and tiers are filled in, from the
  * findings of all probes, so that one fault is named once. */
 void lf_name_suspects(lf_links *links, GArray *findings);
+/* Adds what the run leaves out to the notes and the verdict. */
+void lf_judge_coverage(lf_links *links, const lf_run *run);
 
 #endif

@@ -196,7 +196,8 @@ static void add_probe(GPtrArray *probes, const GPtrArray *samples, lf_probe kind
         probe->retested = probe->retested || pair.alone.count > 0;
         g_array_append_val(probe->pairs, pair);
     }
-    probe->directed = probe->op != LF_OP_PINGPONG || has_a_reverse(probe);
+    probe->directed =
+        (lf_op_is_point_to_point(probe->op) && probe->op != LF_OP_PINGPONG) || has_a_reverse(probe);
     g_ptr_array_add(probes, probe);
 }
 
@@ -241,7 +242,9 @@ GPtrArray *lf_collect_probes(const lf_run *run, const lf_grid *grid)
     GPtrArray *samples[LF_MAX_DIMENSIONS][LF_OP_COUNT] = {{NULL}};
     for (guint i = 0; i < run->samples->len; i++) {
         lf_sample *sample = lf_run_sample(run, i);
-        if (lf_op_is_point_to_point(sample->op) && sample->group->size == 2 &&
+        /* A sweep's collectives are no test of a link, but a scan may be made of them. */
+        if ((lf_op_is_point_to_point(sample->op) || sample->phase == LF_PHASE_SCAN) &&
+            sample->group->size == 2 &&
             (sample->phase == wanted || sample->phase == LF_PHASE_RETEST)) {
             int tier = lf_grid_tier(grid, sample->group->ranks[0], sample->group->ranks[1]);
             GPtrArray **list = &samples[tier][sample->op];

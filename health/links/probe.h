@@ -25,7 +25,7 @@ typedef struct {
     lf_op op;
     uint64_t bytes; /* the largest, or where latency-bound the smallest */
     bool latency_bound;
-    bool directed; /* false for ping-pongs that were each timed in one order only */
+    bool directed; /* false for exchanges that were each timed in one order only */
     bool retested;
     double typical_s;    /* at `bytes` */
     double repeat_noise; /* the deviation of log time between repeats of one pair */

@@ -16,7 +16,7 @@ static lf_link_finding *finding_at(const GArray *findings, guint index)
     return &g_array_index(findings, lf_link_finding, index);
 }
 
-static void doubt_lone_timings(GArray *findings)
+static void distrust_lone_timings(GArray *findings)
 {
     int lone = 0;
     for (guint i = 0; i < findings->len; i++) {
@@ -184,7 +184,7 @@ static GArray *gather(const lf_links *links, const GArray *findings, bool confir
 
 void lf_name_suspects(lf_links *links, GArray *findings)
 {
-    doubt_lone_timings(findings);
+    distrust_lone_timings(findings);
     g_array_sort(findings, by_scope);
     links->suspects = gather(links, findings, true);
     links->unconfirmed = gather(links, findings, false);

@@ -1,6 +1,6 @@
 /* One test case a check. Drift is a failure. What is inconclusive, missing or unlike is an error:
  * CI systems show a skipped test as green, and these must never pass. */
-#include "reports/drift/drift.h"
+#include "reports/drift/bulletin.h"
 
 static const char *const ELEMENTS[] = {
     [LF_VERDICT_INCONCLUSIVE] = "error", [LF_VERDICT_DRIFT] = "failure"};
@@ -44,41 +44,41 @@ static void add_case(test_cases *cases, const char *group, const char *name, lf_
 
 static void add_check(test_cases *cases, const lf_drift_check *check)
 {
-    g_autofree char *name = lf_drift_name_check(check);
+    g_autofree char *name = lf_name_check(check);
     g_autoptr(GString) message = g_string_new(NULL);
     g_string_printf(message, "was %s, is now %s: %s", lf_format_seconds(check->baseline_s).text,
-                    lf_format_seconds(check->current_s).text,
-                    lf_drift_format_change(check->change).text);
+                    lf_format_seconds(check->current_s).text, lf_format_change(check->tested).text);
+    if (!isnan(check->tested.low)) {
+        g_string_append_printf(message, " with %s confidence", lf_format_confidence(check).text);
+    }
     if (check->launches_needed > 0) {
         g_string_append_printf(message, "; needs %d launches a side", check->launches_needed);
     }
     add_case(cases, check->tier_name, name, check->verdict, message->str);
 }
 
-static char *escaped_summary(const lf_drift_report *report)
+static char *escaped_summary(const lf_bulletin *bulletin)
 {
-    g_autofree char *headline = lf_drift_headline(report);
-    g_autofree char *baseline = lf_drift_describe_side(&report->baseline);
-    g_autofree char *current = lf_drift_describe_side(&report->current);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "Verdict: %s; %s\nBaseline: %s\nCurrent: %s\n",
-                    lf_verdict_names[report->drift->verdict], headline, baseline, current);
-    g_autoptr(GArray) sections = lf_drift_sections(report);
-    for (guint i = 0; i < sections->len; i++) {
-        const lf_drift_section *section = &g_array_index(sections, lf_drift_section, i);
-        g_string_append_printf(text, "%s:\n", section->title);
-        for (guint line = 0; line < section->lines->len; line++) {
-            g_string_append_printf(text, "  %s\n", (const char *)section->lines->pdata[line]);
-        }
+    g_string_printf(text, "Verdict: %s; %s\n", lf_verdict_names[bulletin->verdict],
+                    bulletin->headline);
+    for (guint i = 0; i < bulletin->inputs->len; i++) {
+        g_string_append_printf(text, "%s\n", (const char *)bulletin->inputs->pdata[i]);
     }
+    lf_append_sections(text, bulletin->findings);
+    lf_append_sections(text, bulletin->details);
     return escape(text->str);
 }
 
-char *lf_drift_to_junit(const lf_drift_report *report)
+char *lf_bulletin_to_junit(const lf_bulletin *bulletin)
 {
-    const lf_drift *drift = report->drift;
+    const lf_drift *drift = bulletin->drift;
     g_autoptr(GString) body = g_string_new(NULL);
     test_cases cases = {.xml = body};
+    for (guint i = 0; i < bulletin->suspects->len; i++) {
+        const char *suspect = bulletin->suspects->pdata[i];
+        add_case(&cases, "links", suspect, LF_VERDICT_DRIFT, suspect);
+    }
     for (guint i = 0; i < drift->obstacles->len; i++) {
         const char *obstacle = drift->obstacles->pdata[i];
         add_case(&cases, "likeness", obstacle, LF_VERDICT_INCONCLUSIVE, obstacle);
@@ -86,16 +86,17 @@ char *lf_drift_to_junit(const lf_drift_report *report)
     for (guint i = 0; i < drift->checks->len; i++) {
         add_check(&cases, lf_check_at(drift->checks, i));
     }
-    g_autofree char *summary = escaped_summary(report);
-    g_autofree char *counts = g_strdup_printf(
-        "tests=\"%u\" failures=\"%u\" errors=\"%u\"", drift->obstacles->len + drift->checks->len,
-        cases.counts[LF_VERDICT_DRIFT], cases.counts[LF_VERDICT_INCONCLUSIVE]);
+    g_autofree char *summary = escaped_summary(bulletin);
+    g_autofree char *counts =
+        g_strdup_printf("tests=\"%u\" failures=\"%u\" errors=\"%u\"",
+                        bulletin->suspects->len + drift->obstacles->len + drift->checks->len,
+                        cases.counts[LF_VERDICT_DRIFT], cases.counts[LF_VERDICT_INCONCLUSIVE]);
     return g_strdup_printf("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                            "<testsuites %s>\n"
-                           "  <testsuite name=\"linkfit drift\" %s skipped=\"0\">\n"
+                           "  <testsuite name=\"linkfit %s\" %s skipped=\"0\">\n"
                            "%s"
                            "    <system-out>%s</system-out>\n"
                            "  </testsuite>\n"
                            "</testsuites>\n",
-                           counts, counts, body->str, summary);
+                           counts, bulletin->command, counts, body->str, summary);
 }

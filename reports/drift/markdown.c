@@ -1,4 +1,4 @@
-#include "reports/drift/drift.h"
+#include "reports/drift/bulletin.h"
 
 #include <string.h>
 
@@ -39,7 +39,7 @@ static void append_table(GString *page, const GPtrArray *rows)
 {
     g_string_append_c(page, '\n');
     append_row(page, rows->pdata[0]);
-    for (const char *alignment = LF_DRIFT_TABLE_ALIGNMENT; *alignment; alignment++) {
+    for (const char *alignment = LF_BULLETIN_ALIGNMENT; *alignment; alignment++) {
         g_string_append(page, *alignment == 'r' ? "| ---: " : "| --- ");
     }
     g_string_append(page, "|\n");
@@ -48,28 +48,35 @@ static void append_table(GString *page, const GPtrArray *rows)
     }
 }
 
-char *lf_drift_to_markdown(const lf_drift_report *report)
+static void append_list(GString *page, const GPtrArray *lines)
 {
-    g_autofree char *headline = lf_drift_headline(report);
-    g_autofree char *baseline = lf_drift_describe_side(&report->baseline);
-    g_autofree char *current = lf_drift_describe_side(&report->current);
-    GString *page = g_string_new("## Drift gate\n\n");
-    g_string_append_printf(page, "**Verdict: %s**", lf_verdict_names[report->drift->verdict]);
-    append_line(page, "; ", headline);
-    append_line(page, "\n- Baseline: ", baseline);
-    append_line(page, "- Current: ", current);
+    g_string_append_c(page, '\n');
+    for (guint i = 0; i < lines->len; i++) {
+        append_line(page, "- ", lines->pdata[i]);
+    }
+}
 
-    g_autoptr(GPtrArray) rows = lf_drift_table(report);
-    if (rows->len > 1) {
-        append_table(page, rows);
-    }
-    g_autoptr(GArray) sections = lf_drift_sections(report);
+static void append_sections(GString *page, const GArray *sections)
+{
     for (guint i = 0; i < sections->len; i++) {
-        const lf_drift_section *section = &g_array_index(sections, lf_drift_section, i);
-        g_string_append_printf(page, "\n### %s\n\n", section->title);
-        for (guint line = 0; line < section->lines->len; line++) {
-            append_line(page, "- ", section->lines->pdata[line]);
-        }
+        const lf_section *section = &g_array_index(sections, lf_section, i);
+        append_line(page, "\n### ", section->title);
+        append_list(page, section->lines);
     }
+}
+
+char *lf_bulletin_to_markdown(const lf_bulletin *bulletin)
+{
+    GString *page = g_string_new(NULL);
+    g_string_printf(page, "## %s\n\n**Verdict: %s**", bulletin->title,
+                    lf_verdict_names[bulletin->verdict]);
+    append_line(page, "; ", bulletin->headline);
+    append_list(page, bulletin->inputs);
+    append_sections(page, bulletin->findings);
+    if (bulletin->rows->len > 1) {
+        g_string_append(page, "\n### Checks\n");
+        append_table(page, bulletin->rows);
+    }
+    append_sections(page, bulletin->details);
     return g_string_free(page, FALSE);
 }

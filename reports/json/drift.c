@@ -30,7 +30,7 @@ static json_t *checks_to_json(const lf_drift_report *report)
     json_t *list = json_array();
     for (guint i = 0; i < report->drift->checks->len; i++) {
         const lf_drift_check *check = lf_check_at(report->drift->checks, i);
-        g_autofree char *name = lf_drift_name_check(check);
+        g_autofree char *name = lf_name_check(check);
         json_t *object =
             json_pack("{so ss si so ss si ss sI sI so so}", "name", lf_json_text(name), "verdict",
                       lf_verdict_names[check->verdict], "tier", check->shape.tier, "tier_name",
@@ -39,6 +39,10 @@ static json_t *checks_to_json(const lf_drift_report *report)
                       (json_int_t)check->from_bytes, "to_bytes", (json_int_t)check->to_bytes,
                       "p_value", lf_json_number(check->p_value), "launches_needed",
                       launches_to_json(check->launches_needed));
+        json_object_update_new(
+            object, json_pack("{so so so}", "verdict_low", lf_json_number(expm1(check->tested.low)),
+                              "verdict_high", lf_json_number(expm1(check->tested.high)),
+                              "verdict_confidence", lf_json_number(check->confidence)));
         json_array_append_new(
             list, with_times(object, check->baseline_s, check->current_s, check->change));
     }
@@ -58,7 +62,7 @@ static json_t *effects_to_json(const GArray *effects)
     return list;
 }
 
-static json_t *differences_to_json(const GArray *differences)
+json_t *lf_differences_to_json(const GArray *differences)
 {
     json_t *list = json_array();
     for (guint i = 0; i < differences->len; i++) {
@@ -70,13 +74,12 @@ static json_t *differences_to_json(const GArray *differences)
     return list;
 }
 
-json_t *lf_drift_to_json(const lf_drift_report *report)
+json_t *lf_drift_to_json(const lf_drift_report *report, const lf_bulletin *bulletin)
 {
     const lf_drift *drift = report->drift;
-    g_autofree char *headline = lf_drift_headline(report);
     json_t *json = json_object();
-    json_object_set_new(json, "verdict", json_string(lf_verdict_names[drift->verdict]));
-    json_object_set_new(json, "summary", lf_json_text(headline));
+    json_object_set_new(json, "verdict", json_string(lf_verdict_names[bulletin->verdict]));
+    json_object_set_new(json, "summary", lf_json_text(bulletin->headline));
     json_object_set_new(json, "launches_needed", launches_to_json(drift->launches_needed));
     json_object_set_new(json, "threshold", lf_json_number(drift->settings.threshold));
     json_object_set_new(json, "false_alarm", lf_json_number(drift->settings.false_alarm));
@@ -87,8 +90,8 @@ json_t *lf_drift_to_json(const lf_drift_report *report)
     json_object_set_new(json, "current", side_to_json(&report->current));
     json_object_set_new(json, "obstacles", lf_json_texts(drift->obstacles));
     json_object_set_new(json, "notes", lf_json_texts(drift->notes));
-    json_object_set_new(json, "changed_facts", differences_to_json(drift->changed_facts));
-    json_object_set_new(json, "changed_figures", differences_to_json(drift->changed_parameters));
+    json_object_set_new(json, "changed_facts", lf_differences_to_json(drift->changed_facts));
+    json_object_set_new(json, "changed_figures", lf_differences_to_json(drift->changed_parameters));
     json_object_set_new(json, "steps", effects_to_json(report->effects));
     json_object_set_new(json, "checks", checks_to_json(report));
     return json;

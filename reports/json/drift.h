@@ -4,6 +4,8 @@
 
 #include "reports/drift/drift.h"
 
-json_t *lf_drift_to_json(const lf_drift_report *report);
+/* The verdict and the summary are those of `bulletin`. */
+json_t *lf_drift_to_json(const lf_drift_report *report, const lf_bulletin *bulletin);
+json_t *lf_differences_to_json(const GArray *differences);
 
 #endif

@@ -48,13 +48,34 @@ static json_t *effect_to_json(const GArray *effects, guint index)
                      lf_json_number(effect->healthy_s), "lost_s", lf_json_number(effect->lost_s));
 }
 
+static json_t *index_to_json(int index)
+{
+    return index >= 0 ? json_integer(index) : json_null();
+}
+
+/* The ends of a link, or the one rank; a node's or an uplink's would only repeat its ranks. */
+static json_t *devices_to_json(const lf_diagnosis *diagnosis, const lf_suspect *suspect)
+{
+    json_t *list = json_array();
+    bool has_devices = suspect->kind <= LF_SUSPECT_RANK && !diagnosis->links->ranks_are_hosts;
+    for (int i = 0; has_devices && i < suspect->ranks->size; i++) {
+        lf_location at = lf_locate(diagnosis->links, diagnosis->profile, suspect->ranks->ranks[i]);
+        json_array_append_new(list,
+                              json_pack("{so si so so so}", "host", lf_json_text(at.host), "device",
+                                        at.device, "npu", index_to_json(at.npu), "die",
+                                        index_to_json(at.die), "port", lf_json_text(at.port)));
+    }
+    return list;
+}
+
 static json_t *suspects_to_json(const lf_diagnosis *diagnosis, const GArray *suspects,
                                 const GArray *effects)
 {
     json_t *list = json_array();
     for (guint i = 0; i < suspects->len; i++) {
         const lf_suspect *suspect = lf_suspect_at(suspects, i);
-        g_autoptr(GPtrArray) hosts = lf_suspect_hosts(diagnosis, suspect);
+        g_autoptr(GPtrArray) hosts = lf_suspect_hosts(diagnosis->links, suspect);
+        g_autofree char *title = lf_suspect_title(diagnosis->links, diagnosis->profile, suspect);
         json_t *ranks = json_array();
         for (int rank = 0; rank < suspect->ranks->size; rank++) {
             json_array_append_new(ranks, json_integer(suspect->ranks->ranks[rank]));
@@ -65,13 +86,14 @@ static json_t *suspects_to_json(const lf_diagnosis *diagnosis, const GArray *sus
                                   symptom_to_json(&g_array_index(suspect->symptoms, lf_symptom, s),
                                                   diagnosis->profile));
         }
-        json_array_append_new(list, json_pack("{ss so ss so so so so so}", "kind",
-                                              lf_suspect_kind_names[suspect->kind], "ranks", ranks,
-                                              "name", suspect->name, "hosts", lf_json_texts(hosts),
-                                              "slowdown", lf_json_number(suspect->slowdown), "step",
-                                              effect_to_json(effects, i), "symptoms", symptoms,
-                                              "port_errors",
-                                              port_errors_to_json(diagnosis->links, suspect)));
+        json_array_append_new(
+            list, json_pack("{ss so ss so so so so so so so}", "kind",
+                            lf_suspect_kind_names[suspect->kind], "ranks", ranks, "name",
+                            suspect->name, "title", lf_json_text(title), "hosts",
+                            lf_json_texts(hosts), "devices", devices_to_json(diagnosis, suspect),
+                            "slowdown", lf_json_number(suspect->slowdown), "step",
+                            effect_to_json(effects, i), "symptoms", symptoms, "port_errors",
+                            port_errors_to_json(diagnosis->links, suspect)));
     }
     return list;
 }

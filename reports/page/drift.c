@@ -1,114 +1,157 @@
-/* Drift over several runs: each later run against the first. */
-#include "health/history/history.h"
+/* The trend of a history of nights, with a panel for each tier. */
+#include "reports/drift/history.h"
 #include "reports/page/page.h"
 
-enum { HEIGHT = 360 };
+enum { HEIGHT = 380, MOST_TICKS = 4, MOST_NIGHTS_WITH_BARS = 62 };
 
-/* Gives the block's number, or -1 where the tier has no such operation. */
-static int write_series(lf_plot *plot, const GArray *points, int tier, lf_op op)
+/* The check with the tier's largest change, or else its worst. Gives -1 for none. */
+static int shown_check(const lf_history *history, int tier)
 {
-    int block = -1;
-    for (guint i = 0; i < points->len; i++) {
-        const lf_drift_point *point = &g_array_index(points, lf_drift_point, i);
-        if (point->tier != tier || point->op != op) {
-            continue;
+    int shown = lf_history_worst_check(history, tier);
+    double largest = 0;
+    for (guint i = 0; i < history->changes->len; i++) {
+        const lf_change *change = &g_array_index(history->changes, lf_change, i);
+        const lf_drift_check *check = lf_check_at(history->drift->checks, change->check);
+        if (check->shape.tier == tier && fabs(change->size.value) > largest &&
+            check->verdict == lf_check_at(history->drift->checks, (guint)shown)->verdict) {
+            largest = fabs(change->size.value);
+            shown = (int)change->check;
         }
-        if (block < 0) {
-            block = lf_plot_block(plot, "run; change in percent, low, high");
-            lf_plot_data(plot, "1 0 0 0\n");
+    }
+    return shown;
+}
+
+/* gnuplot counts time in seconds; nights without dates are numbered from 1. */
+static double place_of(const lf_history *history, double day)
+{
+    return history->latest->date.text[0] ? day * LF_DAY_S : day + 1;
+}
+
+static int write_nights(lf_plot *plot, const lf_history *history, const lf_track *track)
+{
+    int block =
+        lf_plot_block(plot, "time; change in percent: mean, fastest and slowest launch, trend");
+    for (guint i = 0; i < track->readings->len; i++) {
+        const lf_reading *night = lf_track_reading(track, (int)i);
+        const double values[] = {night->mean, night->log_s[0], night->log_s[night->kept - 1],
+                                 night->level};
+        lf_plot_data(plot, "%.0f", place_of(history, night->day));
+        for (size_t column = 0; column < G_N_ELEMENTS(values); column++) {
+            lf_plot_data(plot, " %.3f", 100 * expm1(values[column] - track->reference));
         }
-        lf_estimate change = point->change;
-        bool bounded = isfinite(change.low) && isfinite(change.high);
-        lf_plot_data(plot, "%d %g %g %g\n", point->run + 1, 100 * expm1(change.value),
-                     100 * expm1(bounded ? change.low : change.value),
-                     100 * expm1(bounded ? change.high : change.value));
+        lf_plot_data(plot, "\n");
     }
     return block;
 }
 
-/* An operation has one colour in every panel, and the first panel has the key for all. */
-static void plot_tier(lf_plot *plot, const GArray *points, int tier, const bool *measured,
-                      bool with_key)
+static void set_time_axis(lf_plot *plot, const lf_history *history)
 {
-    int colour = 0;
-    lf_plot_script(plot, "plot '+' using 1:(-threshold):(threshold) with filledcurves "
-                         "linecolor rgb '#ececec' notitle");
-    for (lf_op op = 0; op < LF_OP_COUNT; op++) {
-        colour += measured[op];
-        int block = write_series(plot, points, tier, op);
-        if (block >= 0) {
-            lf_plot_script(plot,
-                           ", \\\n  data index %d using ($1 + %g):2:3:4 with yerrorlines "
-                           "linetype %d linewidth 1.2 pointsize 0.6 notitle",
-                           block, 0.02 * (colour - 3), colour);
-        }
-        if (with_key && measured[op]) {
-            lf_plot_script(plot,
-                           ", \\\n  NaN with linespoints linetype %d pointsize 0.6 title '%s'",
-                           colour, lf_op_names[op]);
-        }
+    double first = ((const lf_night *)history->nights->pdata[0])->day;
+    double days = history->latest->day - first;
+    double edge = days > 0 ? 0.04 * days : 1;
+    if (history->latest->date.text[0]) {
+        lf_plot_script(plot, "set xtics time\nset format x '%s' timedate\n",
+                       days >= 2 ? "%Y-%m-%d" : "%m-%d\\n%H:%M");
+    } else {
+        lf_plot_script(plot, "set xlabel 'night'\n");
     }
-    lf_plot_script(plot, "\n");
+    lf_plot_script(plot, "set xrange [%.1f:%.1f]\nunset mxtics\nset xtics (",
+                   place_of(history, first - edge), place_of(history, history->latest->day + edge));
+    int ticks = (int)CLAMP(floor(days) + 1, 2, MOST_TICKS);
+    for (int tick = 0; tick < ticks; tick++) {
+        double back = days * (ticks - 1 - tick) / (ticks - 1);
+        lf_plot_script(plot, "%s%.0f", tick ? ", " : "",
+                       place_of(history, history->latest->day - (days >= 2 ? round(back) : back)));
+    }
+    lf_plot_script(plot, ")\n");
 }
 
-static void add_figure(lf_page *page, const GArray *points, double threshold)
+static void plot_tier(lf_page *page, lf_plot *plot, int tier, guint shown)
 {
-    const lf_profile *profile = page->report->profile;
-    bool has_tier[LF_MAX_DIMENSIONS] = {false};
-    bool has_op[LF_OP_COUNT] = {false};
+    const lf_history *history = page->report->history;
+    const lf_drift_check *check = lf_check_at(history->drift->checks, shown);
+    const lf_track *track = history->tracks->pdata[shown];
+    g_autofree char *title =
+        g_strdup_printf("%s: %s%s", check->tier_name,
+                        lf_verdict_names[lf_check_at(history->drift->checks,
+                                                     (guint)lf_history_worst_check(history, tier))
+                                             ->verdict],
+                        history->latest->profile->stand_in ? " (stand-in)" : "");
+    int block = write_nights(plot, history, track);
+    lf_plot_script(
+        plot,
+        "set title %s font 'sans-serif Bold,14'\n"
+        "plot '+' using 1:(-threshold):(threshold) with filledcurves linecolor rgb '#ececec' "
+        "title 'within the threshold', \\\n"
+        "  data index %d using 1:2:3:4 with %s linecolor rgb '" LF_BLUE
+        "' pointtype 7 pointsize 0.45 "
+        "title 'mean of a night', \\\n"
+        "  data index %d using 1:5 with lines linecolor rgb '" LF_VERMILION "' linewidth 2 "
+        "title 'fitted trend'\nunset key\n",
+        lf_plot_text(plot, title), block,
+        track->readings->len <= MOST_NIGHTS_WITH_BARS ? "yerrorbars" : "points", block);
+}
+
+static void add_figure(lf_page *page)
+{
+    const lf_history *history = page->report->history;
+    int tiers = history->reference->profile->grid.dimensions;
     int panels = 0;
-    for (guint i = 0; i < points->len; i++) {
-        const lf_drift_point *point = &g_array_index(points, lf_drift_point, i);
-        panels += !has_tier[point->tier];
-        has_tier[point->tier] = has_op[point->op] = true;
+    for (int tier = 0; tier < tiers; tier++) {
+        panels += shown_check(history, tier) >= 0;
     }
     g_autoptr(lf_plot) plot = lf_page_plot(page, "drift", LF_FIGURE_WIDTH, HEIGHT);
-    guint runs = page->report->history->len;
     lf_plot_script(plot,
-                   "set multiplot layout 1,%d margins 0.06,0.985,0.27,0.85 spacing 0.07\n"
-                   "threshold = %g\nset xrange [0.7:%u.3]\nset xtics 1,%u\nset xlabel 'run'\n"
-                   "set yrange [*<-2 * threshold:2 * threshold<*]\nset format y '%%+g%%%%'\n"
+                   "set multiplot layout 1,%d margins 0.07,0.965,0.22,0.88 spacing 0.085\n"
+                   "threshold = %g\nset yrange [*<-1.5 * threshold:1.5 * threshold<*]\n"
+                   "set format y '%%+g%%%%'\nset errorbars 0\nset xtics font ',10'\n"
                    "set key at screen 0.5,0.02 center bottom vertical maxrows 1\n",
-                   panels, 100 * threshold, runs, runs / 10 + 1);
-    bool first = true;
-    for (int t = 0; t < profile->grid.dimensions; t++) {
-        if (has_tier[t]) {
-            g_autofree char *title = lf_page_title(page, t, "change in time");
-            lf_plot_script(plot, "set title %s font 'sans-serif Bold,14'\n",
-                           lf_plot_text(plot, title));
-            plot_tier(plot, points, t, has_op, first);
-            first = false;
+                   panels, 100 * history->drift->settings.threshold);
+    set_time_axis(plot, history);
+    g_autoptr(GString) caption = g_string_new(
+        "Measured change in time against the baseline; up is slower. A bar spans the launches of "
+        "a night. Each panel shows the check that moved most:");
+    for (int tier = 0; tier < tiers; tier++) {
+        int shown = shown_check(history, tier);
+        if (shown >= 0) {
+            g_autofree char *name =
+                lf_name_check(lf_check_at(history->drift->checks, (guint)shown));
+            plot_tier(page, plot, tier, (guint)shown);
+            g_string_append_printf(caption, " %s%c", name, --panels > 0 ? ';' : '.');
         }
     }
     lf_plot_script(plot, "unset multiplot\n");
-    lf_page_figure(page, plot,
-                   "Each run against the first, as the mean over sizes and groups, with 90% "
-                   "intervals where the launches give one. Up is slower. The grey band is the "
-                   "threshold of the drift gate.");
+    lf_page_figure(page, plot, caption->str);
+}
+
+static void add_list(lf_page *page, const GPtrArray *lines)
+{
+    for (guint i = 0; i < lines->len; i++) {
+        lf_page_add(page, "<li>%s</li>\n", (const char *)lines->pdata[i]);
+    }
 }
 
 void lf_page_drift(lf_page *page)
 {
-    const GPtrArray *history = page->report->history;
-    if (!history || history->len < 2) {
+    const lf_history *history = page->report->history;
+    if (!history) {
         return;
     }
-    const lf_profile *const *profiles = (const lf_profile *const *)history->pdata;
-    lf_drift_settings settings = LF_DRIFT_DEFAULTS;
-    g_autoptr(GArray) points = lf_drift_history(profiles, history->len, &settings);
-    if (points->len == 0) {
-        return;
+    g_autofree char *headline = lf_drift_headline(history->drift);
+    lf_page_add(page,
+                "<h2 id=\"drift\">Drift over %u nights</h2>\n<p><strong>Verdict on %s: "
+                "%s</strong>; %s</p>\n",
+                history->nights->len, lf_night_label(history->latest),
+                lf_verdict_names[history->drift->verdict], headline);
+    if (history->tracks->len > 0) {
+        add_figure(page);
     }
-    lf_page_add(page, "<h2 id=\"drift\">Drift over the runs</h2>\n");
-    add_figure(page, points, settings.threshold);
-    lf_page_add(page, "<table><thead><tr><th>run</th><th>file</th><th>against the first</th></tr>"
-                      "</thead><tbody>\n");
-    for (guint r = 0; r < history->len; r++) {
-        g_autoptr(lf_drift) drift =
-            r ? lf_drift_compare(profiles[0], profiles[r], &settings) : NULL;
-        lf_page_add(page, "<tr><td>%u</td><td>%s</td><td>%s</td></tr>\n", r + 1,
-                    (const char *)page->report->history_names->pdata[r],
-                    drift ? lf_verdict_names[drift->verdict] : "baseline");
+    g_autoptr(GPtrArray) changes = lf_change_lines(history);
+    if (changes->len == 0 && history->tracks->len > 0) {
+        lf_note(changes, "No step or creep stands out from the noise.");
     }
-    lf_page_add(page, "</tbody></table>\n");
+    lf_page_add(page, "<ul>\n");
+    add_list(page, changes);
+    add_list(page, history->drift->notes);
+    lf_page_add(page, "</ul>\n");
 }

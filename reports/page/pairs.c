@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* Past this many ranks a cell holds several pairs, and shows the slowest. */
-enum { MOST_CELLS = 96, WIDTH = 700, HEIGHT = 600 };
+enum { MOST_CELLS = 48, WIDTH = 700, HEIGHT = 600 };
 
 /* Gives the largest departure from the median. */
 static double write_cells(lf_plot *plot, const GArray *pairs, int ranks_per_cell)
@@ -59,47 +59,40 @@ static void add_heat_map(lf_page *page)
     lf_page_figure(page, plot, caption);
 }
 
-static void add_suspects(lf_page *page)
+static void add_suspect(lf_page *page, const lf_suspect *suspect)
 {
-    const GArray *suspects = page->links->suspects;
-    if (suspects->len == 0) {
-        lf_page_add(page, "<p>%s</p>\n",
-                    lf_links_conclusive(page->links)
-                        ? "No measured pair stands out from its tier."
-                        : "No suspect can be named, but the timings do not clear every tier; "
-                          "linkfit links says why.");
-        return;
+    const lf_profile *profile = page->report->profile;
+    g_autofree char *title = lf_suspect_title(page->links, profile, suspect);
+    lf_page_add(page, "<li><strong>%s</strong>", title);
+    for (guint i = 0; i < suspect->symptoms->len; i++) {
+        const lf_symptom *symptom = &g_array_index(suspect->symptoms, lf_symptom, i);
+        g_autofree char *words = lf_symptom_describe(symptom);
+        lf_page_add(page, "%s on %s, %s", i ? ";" : ":", profile->tiers[symptom->tier].name, words);
     }
-    lf_page_add(page, "<ul>\n");
-    for (guint s = 0; s < suspects->len; s++) {
-        const lf_suspect *suspect = lf_suspect_at(suspects, s);
-        lf_page_add(page, "<li><strong>%s</strong>", suspect->name);
-        for (guint i = 0; i < suspect->symptoms->len; i++) {
-            const lf_symptom *symptom = &g_array_index(suspect->symptoms, lf_symptom, i);
-            g_autofree char *words = lf_symptom_describe(symptom);
-            lf_page_add(page, "%s on %s, %s", i ? ";" : ":",
-                        page->report->profile->tiers[symptom->tier].name, words);
-        }
-        lf_page_add(page, "</li>\n");
-    }
-    lf_page_add(page, "</ul>\n");
+    lf_page_add(page, "</li>\n");
 }
 
 void lf_page_pairs(lf_page *page)
 {
-    if (!page->links || page->links->pairs->len == 0) {
+    const lf_links *links = page->links;
+    if (!links || links->pairs->len == 0) {
         return;
     }
-    gint64 ranks = page->links->ranks;
-    lf_page_add(page, "<h2 id=\"pairs\">Pairs</h2>\n");
-    add_suspects(page);
-    if (page->links->pairs->len < ranks * (ranks - 1)) {
-        lf_page_add(page,
-                    "<p>The run covers %u directed pairs. <code>linkfit-bench --all-pairs</code> "
-                    "measures them all.</p>\n",
-                    page->links->pairs->len);
+    const char *verdict = lf_links_conclusive(links)
+                              ? "No pair stands out from its tier."
+                              : "No suspect can be named, but the timings do not clear every pair.";
+    lf_page_add(page, "<h2 id=\"pairs\">Pairs</h2>\n<p>%s</p>\n<ul>\n",
+                links->suspects->len > 0 ? "These parts are slower than the rest of their tier:"
+                                         : verdict);
+    for (guint i = 0; i < links->suspects->len; i++) {
+        add_suspect(page, lf_suspect_at(links->suspects, i));
     }
-    if (page->links->any_judged) {
+    for (guint i = 0; i < links->notes->len; i++) {
+        lf_page_add(page, "<li>Note: %s.</li>\n", (const char *)links->notes->pdata[i]);
+    }
+    lf_page_add(page, "</ul>\n");
+    /* A few cells in an empty square would show nothing. */
+    if (links->any_judged && (!links->is_partial || links->suspects->len > 0)) {
         add_heat_map(page);
     }
 }

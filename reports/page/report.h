@@ -2,6 +2,7 @@
 #ifndef LINKFIT_REPORTS_PAGE_REPORT_H
 #define LINKFIT_REPORTS_PAGE_REPORT_H
 
+#include "health/history/history.h"
 #include "reports/page/step_effect.h"
 #include "runs/run.h"
 
@@ -9,9 +10,8 @@ typedef struct {
     const lf_profile *profile;
     const lf_run *run;            /* placed on the profile's grid */
     const lf_step_effect *effect; /* NULL for a profile of links alone */
-    const GPtrArray *history;     /* lf_profile: each run's own fit, oldest first; may be NULL */
-    const GPtrArray *history_names;
-    const GPtrArray *warnings; /* beside those of the run and the calibration; may be NULL */
+    const lf_history *history;    /* NULL for a single night */
+    const GPtrArray *warnings;    /* beside those of the run and the calibration; may be NULL */
 } lf_report;
 
 /* Warns where a run is drawn against a profile that does not describe it. */

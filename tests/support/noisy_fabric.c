@@ -12,7 +12,7 @@ static const double BANDWIDTH_BYTES_PS[] = {24.5e9, 196e9, 224e9};
 
 enum { TIERS = 3, SCAN_BYTES = 1 << 20, RETEST_REPEATS = 24, MOST_SCAN_REPEATS = 64 };
 
-static double noise(GRand *random, double deviation)
+double draw_noise(GRand *random, double deviation)
 {
     return exp(deviation * gsl_cdf_ugaussian_Pinv(g_rand_double_range(random, 1e-12, 1)));
 }
@@ -35,6 +35,9 @@ static double true_seconds(const noisy_sweep *sweep, int tier, const lf_sample *
     double transfer_s = share * (double)cell->bytes / BANDWIDTH_BYTES_PS[tier];
     bool slow = tier == sweep->slow_tier;
     transfer_s *= slow && sweep->transfer_slowdown > 0 ? sweep->transfer_slowdown : 1;
+    if (slow && sweep->largest_slowdown > 0 && cell->bytes == sweep->most_bytes) {
+        transfer_s *= sweep->largest_slowdown;
+    }
     return (steps * LATENCY_S[tier] + transfer_s) *
            (slow && sweep->slowdown > 0 ? sweep->slowdown : 1);
 }
@@ -46,16 +49,16 @@ static void add_tier(lf_run *run, const noisy_sweep *sweep, int launch, int tier
     static const int strides[] = {16, 2, 1};
     g_autofree lf_group *pair = lf_group_strided(0, 2, strides[tier]);
     g_autofree lf_group *all = lf_group_strided(0, tier == 0 ? 32 : strides[tier - 1], 1);
-    for (size_t i = 0; i < G_N_ELEMENTS(ops); i++) {
+    for (size_t i = 0; i < (sweep->only_pingpong ? 1 : G_N_ELEMENTS(ops)); i++) {
         lf_sample cell = {
             .op = ops[i], .group = lf_op_is_collective(ops[i]) ? all : pair, .launch = launch};
         for (cell.bytes = 8; cell.bytes <= sweep->most_bytes;
              cell.bytes *= (uint64_t)sweep->size_step) {
             double seconds =
                 true_seconds(sweep, tier, &cell) *
-                (sweep->kind == NOISE_BY_CELL ? noise(random, sweep->between) : factor);
+                (sweep->kind == NOISE_BY_CELL ? draw_noise(random, sweep->between) : factor);
             for (int repeat = 0; repeat < sweep->repeats; repeat++) {
-                cell.seconds = seconds * noise(random, sweep->within);
+                cell.seconds = seconds * draw_noise(random, sweep->within);
                 lf_run_add(run, &cell);
             }
         }
@@ -66,9 +69,10 @@ lf_run *make_sweep(const noisy_sweep *sweep, GRand *random)
 {
     lf_run *run = lf_run_new();
     for (int launch = 0; launch < sweep->launches; launch++) {
-        double common = noise(random, sweep->between);
+        double common = draw_noise(random, sweep->between);
         for (int tier = 0; tier < TIERS; tier++) {
-            double factor = sweep->kind == NOISE_BY_TIER ? noise(random, sweep->between) : common;
+            double factor =
+                sweep->kind == NOISE_BY_TIER ? draw_noise(random, sweep->between) : common;
             add_tier(run, sweep, launch, tier, factor, random);
         }
     }
@@ -135,7 +139,7 @@ static double time_once(const scanner *bed, int from, int to, lf_phase phase)
     int tier = lf_grid_tier(&bed->grid, from, to);
     double seconds = SCAN_BYTES / BANDWIDTH_BYTES_PS[MIN(tier, TIERS - 1)] *
                      bed->factors[from * lf_grid_ranks(&bed->grid) + to] *
-                     noise(bed->random, bed->scan->within);
+                     draw_noise(bed->random, bed->scan->within);
     for (const planted_fault *fault = bed->scan->faults; fault->slowdown > 0; fault++) {
         bool on_path = (fault->direction != LF_RECEIVING && leads(fault, from, to)) ||
                        (fault->direction != LF_SENDING && leads(fault, to, from));
@@ -167,10 +171,10 @@ static double *draw_factors(const noisy_scan *scan, int ranks, GRand *random)
     double *factors = g_new(double, (gsize)(ranks * ranks));
     for (int rank = 0; rank < ranks; rank++) {
         double *port = &factors[rank * ranks + rank];
-        *port = noise(random, scan->of_port);
+        *port = draw_noise(random, scan->of_port);
         for (int peer = 0; peer < rank; peer++) {
             factors[rank * ranks + peer] = factors[peer * ranks + rank] =
-                *port * factors[peer * ranks + peer] * noise(random, scan->of_link);
+                *port * factors[peer * ranks + peer] * draw_noise(random, scan->of_link);
         }
     }
     return factors;

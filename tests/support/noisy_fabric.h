@@ -20,7 +20,12 @@ typedef struct {
     int slow_tier;
     double slowdown;          /* of all that tier's times; 0 for none */
     double transfer_slowdown; /* of the part that grows with size; 0 for none */
+    double largest_slowdown;  /* of that part at the largest size alone; 0 for none */
+    bool only_pingpong;
 } noisy_sweep;
+
+/* A factor whose logarithm has this deviation. */
+double draw_noise(GRand *random, double deviation);
 
 /* Five launches of five repeats, with 1% noise between launches and 3% within. */
 noisy_sweep usual_sweep(void);

@@ -27,11 +27,11 @@ verdict() {
     sweep 1.3 >slow.csv
     sweep 1.05 >edge.csv
     run -0 "$LINKFIT" drift base.csv same.csv
-    [[ ${lines[-1]} == "Verdict: stable;"* ]]
+    [[ ${lines[0]} == "Verdict: stable;"* ]]
     run -1 "$LINKFIT" drift base.csv slow.csv
-    [[ ${lines[-1]} == "Verdict: drift;"*"30.0% longer: roce pingpong"* ]]
+    [[ ${lines[0]} == "Verdict: drift;"*"30.0% longer: roce pingpong"* ]]
     run -4 "$LINKFIT" drift base.csv edge.csv
-    [[ ${lines[-1]} == *"near the threshold"* ]]
+    [[ ${lines[0]} == *"near the threshold"* ]]
     run -0 "$LINKFIT" drift base.csv slow.csv --threshold 40%
 }
 

@@ -28,7 +28,7 @@ typed_scan() {
 @test "a healthy simulated fabric has no suspect" {
     scan
     run -0 "$LINKFIT" links scan.csv
-    [[ $output == *stand-in*"no suspect"* ]]
+    [[ $output == "Verdict: no suspect."*stand-in* ]]
 }
 
 # bats test_tags=slow,simgrid

@@ -46,7 +46,7 @@ RUN=$ROOT/examples/run.csv
     grep -E '^(#|op|pingpong)' "$RUN" >before.csv
     awk -F, -v OFS=, '/^pingpong/ { $4 *= 1.3 } 1' before.csv >after.csv
     "$LINKFIT" report before.csv after.csv -o report
-    grep -q '<td>after.csv</td><td>drift</td>' report/index.html
+    grep -q '<strong>Verdict on [0-9-]*: drift</strong>' report/index.html
     [[ -s report/figure-drift.svg ]]
     echo mine >report/figure-mine.svg
     "$LINKFIT" report before.csv -o report

@@ -1,5 +1,4 @@
 #include "health/drift/shift.h"
-#include "health/history/history.h"
 #include "profiles/registry.h"
 #include "tests/support/fitting.h"
 #include "tests/support/noisy_fabric.h"
@@ -324,25 +323,6 @@ TEST(nominal_profiles_are_compared_exactly)
     assert_int_equal(moved->changed_parameters->len, 1);
 }
 
-TEST(history_follows_a_tier_that_decays)
-{
-    g_autoptr(GRand) random = g_rand_new_with_seed(9);
-    g_autoptr(GPtrArray) profiles = g_ptr_array_new_with_free_func((GDestroyNotify)lf_profile_free);
-    for (int i = 0; i < 3; i++) {
-        noisy_sweep sweep = slowed(usual_sweep(), 1 + 0.1 * i);
-        g_autoptr(lf_run) run = make_sweep(&sweep, random);
-        g_ptr_array_add(profiles, fit_sweep(run));
-    }
-    g_autoptr(GArray) points =
-        lf_drift_history((const lf_profile *const *)profiles->pdata, 3, &LF_DRIFT_DEFAULTS);
-    assert_int_equal(points->len, 2 * 3 * 4);
-    for (guint i = 0; i < points->len; i++) {
-        const lf_drift_point *point = &g_array_index(points, lf_drift_point, i);
-        assert_near(exp(point->change.value), point->tier ? 1 : 1 + 0.1 * point->run, 0.025);
-        assert_true(point->change.low < point->change.value);
-    }
-}
-
 int main(void)
 {
     gsl_set_error_handler_off();
@@ -365,7 +345,6 @@ int main(void)
         cmocka_unit_test(an_unlike_method_neither_passes_nor_is_drift),
         cmocka_unit_test(changed_software_is_listed_and_does_not_decide),
         cmocka_unit_test(nominal_profiles_are_compared_exactly),
-        cmocka_unit_test(history_follows_a_tier_that_decays),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,21 +1,16 @@
-/* How often the drift gate and the link verdict are right, on seeded samples of known truth.
- * Exits with 1 where a rate misses the target that the docs state. */
+/* The studies of drift and links. Exits with 1 where a rate misses the target that the docs state.
+ */
+#include "tests/verdicts/study.h"
 #include "tests/support/noisy_fabric.h"
 
 #include <gsl/gsl_errno.h>
 #include <stdio.h>
 
 typedef struct {
-    int trials;
-    GRand *random;
-    bool missed;
-} study;
-
-typedef struct {
     double of[LF_VERDICT_DRIFT + 1];
 } verdict_rates;
 
-static void require(study *state, bool met, const char *target)
+void require(study *state, bool met, const char *target)
 {
     if (!met) {
         printf("    MISSED: %s\n", target);
@@ -89,6 +84,12 @@ static void study_gate(study *state)
         study_targets(state, kinds[sweep.kind], sweep);
     }
     sweep.kind = NOISE_BY_TIER;
+    noisy_sweep at_the_end = sweep;
+    at_the_end.largest_slowdown = 1.1;
+    require(state,
+            study_drift(state, "10% slower at the largest size alone", sweep, at_the_end)
+                    .of[LF_VERDICT_STABLE] <= 0.1,
+            "stable in at most 10%");
     sweep.size_step = 4;
     sweep.repeats = 3;
     study_targets(state, "By tier; every other size, and three repeats", sweep);
@@ -172,15 +173,16 @@ int main(int argc, char **argv)
 {
     gsl_set_error_handler_off();
     setvbuf(stdout, NULL, _IOLBF, 0);
+    static const char *const names[] = {"drift", "links", "history", NULL};
+    void (*const studies[])(study *) = {study_gate, study_links, study_history};
     int64_t trials;
-    bool drift = argc == 3 && g_str_equal(argv[1], "drift");
-    if (argc != 3 || !(drift || g_str_equal(argv[1], "links")) ||
-        !lf_parse_integer(argv[2], 1, G_MAXINT, &trials, NULL)) {
-        fputs("usage: verdict-study drift|links TRIALS\n", stderr);
+    int chosen = argc == 3 ? lf_find_name(names, argv[1]) : -1;
+    if (chosen < 0 || !lf_parse_integer(argv[2], 1, G_MAXINT, &trials, NULL)) {
+        fputs("usage: verdict-study drift|links|history TRIALS\n", stderr);
         return LF_BAD_INPUT;
     }
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     study state = {(int)trials, random, false};
-    (drift ? study_gate : study_links)(&state);
+    studies[chosen](&state);
     return state.missed;
 }
