@@ -12,7 +12,7 @@ typedef struct {
 } lf_suspect_effect;
 
 /* lf_suspect_effect for each suspect. The model is spread over the suspect's outermost tier, since
- * a wider job would be priced by a slower tier and hide it. */
+ * a wider job would wait for a slower tier, which hides it. */
 GArray *lf_suspect_effects(const lf_links *links, const lf_profile *profile, const lf_model *model,
                            GError **error);
 
