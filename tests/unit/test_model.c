@@ -33,7 +33,7 @@ static void assert_same_shapes(const lf_model *a, const lf_model *b)
         {a->experts.routed, b->experts.routed},
         {a->experts.per_token, b->experts.per_token},
         {a->experts.width, b->experts.width},
-        {a->qk_norm, b->qk_norm},
+        {(int)a->qk_norm, (int)b->qk_norm},
         {a->gates_attention, b->gates_attention},
         {a->tied_embeddings, b->tied_embeddings},
         {a->experts.gates_shared, b->experts.gates_shared},
