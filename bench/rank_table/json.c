@@ -1,4 +1,6 @@
-/* Version 1 lists servers with their devices. Version 2 and the root info file list ranks. */
+/* Version 1 lists servers with their devices. Version 2 and the root info file list ranks.
+ * The layout before version 1 lists groups of instances, and vllm-ascend lists the devices of its
+ * prefill and decode pools. */
 #include "bench/rank_table/layouts.h"
 #include "core/fields.h"
 #include "runs/grid.h"
@@ -11,7 +13,9 @@ typedef struct {
     GHashTable *ranks;
     GHashTable *slots; /* a server and a device id, as one number */
     bool ranked;
-    int super_pod; /* the one being read */
+    lf_field instance;      /* the one being read */
+    GHashTable *super_pods; /* id -> index */
+    int super_pod;          /* the one being read */
 } reader;
 
 /* Without the spaces around it; empty where the field is absent. */
@@ -62,10 +66,9 @@ static const char *read_address(reader *in, lf_field field)
     return address;
 }
 
-static void add_device(reader *in, lf_field entry, int server, const char *address)
+static void add_device(reader *in, lf_field entry, int server, const char *address, int rank)
 {
-    lf_table_device device = {
-        .server = server, .address = address, .rank = read_rank(in, lf_member(entry, "rank_id"))};
+    lf_table_device device = {.server = server, .address = address, .rank = rank};
     lf_field id = lf_required(lf_member(entry, "device_id"));
     device.device_id = lf_field_int(id, 0, LF_MAX_DEVICE_ID, 0);
     size_t slot = (size_t)server * (LF_MAX_DEVICE_ID + 1) + (size_t)device.device_id;
@@ -86,8 +89,9 @@ static void read_each(reader *in, lf_field list, void (*read)(reader *in, lf_fie
 
 static void read_server_device(reader *in, lf_field entry)
 {
-    add_device(in, entry, (int)in->table->servers->len - 1,
-               read_address(in, lf_member(entry, "device_ip")));
+    const char *address = read_address(in, lf_member(entry, "device_ip"));
+    add_device(in, entry, (int)in->table->servers->len - 1, address,
+               read_rank(in, lf_member(entry, "rank_id")));
 }
 
 static void read_server(reader *in, lf_field entry)
@@ -144,7 +148,8 @@ static void read_listed_rank(reader *in, lf_field entry)
     const char *id = in->ranked ? network : "";
     int server = find_server(in, id);
     const char *address = read_switched_address(in, levels);
-    add_device(in, entry, server >= 0 ? server : add_server(in, id, NULL), address);
+    add_device(in, entry, server >= 0 ? server : add_server(in, id, NULL), address,
+               read_rank(in, lf_member(entry, "rank_id")));
 }
 
 static void check_count(lf_field field, guint listed)
@@ -171,6 +176,80 @@ static void read_ranks(reader *in, lf_field root)
     read_each(in, ranks, read_listed_rank);
     check_count(lf_member(root, "rank_count"), in->table->devices->len);
 }
+
+/* `owner` names the server. Where no `rank` is stated, the table's order gives it. */
+static int add_device_of(reader *in, lf_field owner, lf_field entry, lf_field rank)
+{
+    g_autofree char *id = trimmed(lf_required(lf_member(owner, "server_id")));
+    int server = find_server(in, id);
+    server = server >= 0 ? server : add_server(in, id, NULL);
+    int next = (int)in->table->devices->len;
+    if (!rank.json) {
+        lf_field_check(entry, g_hash_table_add(in->ranks, GINT_TO_POINTER(next)),
+                       "has no rank_id, though other devices do");
+    }
+    const char *address = read_address(in, lf_member(entry, "device_ip"));
+    add_device(in, entry, server, address, rank.json ? read_rank(in, rank) : next);
+    return server;
+}
+
+static void read_instance_device(reader *in, lf_field entry)
+{
+    lf_field rank = lf_member(entry, "rank_id");
+    bool is_alone = lf_field_length(lf_member(in->instance, "devices")) == 1;
+    add_device_of(in, in->instance, entry,
+                  !rank.json && is_alone ? lf_member(in->instance, "rank_id") : rank);
+}
+
+static void read_instance(reader *in, lf_field entry)
+{
+    in->instance = entry;
+    read_each(in, lf_member(entry, "devices"), read_instance_device);
+}
+
+static void read_group(reader *in, lf_field entry)
+{
+    lf_field instances = lf_member(entry, "instance_list");
+    read_each(in, instances, read_instance);
+    check_count(lf_member(entry, "instance_count"), (guint)lf_field_length(instances));
+}
+
+static void read_groups(reader *in, lf_field root)
+{
+    in->ranked = true;
+    read_each(in, lf_member(root, "group_list"), read_group);
+}
+
+static void read_pool_device(reader *in, lf_field entry)
+{
+    int index = add_device_of(in, entry, entry, lf_member(entry, "rank_id"));
+    g_autofree char *super_pod = trimmed(lf_member(entry, "super_pod_id"));
+    if (*super_pod && !g_hash_table_contains(in->super_pods, super_pod)) {
+        g_hash_table_insert(in->super_pods, g_strdup(super_pod),
+                            GUINT_TO_POINTER(g_hash_table_size(in->super_pods)));
+    }
+    if (*super_pod) {
+        g_array_index(in->table->servers, lf_table_server, index).super_pod =
+            GPOINTER_TO_INT(g_hash_table_lookup(in->super_pods, super_pod));
+    }
+}
+
+static void read_pools(reader *in, lf_field root)
+{
+    in->ranked = true;
+    read_each(in, lf_member(root, "prefill_device_list"), read_pool_device);
+    read_each(in, lf_member(root, "decode_device_list"), read_pool_device);
+}
+
+static const struct {
+    const char *key;
+    void (*read)(reader *in, lf_field root);
+} layouts[] = {
+    {"server_list", read_servers},
+    {"rank_list", read_ranks},
+    {"group_list", read_groups},
+    {"prefill_device_list", read_pools},
+};
 
 static void check_header(lf_field root)
 {
@@ -205,16 +284,25 @@ bool lf_rank_table_read_json(lf_rank_table *table, const char *text, const char 
         return false;
     }
     lf_field root = lf_document_root(document);
-    bool lists_servers = lf_member(root, "server_list").json != NULL;
-    if (!lists_servers && !lf_member(root, "rank_list").json) {
-        return lf_refuse_at(error, file, 0,
-                            "not a rank table: it has neither server_list nor rank_list");
+    size_t layout = 0;
+    while (layout < G_N_ELEMENTS(layouts) && !lf_member(root, layouts[layout].key).json) {
+        layout++;
     }
+    if (layout == G_N_ELEMENTS(layouts)) {
+        return lf_refuse_at(error, file, 0,
+                            "not a rank table: it has no server_list, rank_list, group_list or "
+                            "prefill_device_list");
+    }
+    g_autoptr(GHashTable) super_pods = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) servers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) slots = g_hash_table_new(NULL, NULL);
-    reader in = {.table = table, .servers = servers, .ranks = ranks, .slots = slots};
+    reader in = {.table = table,
+                 .servers = servers,
+                 .ranks = ranks,
+                 .slots = slots,
+                 .super_pods = super_pods};
     check_header(root);
-    (lists_servers ? read_servers : read_ranks)(&in, root);
+    layouts[layout].read(&in, root);
     return lf_document_check(document, error) && check_no_rank_is_missing(&in, file, error);
 }

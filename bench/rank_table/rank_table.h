@@ -1,5 +1,5 @@
-/* Ascend's descriptions of a cluster: rank tables of versions 1.0, 1.2 and 2.0, the root info
- * file, and hccn.conf. */
+/* Ascend's descriptions of a cluster: rank tables of versions 1.0, 1.2 and 2.0 and the layout
+ * before them, vllm-ascend's table of pools, the root info file, and hccn.conf. */
 #ifndef LINKFIT_BENCH_RANK_TABLE_RANK_TABLE_H
 #define LINKFIT_BENCH_RANK_TABLE_RANK_TABLE_H
 

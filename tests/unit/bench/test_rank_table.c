@@ -48,6 +48,40 @@ TEST(devices_come_in_the_order_of_their_ranks)
     assert_int_equal(lf_rank_table_server(table, 1)->super_pod, 0);
 }
 
+TEST(groups_of_instances_are_ranked_by_their_ids_or_in_order)
+{
+    g_autoptr(lf_rank_table) numbered =
+        parse("{`group_list`: [{`instance_count`: `2`, `instance_list`: ["
+              " {`rank_id`: `1`, `server_id`: `a`, `devices`: [{`device_id`: `5`}]},"
+              " {`rank_id`: `0`, `server_id`: `a`, `devices`: [{`device_id`: `4`, `device_ip`: "
+              "`198.51.100.4`}]}]}]}");
+    assert_device(numbered, 0, "a", 4, "198.51.100.4");
+    assert_device(numbered, 1, "a", 5, "none");
+    g_autoptr(lf_rank_table) pods =
+        parse("{`group_list`: [{`instance_list`: ["
+              " {`server_id`: `b`, `devices`: [{`device_id`: `0`}, {`device_id`: `1`}]},"
+              " {`server_id`: `a`, `devices`: [{`device_id`: `0`}]}]}]}");
+    assert_device(pods, 1, "b", 1, "none");
+    assert_device(pods, 2, "a", 0, "none");
+    assert_table_refused("{`group_list`: [{`instance_count`: 2, `instance_list`: ["
+                         " {`server_id`: `a`, `devices`: [{`device_id`: 0}]}]}]}",
+                         "says 2, but the table lists 1");
+}
+
+TEST(a_prefill_pool_comes_before_its_decode_pool)
+{
+    g_autoptr(lf_rank_table) table =
+        parse("{`decode_device_list`: [{`server_id`: `b`, `device_id`: `0`, `super_pod_id`: `9`}],"
+              " `prefill_device_list`: [{`server_id`: `a`, `device_id`: `3`, `super_pod_id`: `7`,"
+              "  `device_ip`: `198.51.100.3`}]}");
+    assert_device(table, 0, "a", 3, "198.51.100.3");
+    assert_device(table, 1, "b", 0, "none");
+    assert_int_equal(lf_rank_table_server(table, 1)->super_pod, 1);
+    assert_table_refused("{`prefill_device_list`: [{`server_id`: `a`, `device_id`: 0}],"
+                         " `decode_device_list`: [{`server_id`: `a`, `device_id`: 0}]}",
+                         "is listed twice");
+}
+
 TEST(takes_a_table_as_people_type_it)
 {
     g_autoptr(lf_rank_table) table =
@@ -115,7 +149,7 @@ TEST(refusals_name_the_line_and_the_cause)
 {
     static const char *const cases[][2] = {
         {"", "table: no device is listed"},
-        {"{`name`: `a profile`}", "neither server_list nor rank_list"},
+        {"{`name`: `a profile`}", "it has no server_list, rank_list"},
         {"{`server_list`: []}", "table:1: server_list: must be a list"},
         {"{`rank_list`: [7]}", "rank_list.0: must be an object"},
         {SERVER(FIRST ",\n{`device_id`: 1, `rank_id`: 0}") "}",
@@ -175,6 +209,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(devices_come_in_the_order_of_their_ranks),
+        cmocka_unit_test(groups_of_instances_are_ranked_by_their_ids_or_in_order),
+        cmocka_unit_test(a_prefill_pool_comes_before_its_decode_pool),
         cmocka_unit_test(takes_a_table_as_people_type_it),
         cmocka_unit_test(version_2_gives_the_first_switched_ipv4_address),
         cmocka_unit_test(root_info_without_ranks_describes_one_server),
