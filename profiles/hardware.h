@@ -5,15 +5,6 @@
 #include "profiles/profile.h"
 #include "runs/run.h"
 
-#define LF_FACT_VENDOR LF_FACT_SETTING "vendor"
-#define LF_FACT_ACCELERATOR LF_FACT_SETTING "accelerator" /* the name that its runtime reports */
-#define LF_FACT_NETWORK LF_FACT_SETTING "network"         /* what joined Atlas servers: */
-
-#define LF_NETWORK_ROCE "roce"           /* these two are also the names of the profiles' tiers */
-#define LF_NETWORK_SUPER_POD "super-pod" /* HCCS */
-#define LF_NETWORK_MIXED "mixed"
-#define LF_NETWORK_UNKNOWN "unknown"
-
 /* The name of the innermost tier that joins hosts, or "" where there is none. */
 const char *lf_profile_network(const lf_profile *profile);
 

@@ -174,6 +174,13 @@ static char *joined_value(const char *key, const char *old, const char *new)
     return strstr(list, entry) ? g_strdup(old) : g_strconcat(old, "; ", new, NULL);
 }
 
+void lf_facts_add(GArray *facts, const char *key, const char *value)
+{
+    const char *old = lf_facts_get(facts, key);
+    g_autofree char *joined = old ? joined_value(key, old, value) : NULL;
+    lf_facts_set(facts, key, joined ? joined : value);
+}
+
 bool lf_run_append(lf_run *run, lf_run *other, GError **error)
 {
     const char *grid = lf_facts_get(run->facts, LF_FACT_GRID);
@@ -184,9 +191,7 @@ bool lf_run_append(lf_run *run, lf_run *other, GError **error)
     }
     for (guint i = 0; i < other->facts->len; i++) {
         const lf_fact *fact = &g_array_index(other->facts, lf_fact, i);
-        const char *old = lf_facts_get(run->facts, fact->key);
-        g_autofree char *joined = old ? joined_value(fact->key, old, fact->value) : NULL;
-        lf_facts_set(run->facts, fact->key, joined ? joined : fact->value);
+        lf_facts_add(run->facts, fact->key, fact->value);
     }
     for (guint i = 0; i < other->warnings->len; i++) {
         lf_note(run->warnings, "%s", (const char *)other->warnings->pdata[i]);

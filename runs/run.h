@@ -66,11 +66,22 @@ typedef struct {
 #define LF_FACT_ENVIRONMENT "env."
 #define LF_FACT_PORT_ERRORS "port_errors." /* "RANK.COUNTER": its rise during the launch */
 
+#define LF_FACT_VENDOR LF_FACT_SETTING "vendor"
+#define LF_FACT_ACCELERATOR LF_FACT_SETTING "accelerator" /* the name that its runtime reports */
+#define LF_FACT_NETWORK LF_FACT_SETTING "network"         /* what joined Atlas servers: */
+
+#define LF_NETWORK_ROCE "roce"           /* these two are also the names of the profiles' tiers */
+#define LF_NETWORK_SUPER_POD "super-pod" /* HCCS */
+#define LF_NETWORK_MIXED "mixed"
+#define LF_NETWORK_UNKNOWN "unknown"
+
 /* Lists of facts, in the order in which they were first set. */
 GArray *lf_facts_new(void);
 const char *lf_facts_get(const GArray *facts, const char *key);
 /* A fact is one line, so a line break in it is kept as the two characters "\n". */
 void lf_facts_set(GArray *facts, const char *key, const char *value);
+/* Joins `value` to the one that is there, as lf_run_append does. */
+void lf_facts_add(GArray *facts, const char *key, const char *value);
 
 /* To and from the value of LF_FACT_WARNINGS. Splitting adds to `notes`, and takes NULL for none. */
 void lf_split_warnings(const char *value, GPtrArray *notes);

@@ -79,9 +79,38 @@ static bool is_unfinished(const lf_run *run)
     return g_strcmp0(lf_facts_get(run->facts, LF_FACT_FINISHED), "no") == 0;
 }
 
+static int by_name(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* A typed run may name its transport in the column alone, and a profile keeps only facts. The
+ * transports of hosts are a stand-in for a device's links, unless the file says otherwise. */
+static void state_transports(lf_run *run)
+{
+    enum { MOST_TRANSPORTS = 16 };
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < run->samples->len && names->len < MOST_TRANSPORTS; i++) {
+        const char *name = lf_run_sample(run, i)->transport;
+        if (name && !g_ptr_array_find(names, name, NULL)) {
+            g_ptr_array_add(names, (gpointer)name);
+        }
+    }
+    g_ptr_array_sort(names, by_name);
+    for (guint i = 0; i < names->len; i++) {
+        lf_facts_add(run->facts, LF_FACT_TRANSPORT, names->pdata[i]);
+    }
+    const char *all = lf_facts_get(run->facts, LF_FACT_TRANSPORT);
+    if (all && !lf_facts_get(run->facts, LF_FACT_STAND_IN) &&
+        g_regex_match_simple("mpi|verbs", all, G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
+        lf_facts_set(run->facts, LF_FACT_STAND_IN, "yes");
+    }
+}
+
 static bool end_part(run_reader *reader, GError **error)
 {
     g_autoptr(lf_run) part = g_steal_pointer(&reader->run);
+    state_transports(part);
     g_autoptr(GPtrArray) recorded = lf_notes_new();
     lf_split_warnings(lf_facts_get(part->facts, LF_FACT_WARNINGS), recorded);
     for (guint i = 0; i < recorded->len; i++) {

@@ -21,17 +21,18 @@ static const lf_option options[] = {
 
 static void print_text(const lf_run *run, const GPtrArray *sweeps, int launches, const char *path)
 {
-    g_autoptr(lf_columns) columns = lf_columns_new("lrrrrrl");
-    lf_columns_add(columns, "operation\tranks\tnodes\trows\tfrom\tto\tmethod");
+    g_autoptr(lf_columns) columns = lf_columns_new("lrrrrrll");
+    lf_columns_add(columns, "operation\tranks\tservers\trows\tfrom\tto\tmode\tmethod");
     for (guint i = 0; i < sweeps->len; i++) {
         const lf_sweep_summary *sweep = g_ptr_array_index(sweeps, i);
         const lf_sample *first = sweep->first;
         g_autofree char *nodes = first->nodes ? g_strdup_printf("%d", first->nodes) : g_strdup("-");
-        lf_columns_add(
-            columns, "%s\t%d\t%s\t%d\t%s\t%s\t%s%s%s", lf_op_names[first->op], first->group->size,
-            nodes, sweep->rows, lf_format_bytes((double)sweep->least_bytes).text,
-            lf_format_bytes((double)sweep->most_bytes).text, lf_method_names[first->method],
-            first->variant ? ", " : "", first->variant ? first->variant : "");
+        lf_columns_add(columns, "%s\t%d\t%s\t%d\t%s\t%s\t%s\t%s%s%s", lf_op_names[first->op],
+                       first->group->size, nodes, sweep->rows,
+                       lf_format_bytes((double)sweep->least_bytes).text,
+                       lf_format_bytes((double)sweep->most_bytes).text, lf_mode_names[first->mode],
+                       lf_method_names[first->method], first->variant ? ", " : "",
+                       first->variant ? first->variant : "");
     }
     lf_columns_print(columns);
     const char *measured_on = lf_facts_get(run->facts, LF_FACT_MEASURED_ON);

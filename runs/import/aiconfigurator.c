@@ -54,23 +54,26 @@ static bool read_row(lf_log *log, lf_table *table, GError **error)
     lf_log_start_sweep(log);
     lf_log_sweep *sweep = &log->sweep;
     int op = 0;
+    int ranks = 0;
     uint64_t size = 0;
     double seconds = 0;
     double element_bytes = 1;
     if (!lf_table_choice(table, OP, lf_op_names, &op, error) ||
-        !lf_table_int(table, RANKS, 1, LF_MAX_RANKS, &sweep->setting.ranks, error) ||
+        !lf_table_int(table, RANKS, 1, LF_MAX_RANKS, &ranks, error) ||
         !lf_table_bytes(table, SIZE, &size, error) ||
         !lf_table_seconds(table, LATENCY, LF_MILLISECOND_S, &seconds, error) ||
         (!is_ascend && !read_element_bytes(log, table, &element_bytes, error))) {
         return false;
     }
-    lf_log_set_op(log, (lf_op)op);
-    sweep->setting.on_grid = true;
+    sweep->evidence.on_grid = true;
+    lf_log_state(log, LF_ASPECT_OP, op);
+    lf_log_state(log, LF_ASPECT_RANKS, ranks);
     sweep->sizes = is_ascend ? LF_SIZE_REDUCE_SCATTER_OUTPUT : LF_SIZE_GATHER_OUTPUT;
     sweep->method = is_ascend ? LF_METHOD_UNSTATED : LF_METHOD_BACK_TO_BACK;
-    sweep->mode = is_ascend ? LF_MODE_GRAPH : LF_MODE_UNSTATED;
+    lf_log_claim(log, LF_ASPECT_MODE, is_ascend ? LF_MODE_GRAPH : LF_MODE_UNSTATED, LF_FROM_HABIT);
+    lf_log_open_table(log);
     set_origin(log, table, is_ascend);
-    return lf_log_add_row(log, (double)size * element_bytes, seconds, error);
+    return lf_log_add_row(log, (double)size * element_bytes, seconds);
 }
 
 const lf_importer lf_aiconfigurator_importer = {

@@ -1,5 +1,6 @@
 /* Huawei's hccl_test. The size is the whole buffer. The time is that of calls queued back to back,
- * on the root rank. The bandwidth is in GB or GiB by version, so it is not used. */
+ * on the root rank. The bandwidth is in GB or GiB by version, so only its ratio to the bus
+ * bandwidth, which some builds add, is used. */
 #include "runs/import/importer.h"
 #include "runs/import/text.h"
 
@@ -14,7 +15,8 @@ enum { MOST_FAILED_SIZES = 64 };
 
 typedef struct {
     int time_column;
-    int check_column; /* -1 where there is none */
+    int check_column; /* -1 where there is none, like the next */
+    int bus_column;
     int columns;
     bool has_bars;
     double failed_sizes[MOST_FAILED_SIZES]; /* the latest that other ranks have reported */
@@ -45,16 +47,16 @@ static bool read_header(lf_log *log, const char *text, GError **error)
     g_auto(GStrv) names = lf_find_all(log, "[a-z_]+(?:\\([^)]*\\))?", text);
     state->time_column = lf_find_word(log, names, "^ave?g_time(?:\\(us\\))?$");
     state->check_column = lf_find_word(log, names, "^check_result");
+    state->bus_column = lf_find_word(log, names, "^bus_bandwidth");
     state->columns = MAX(state->time_column + 1, state->check_column) + 1;
     if (state->time_column < 0) {
         return lf_log_refuse(log, error, "the time is not in microseconds");
     }
-    log->sweep.header_line = log->line;
     log->sweep.sizes = LF_SIZE_GATHER_OUTPUT;
     log->sweep.holds = LF_HOLDS_COLLECTIVES;
     log->sweep.method = LF_METHOD_BACK_TO_BACK;
-    log->sweep.mode = LF_MODE_EAGER;
-    lf_log_name_program(log, NULL);
+    lf_log_claim(log, LF_ASPECT_MODE, LF_MODE_EAGER, LF_FROM_HABIT);
+    lf_log_open_table(log);
     lf_log_set_origin(log,
                       (lf_origin){.transport = "hccl", .measured_on = "Ascend NPUs (hccl_test)"});
     return true;
@@ -64,16 +66,8 @@ static bool read_header(lf_log *log, const char *text, GError **error)
 static void note_rank_failure(lf_log *log, double size)
 {
     hccl_state *state = log->state;
-    GArray *samples = log->run->samples;
     state->failed_sizes[state->failures++ % MOST_FAILED_SIZES] = size;
-    double ranks = log->sweep.setting.op == LF_OP_ALL_GATHER ? log->sweep.setting.ranks : 1;
-    for (guint i = samples->len; i > log->sweep.first_sample; i--) {
-        if ((double)lf_run_sample(log->run, i - 1)->bytes == ceil(size / ranks)) {
-            g_array_remove_index(samples, i - 1);
-            lf_log_drop_row(log, LF_DROP_FAILED_CHECK);
-            return;
-        }
-    }
+    lf_log_withdraw_row(log, size);
 }
 
 static bool has_failed(const hccl_state *state, double size)
@@ -86,7 +80,7 @@ static bool has_failed(const hccl_state *state, double size)
     return false;
 }
 
-static bool read_row(lf_log *log, const char *line, GError **error)
+static bool read_row(lf_log *log, const char *line, GError **error G_GNUC_UNUSED)
 {
     const hccl_state *state = log->state;
     g_auto(GStrv) failure = lf_capture(log, rank_failure, line);
@@ -111,8 +105,11 @@ static bool read_row(lf_log *log, const char *line, GError **error)
     if (!lf_matches(log, "^(?:success|NULL)", check) && (*check || log->line_is_open)) {
         return lf_log_drop_row(log, LF_DROP_DAMAGED);
     }
-    return lf_log_add_row(log, size, lf_word_number(cells[state->time_column]) * LF_MICROSECOND_S,
-                          error);
+    if (state->bus_column > 0 && state->bus_column < state->check_column) {
+        lf_log_note_bandwidths(log, lf_word_number(cells[state->time_column + 1]),
+                               lf_word_number(cells[state->bus_column]));
+    }
+    return lf_log_add_row(log, size, lf_word_number(cells[state->time_column]) * LF_MICROSECOND_S);
 }
 
 static bool read_banner(lf_log *log, const char *line)

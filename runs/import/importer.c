@@ -1,6 +1,7 @@
 #include "runs/import/importer.h"
 
 #include "core/file.h"
+#include "runs/import/context.h"
 #include "runs/import/text.h"
 #include "runs/run_file.h"
 #include "runs/run_read.h"
@@ -47,7 +48,7 @@ static bool claims(const lf_importer *importer, lf_log *log, const char *line)
 static bool read_text_line(lf_log *log, const char *raw, GError **error)
 {
     g_autofree char *line = lf_clean_line(log, raw);
-    lf_log_note_command(log, line);
+    lf_read_context(log, line);
     for (const lf_importer *const *importer = importers; *importer; importer++) {
         if (*importer != log->importer && claims(*importer, log, line)) {
             lf_log_switch(log, *importer);
@@ -72,7 +73,7 @@ static bool read_text(lf_log *log, const lf_importer **table, GError **error)
     GError *failure = NULL;
     uint64_t bytes = 0;
     int titles = 0;
-    for (const char *line; !failure && (line = lf_lines_next(lines, &failure));) {
+    for (const char *line; !failure && !log->fault && (line = lf_lines_next(lines, &failure));) {
         log->line = lf_lines_number(lines);
         log->line_is_open = !lf_lines_was_terminated(lines);
         if (!log->importer && titles < MOST_LINES_ABOVE_HEADER) {
@@ -105,7 +106,7 @@ static bool read_table(lf_log *log, const lf_importer *importer, GError **error)
     }
     lf_log_switch(log, importer);
     GError *failure = NULL;
-    while (!failure && lf_table_next_row(table, &failure)) {
+    while (!failure && !log->fault && lf_table_next_row(table, &failure)) {
         log->line = lf_table_line(table);
         importer->read_row(log, table, &failure);
     }
@@ -113,10 +114,15 @@ static bool read_table(lf_log *log, const lf_importer *importer, GError **error)
 }
 
 /* The likeliest cause is a typed run file with a column missing, so that reader's word is kept. */
-static lf_run *refuse_unknown(const char *path, GError **error)
+static lf_run *refuse_unknown(const lf_log *log, GError **error)
 {
+    if (log->complaint.is_certain) {
+        lf_refuse_at(error, log->path, log->complaint.line,
+                     "the run failed before it printed a table: %s", log->complaint.text);
+        return NULL;
+    }
     g_autoptr(GError) as_run = NULL;
-    lf_run *run = lf_run_read(path, &as_run);
+    lf_run *run = lf_run_read(log->path, &as_run);
     if (run) {
         return run;
     }
@@ -128,18 +134,55 @@ static lf_run *refuse_unknown(const char *path, GError **error)
     return NULL;
 }
 
-lf_run *lf_import_file(const char *path, lf_hint_use *hints, GError **error)
+char *lf_read_json_text(const char *path)
+{
+    g_autoptr(lf_lines) lines = lf_lines_open(path, LF_MAX_JSON_FILE_BYTES, NULL);
+    for (char *line; lines && (line = lf_lines_next(lines, NULL));) {
+        g_strchug(line);
+        if (*line && !g_str_has_prefix(line, "//")) {
+            g_autofree char *collected = lf_unwrap_json(line);
+            return *line == '{' && !collected ? lf_read_text(path, LF_MAX_JSON_FILE_BYTES, NULL)
+                                              : NULL;
+        }
+    }
+    return NULL;
+}
+
+const lf_importer *lf_json_importer(const char *text)
+{
+    const lf_importer *const *importer = importers;
+    while (*importer && !((*importer)->json_key && strstr(text, (*importer)->json_key))) {
+        importer++;
+    }
+    return *importer;
+}
+
+static bool read_json(lf_log *log, const lf_importer *importer, const char *text, GError **error)
+{
+    log->line = 1;
+    lf_log_switch(log, importer);
+    g_autoptr(lf_document) document = lf_document_parse(text, log->path, error);
+    if (document) {
+        importer->read_json(log, lf_document_root(document));
+    }
+    return document && lf_document_check(document, error);
+}
+
+lf_run *lf_import_file(const char *path, lf_hint_use *hints, lf_input_kind *kind, GError **error)
 {
     g_autoptr(lf_log) log = lf_log_new(path, hints);
+    g_autofree char *json = lf_read_json_text(path);
+    const lf_importer *writer = json ? lf_json_importer(json) : NULL;
     const lf_importer *table = NULL;
-    if (!read_text(log, &table, error)) {
-        return NULL;
-    }
+    bool read = writer ? read_json(log, writer, json, error) : read_text(log, &table, error);
+    *kind = table == &run_file       ? LF_INPUT_RUN
+            : log->importer || table ? LF_INPUT_LOG
+                                     : LF_INPUT_UNKNOWN;
     if (table == &run_file) {
         return lf_run_read(path, error);
     }
-    if (table && !read_table(log, table, error)) {
+    if (!read || (table && !read_table(log, table, error))) {
         return NULL;
     }
-    return log->importer ? lf_log_finish(log, error) : refuse_unknown(path, error);
+    return log->importer ? lf_log_finish(log, error) : refuse_unknown(log, error);
 }

@@ -2,6 +2,7 @@
 #ifndef LINKFIT_RUNS_IMPORT_IMPORTER_H
 #define LINKFIT_RUNS_IMPORT_IMPORTER_H
 
+#include "core/fields.h"
 #include "core/table/table.h"
 #include "runs/import/log.h"
 
@@ -20,6 +21,10 @@ struct lf_importer {
     size_t state_bytes;       /* of log->state, which starts as zeros */
     void (*end)(lf_log *log); /* after its last line, to release the state; may be NULL */
 
+    /* A tool that writes JSON. Its faults are kept in the document. */
+    const char *json_key; /* that only this tool's files have, in its quotes */
+    void (*read_json)(lf_log *log, lf_field root);
+
     /* A tool that writes CSV. */
     const lf_column *columns;
     bool (*read_row)(lf_log *log, lf_table *table, GError **error);
@@ -34,7 +39,14 @@ extern const lf_importer lf_netpipe_importer;
 extern const lf_importer lf_aiconfigurator_importer;
 extern const lf_importer lf_hcom_importer;
 
-/* A run file or any importer's log, whichever `path` is. */
-lf_run *lf_import_file(const char *path, lf_hint_use *hints, GError **error);
+typedef enum { LF_INPUT_UNKNOWN, LF_INPUT_LOG, LF_INPUT_RUN } lf_input_kind;
+
+/* A run file or any importer's log, whichever `path` is. `kind` is set on failure too. */
+lf_run *lf_import_file(const char *path, lf_hint_use *hints, lf_input_kind *kind, GError **error);
+
+/* The text of a file that starts as a JSON document does, and not as a log collector's line. */
+char *lf_read_json_text(const char *path);
+/* The importer that reads this JSON, or NULL. */
+const lf_importer *lf_json_importer(const char *text);
 
 #endif

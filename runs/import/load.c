@@ -2,8 +2,8 @@
 
 #include "core/file.h"
 #include "runs/import/importer.h"
-#include "runs/import/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool lacks_nodes(const lf_run *run)
@@ -75,74 +75,182 @@ bool lf_is_repeated_input(const char *const *paths, const char *const *path, GPt
     return paths < path;
 }
 
-static bool add_run(lf_run **all, lf_run *run, const char *path, GError **error)
+static int by_name(gconstpointer a, gconstpointer b)
 {
-    if (!*all) {
-        *all = run;
-        return true;
-    }
-    bool added = lf_run_append(*all, run, error);
-    if (!added) {
-        g_prefix_error(error, "%s: ", path);
-    }
-    lf_run_free(run);
-    return added;
+    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* Unknown nodes can stay open only among logs: beside a run's rows they could not be told apart. */
-static lf_run *read_all(const char *const *paths, lf_hint_use *use, bool settle, bool *mixed,
-                        GError **error)
+static bool add_folder(const char *folder, GPtrArray *files, GError **error)
 {
-    g_autoptr(lf_run) all = NULL;
-    bool any_open = false;
-    bool any_on_grid = false;
-    for (const char *const *path = paths; *path; path++) {
-        if (all && lf_is_repeated_input(paths, path, all->warnings)) {
-            continue;
+    g_autofree char *run = g_build_filename(folder, "run.csv", NULL);
+    if (g_file_test(run, G_FILE_TEST_IS_REGULAR)) {
+        g_ptr_array_add(files, g_steal_pointer(&run));
+        return true;
+    }
+    guint first = files->len;
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (name[0] != '.' && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+            g_ptr_array_add(files, g_steal_pointer(&path));
         }
-        g_autoptr(lf_run) run = lf_import_file(*path, use, error);
-        if (!run || (lacks_nodes(run) && (settle || use->given.nodes > 0) &&
-                     !settle_nodes(run, *path, &use->given, error))) {
-            return NULL;
-        }
-        any_open |= lacks_nodes(run);
-        any_on_grid |= !lf_facts_get(run->facts, LF_FACT_TOOL);
-        if (!add_run(&all, g_steal_pointer(&run), *path, error)) {
+    }
+    if (files->len == first) {
+        return lf_refuse_at(error, folder, 0, "the folder has no run or log to read");
+    }
+    qsort(files->pdata + first, files->len - first, sizeof *files->pdata, by_name);
+    return true;
+}
+
+static char **list_files(const char *const *paths, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    for (; *paths; paths++) {
+        if (!g_file_test(*paths, G_FILE_TEST_IS_DIR)) {
+            g_ptr_array_add(files, g_strdup(*paths));
+        } else if (!add_folder(*paths, files, error)) {
             return NULL;
         }
     }
-    *mixed = any_open && any_on_grid;
-    return g_steal_pointer(&all);
+    g_ptr_array_add(files, NULL);
+    return (char **)g_ptr_array_free(g_steal_pointer(&files), false);
+}
+
+typedef struct {
+    lf_hint_use use;
+    bool settles_nodes;
+    lf_run *all;
+    GPtrArray *warnings;
+    GPtrArray *left_out; /* the names of the files */
+    GError *first_failure;
+    int read;
+    int bad_logs;
+    bool any_open;    /* a log that does not say where its ranks ran */
+    bool any_on_grid; /* a run of linkfit's own */
+} loader;
+
+static void loader_clear(loader *load)
+{
+    lf_hint_use_clear(&load->use);
+    lf_run_free(load->all);
+    g_ptr_array_unref(load->warnings);
+    g_ptr_array_unref(load->left_out);
+    g_clear_error(&load->first_failure);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(loader, loader_clear)
+
+/* A run file's rows are weighed against --mode as a log's tables are. */
+static void fill_modes(lf_hint_use *use, lf_run *run)
+{
+    for (size_t i = 0; use->given.mode && i < run->samples->len; i++) {
+        lf_sample *sample = lf_run_sample(run, i);
+        lf_evidence row = {.of[LF_ASPECT_MODE] = {(int)sample->mode,
+                                                  sample->mode ? LF_FROM_TOOL : LF_FROM_NOTHING}};
+        sample->mode =
+            (lf_mode)lf_weigh_flag(use, &row, LF_ASPECT_MODE,
+                                   &(lf_table_place){sample->file ? sample->file : "the run",
+                                                     sample->line, run->warnings});
+    }
+}
+
+/* A bad log is left out, and so is a stray file. A run file has nothing to stand in for it, and
+ * a name that the user typed for no file, or for a table that lacks a column, is a slip. */
+static bool leave_out(loader *load, const char *path, lf_input_kind kind, bool was_named,
+                      GError *failure, GError **error)
+{
+    bool is_slip = was_named && kind == LF_INPUT_UNKNOWN &&
+                   (!g_file_test(path, G_FILE_TEST_EXISTS) || g_str_has_suffix(path, ".csv"));
+    if (kind == LF_INPUT_RUN || is_slip) {
+        return lf_pass_on(error, failure);
+    }
+    lf_note(load->warnings, "this file is left out: %s", failure->message);
+    g_ptr_array_add(load->left_out, g_path_get_basename(path));
+    if (kind == LF_INPUT_LOG && load->bad_logs++ == 0) {
+        g_clear_error(&load->first_failure);
+    }
+    if (load->first_failure) {
+        g_error_free(failure);
+    } else {
+        load->first_failure = failure;
+    }
+    return true;
+}
+
+static bool add_file(loader *load, const char *path, bool was_named, GError **error)
+{
+    lf_input_kind kind = LF_INPUT_UNKNOWN;
+    GError *failure = NULL;
+    g_autoptr(lf_run) run = lf_import_file(path, &load->use, &kind, &failure);
+    if (!run) {
+        return leave_out(load, path, kind, was_named, failure, error);
+    }
+    const lf_import_hints *given = &load->use.given;
+    if (lacks_nodes(run) && (load->settles_nodes || given->nodes > 0) &&
+        !settle_nodes(run, path, given, error)) {
+        return false;
+    }
+    fill_modes(&load->use, run);
+    load->any_open |= lacks_nodes(run);
+    load->any_on_grid |= !lf_facts_get(run->facts, LF_FACT_TOOL);
+    if (load->read++ == 0) {
+        load->all = g_steal_pointer(&run);
+    } else if (!lf_run_append(load->all, run, error)) {
+        g_prefix_error(error, "%s: ", path);
+        return false;
+    }
+    return true;
+}
+
+/* Where most logs fail, the cause is the command line. Unknown nodes can stay open only among
+ * logs: beside a run's rows they could not be told apart. */
+static bool finish(loader *load, const char *first_path, GError **error)
+{
+    if (load->read == 0 || load->bad_logs > load->read) {
+        if (load->bad_logs > 1) {
+            g_prefix_error(&load->first_failure, "%d logs cannot be read; the first is ",
+                           load->bad_logs);
+        }
+        return lf_pass_on(error, g_steal_pointer(&load->first_failure));
+    }
+    lf_run *all = load->all;
+    if (!lf_judge_hints(&load->use, load->warnings, error)) {
+        return false;
+    }
+    if (load->any_open && load->any_on_grid) {
+        return lf_refuse(error,
+                         "a log that does not list its hosts can join a run only with --nodes");
+    }
+    for (guint i = 0; i < load->warnings->len; i++) {
+        lf_note(all->warnings, "%s", (const char *)load->warnings->pdata[i]);
+    }
+    if (load->left_out->len > 0) {
+        g_autofree char *names = lf_join_warnings(load->left_out);
+        lf_facts_set(all->facts, LF_FACT_LEFT_OUT, names);
+    }
+    lf_run_number_launches(all);
+    return all->samples->len > 0 || lf_refuse_at(error, first_path, 0, "no measurements");
 }
 
 static lf_run *read_runs(const char *const *paths, const lf_import_hints *hints, bool settle,
                          GError **error)
 {
-    g_auto(lf_hint_use) use = {.given = hints ? *hints : (lf_import_hints){0}};
-    bool mixed = false;
+    g_auto(loader) load = {.use.given = hints ? *hints : (lf_import_hints){0},
+                           .settles_nodes = settle,
+                           .warnings = lf_notes_new(),
+                           .left_out = lf_notes_new()};
     if (!*paths) {
         lf_refuse(error, "no run or log to read");
         return NULL;
     }
-    g_autoptr(lf_run) run =
-        check_hints(&use.given, error) ? read_all(paths, &use, settle, &mixed, error) : NULL;
-    if (!run || !lf_judge_hints(&use, run->warnings, error)) {
-        return NULL;
+    g_auto(GStrv) listed = check_hints(&load.use.given, error) ? list_files(paths, error) : NULL;
+    const char *const *files = (const char *const *)listed;
+    bool read = files != NULL;
+    load.use.many_files = read && files[1];
+    for (const char *const *file = files; read && *file; file++) {
+        read = lf_is_repeated_input(files, file, load.warnings) ||
+               add_file(&load, *file, g_strv_contains(paths, *file), error);
     }
-    if (mixed) {
-        lf_refuse(error, "a log that does not list its hosts can join a run only with --nodes");
-        return NULL;
-    }
-    if (run->samples->len == 0) {
-        lf_refuse_at(error, paths[0], 0, "no measurements");
-        return NULL;
-    }
-    for (size_t i = 0; i < run->samples->len; i++) {
-        lf_sample *sample = lf_run_sample(run, i);
-        sample->mode = sample->mode ? sample->mode : use.given.mode;
-    }
-    lf_run_number_launches(run);
-    return g_steal_pointer(&run);
+    return read && finish(&load, paths[0], error) ? g_steal_pointer(&load.all) : NULL;
 }
 
 lf_run *lf_import_runs(const char *const *paths, const lf_import_hints *hints, GError **error)
@@ -169,13 +277,6 @@ bool lf_is_profile_operand(const char *name_or_path)
     if (!g_str_equal(name_or_path, "-") && !g_file_test(name_or_path, G_FILE_TEST_EXISTS)) {
         return true;
     }
-    g_autoptr(lf_lines) lines = lf_lines_open(name_or_path, LF_MAX_JSON_FILE_BYTES, NULL);
-    for (char *line; lines && (line = lf_lines_next(lines, NULL));) {
-        g_strchug(line);
-        if (*line && !g_str_has_prefix(line, "//")) {
-            g_autofree char *collected = lf_unwrap_json(line);
-            return *line == '{' && !collected;
-        }
-    }
-    return g_str_has_suffix(name_or_path, ".json");
+    g_autofree char *json = lf_read_json_text(name_or_path);
+    return json && !lf_json_importer(json);
 }

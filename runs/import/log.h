@@ -1,9 +1,9 @@
-/* A log while it is read. An importer describes a sweep as the log does and hands over its rows;
- * the hints, the run file's units and the launches are seen to here. */
+/* A log while it is read. An importer says what the log claims of a sweep and hands over its rows.
+ * When the sweep ends, the claims are weighed and the rows take the run file's units. */
 #ifndef LINKFIT_RUNS_IMPORT_LOG_H
 #define LINKFIT_RUNS_IMPORT_LOG_H
 
-#include "runs/import/hints.h"
+#include "runs/import/evidence.h"
 
 /* Where a tool's "size" is not the buffer that each rank passes in. */
 typedef enum {
@@ -17,6 +17,7 @@ typedef enum {
     LF_DROP_DAMAGED,
     LF_DROP_NO_TIME,
     LF_DROP_ONE_RANK,
+    LF_DROP_NO_BYTES,
     LF_DROP_COUNT
 } lf_drop_reason;
 
@@ -28,13 +29,15 @@ typedef enum {
     LF_HOLDS_PAIR_LATENCIES, /* of transfers one at a time */
 } lf_table_content;
 
+#define LF_SEVERAL_PAIRS                                                                           \
+    "it adds up several pairs, and does not say which links they share; run it on 2 ranks"
+
 /* One table of sizes and times. */
 typedef struct {
-    lf_setting setting;
+    lf_evidence evidence;
     unsigned sizes; /* lf_size_meaning */
     lf_table_content holds;
     lf_method method;
-    lf_mode mode;
     int iterations;
     int concurrent;
     int stride; /* between the ranks on the grid; 0 counts as 1 */
@@ -45,8 +48,6 @@ typedef struct {
     size_t header_line; /* 0 until the header is read */
     int rows_seen;      /* those left out included */
     int rows_failed;
-    guint first_sample;
-    const lf_group *group;
 } lf_log_sweep;
 
 /* What was measured. `stand_in` is true for every path but an accelerator's own links. */
@@ -69,7 +70,20 @@ typedef struct {
 
     lf_hint_use *hints;
     const char *transport;
-    const char *command; /* the test program of a command line above the next sweep */
+    GArray *rows;      /* of the current sweep, as the tool printed them */
+    GError *fault;     /* why a sweep could not be settled, which ends the reading */
+    lf_evidence named; /* by the file's name */
+    struct {
+        lf_evidence evidence;
+        int commands;                /* since the last table */
+        const char *foreign_program; /* of a command that times what a run cannot hold */
+        GString *unfinished;         /* a command line that goes on after a backslash */
+    } above;
+    struct {
+        const char *text;
+        size_t line;
+        bool is_certain;
+    } complaint;
     int64_t ranks_in_groups;
     GHashTable *patterns;
     GRegex *prefix;
@@ -91,14 +105,22 @@ lf_run *lf_log_finish(lf_log *log, GError **error);
 void lf_log_start_sweep(lf_log *log);
 /* The same for a further table under one title: `titled` is the sweep as the title left it. */
 void lf_log_repeat_sweep(lf_log *log, const lf_log_sweep *titled);
-void lf_log_set_op(lf_log *log, lf_op op);
-/* Passes over the current sweep, with a warning that names it. */
-void lf_log_skip_sweep(lf_log *log, const char *name);
+/* The current line is the header of the current sweep's table. */
+void lf_log_open_table(lf_log *log);
+/* What the tool itself prints of the current sweep, and what else is known of it. */
+void lf_log_state(lf_log *log, lf_aspect aspect, int value);
+void lf_log_claim(lf_log *log, lf_aspect aspect, int value, lf_witness from);
+/* A row's two bandwidths, in GB/s. */
+void lf_log_note_bandwidths(lf_log *log, double algorithm, double bus);
+/* Passes over the current sweep, with a warning that names it. `why` may be NULL. */
+void lf_log_skip_sweep(lf_log *log, const char *name, const char *why);
 void lf_log_set_origin(lf_log *log, lf_origin origin);
 void lf_log_set_version(lf_log *log, const char *program, const char *version);
 
-/* `size` is as the tool means it. Rows of no bytes are passed over. */
-bool lf_log_add_row(lf_log *log, double size, double seconds, GError **error);
+/* `size` is as the tool means it. Returns true, as the reading goes on. */
+bool lf_log_add_row(lf_log *log, double size, double seconds);
+/* Takes back the current sweep's last row of this size, whose result check failed. */
+void lf_log_withdraw_row(lf_log *log, double size);
 /* Counts a row that is left out, for a warning. Returns true, as the reading goes on. */
 bool lf_log_drop_row(lf_log *log, lf_drop_reason reason);
 #define lf_log_refuse(log, error, ...) lf_refuse_at(error, (log)->path, (log)->line, __VA_ARGS__)

@@ -1,14 +1,15 @@
 /* nccl-tests and rccl-tests. The size is the whole buffer, and the time is the out-of-place one.
  * A row is "size count type [redop] [root]" and then "time algbw busbw check", once or twice. */
 #include "runs/import/importer.h"
-#include "runs/import/nccl_devices.h"
+#include "runs/import/nccl.h"
 #include "runs/import/text.h"
 
 #include <math.h>
 #include <string.h>
 
 #define NAMED_START "Collective test starting: *(\\S+)"
-#define SETTINGS "\\bnThread \\d+ nGpus \\d+(?:.*warmup iters: \\d+ iters: (\\d+))?"
+#define SETTINGS                                                                                   \
+    "\\bnThread \\d+ nGpus \\d+(?:.*warmup iters: \\d+ iters: (\\d+))?(?:.* graph: (\\d+))?"
 static const char header[] = "(?:#\\s*)?\\bsize\\s+count\\s+type\\b.*time";
 static const char footer[] = "Out of bounds values *: *(\\d+)";
 
@@ -73,18 +74,7 @@ static bool read_header(lf_log *log, const char *text, GError **error)
     state->counts_wrong = lf_find_word(log, names, "wrong") >= 0;
     state->in_place_offset = lf_find_word(log, names + time + 1, "^time$") + 1;
 
-    log->sweep.header_line = log->line;
-    log->sweep.sizes = LF_SIZE_GATHER_OUTPUT;
-    log->sweep.holds = LF_HOLDS_COLLECTIVES;
-    log->sweep.method = state->is_blocking ? LF_METHOD_ISOLATED : LF_METHOD_BACK_TO_BACK;
-    lf_nccl_apply_devices(log, &state->devices);
-    lf_log_name_program(log, NULL);
-    const char *model =
-        state->devices.model && *state->devices.model ? state->devices.model : "GPUs";
-    bool is_amd = lf_matches(log, "AMD|Instinct|Radeon", model);
-    g_autofree char *links = g_strdup_printf("%s (%s-tests)", model, is_amd ? "rccl" : "nccl");
-    lf_log_set_origin(log,
-                      (lf_origin){.transport = is_amd ? "rccl" : "nccl", .measured_on = links});
+    lf_nccl_open_table(log, &state->devices, state->is_blocking);
     return true;
 }
 
@@ -118,32 +108,17 @@ static bool any_check_failed(const nccl_state *state, char **results)
            ((int)g_strv_length(results) > second && check_failed(state, results[second]));
 }
 
-/* The bus bandwidth exceeds the other only for an all-reduce, which gives away a wrong --op. */
-static bool check_bus_factor(lf_log *log, char *const *results, GError **error)
-{
-    const lf_setting *setting = &log->sweep.setting;
-    double algorithm = lf_word_number(results[ALGORITHM_BANDWIDTH]);
-    if (!log->sweep.group || algorithm < 1) {
-        return true;
-    }
-    double factor = lf_word_number(results[BUS_BANDWIDTH]) / algorithm;
-    bool is_all_reduce = setting->op == LF_OP_ALL_REDUCE;
-    if (is_all_reduce ? factor < 0.95 && setting->ranks > 1 : factor > 1.05) {
-        return lf_log_refuse(log, error,
-                             "busbw is %.2f times algbw, so this table is not of %s; check --op, "
-                             "and import each operation from a file of its own",
-                             factor, lf_op_names[setting->op]);
-    }
-    return true;
-}
-
-static bool add_results(lf_log *log, double size, char **results, GError **error)
+static bool add_results(lf_log *log, double size, char **results)
 {
     if (any_check_failed(log->state, results)) {
         return lf_log_drop_row(log, LF_DROP_FAILED_CHECK);
     }
-    return lf_log_add_row(log, size, lf_word_number(results[TIME]) * LF_MICROSECOND_S, error) &&
-           check_bus_factor(log, results, error);
+    /* A garbled row is no evidence. */
+    if (time_fits_bandwidth(size, results)) {
+        lf_log_note_bandwidths(log, lf_word_number(results[ALGORITHM_BANDWIDTH]),
+                               lf_word_number(results[BUS_BANDWIDTH]));
+    }
+    return lf_log_add_row(log, size, lf_word_number(results[TIME]) * LF_MICROSECOND_S);
 }
 
 /* Either of redop and root may be blank under its heading. */
@@ -164,7 +139,7 @@ static char **find_results(const nccl_state *state, double size, char **words)
     return are_results(words) ? words : NULL;
 }
 
-static bool read_row(lf_log *log, const char *line, GError **error)
+static bool read_row(lf_log *log, const char *line)
 {
     nccl_state *state = log->state;
     g_auto(GStrv) words = lf_row_words(log, line);
@@ -175,14 +150,15 @@ static bool read_row(lf_log *log, const char *line, GError **error)
         state->open_size = lf_word_number(words[SIZE]);
         char **results = find_results(state, state->open_size, words);
         if (results) {
-            return add_results(log, state->open_size, results, error);
+            lf_nccl_note_count(log, state->open_size, lf_word_number(words[COUNT]), words[TYPE]);
+            return add_results(log, state->open_size, results);
         }
         state->has_open_row = !log->line_is_open;
         return state->has_open_row || lf_log_drop_row(log, LF_DROP_DAMAGED);
     }
     if (state->has_open_row && are_results(words) && time_fits_bandwidth(state->open_size, words)) {
         state->has_open_row = false;
-        return add_results(log, state->open_size, words, error);
+        return add_results(log, state->open_size, words);
     }
     return !(log->line_is_open && lf_is_digits(words[SIZE])) ||
            lf_log_drop_row(log, LF_DROP_DAMAGED);
@@ -205,6 +181,26 @@ static bool read_footer(lf_log *log, int wrong_values, GError **error)
     return true;
 }
 
+static bool read_device(lf_log *log, lf_nccl_devices *devices, const char *line)
+{
+    enum { RANK = 1, GROUP, HOST, SLOT, MODEL };
+    static const char pattern[] =
+        "\\bRank\\s+(\\d+)\\s+(?:Group\\s+(\\d+)\\s+)?Pid\\s+\\d+\\s+on\\s+"
+        "(\\S+)\\s+device\\s+(\\d+\\s*\\[[^\\]]*\\])\\s*(.{0,64})";
+    g_auto(GStrv) found = lf_capture(log, pattern, line);
+    if (found) {
+        lf_nccl_add_device(log, devices,
+                           &(lf_nccl_device){.rank = lf_word_count(found[RANK]),
+                                             .group = lf_word_count(found[GROUP]),
+                                             .host = found[HOST],
+                                             .slot = found[SLOT],
+                                             .model = g_strstrip(found[MODEL])});
+    } else if (devices->listed > 0 && log->sweep.header_line == 0) {
+        devices->elided |= lf_matches(log, "^[\\s#\\[<(]*(?:\\.\\.\\.|\\xe2\\x80\\xa6|snip)", line);
+    }
+    return found != NULL;
+}
+
 static bool read_preamble(lf_log *log, const char *line)
 {
     nccl_state *state = log->state;
@@ -217,16 +213,20 @@ static bool read_preamble(lf_log *log, const char *line)
         enter_preamble(log);
     }
     if (name) {
-        lf_log_name_program(log, name[1]);
+        lf_nccl_name_program(log, name[1]);
     }
     if (counts) {
         log->sweep.iterations = lf_word_count(counts[1]);
+    }
+    if (counts && *counts[2]) {
+        lf_log_claim(log, LF_ASPECT_MODE,
+                     lf_word_count(counts[2]) > 0 ? LF_MODE_GRAPH : LF_MODE_EAGER, LF_FROM_TOOL);
     }
     if (version) {
         lf_log_set_version(log, "nccl", version[1]);
     }
     state->is_blocking |= strstr(line, "Blocking Enabled") != NULL;
-    return name || counts || version || lf_nccl_read_device(log, &state->devices, line);
+    return name || counts || version || read_device(log, &state->devices, line);
 }
 
 static bool read_line(lf_log *log, const char *line, GError **error)
@@ -239,7 +239,7 @@ static bool read_line(lf_log *log, const char *line, GError **error)
     if (verdict) {
         return read_footer(log, lf_word_count(verdict[1]), error);
     }
-    return log->sweep.header_line == 0 || read_row(log, line, error);
+    return log->sweep.header_line == 0 || read_row(log, line);
 }
 
 const lf_importer lf_nccl_tests_importer = {
@@ -251,4 +251,6 @@ const lf_importer lf_nccl_tests_importer = {
     .read_line = read_line,
     .state_bytes = sizeof(nccl_state),
     .end = end_test,
+    .json_key = "\"nccl_version\"",
+    .read_json = lf_nccl_read_json,
 };

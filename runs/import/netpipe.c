@@ -66,13 +66,13 @@ static void start_sweep(lf_log *log)
     const lf_import_hints *given = &log->hints->given;
     bool is_stream = given->has_op && given->op == LF_OP_STREAM;
     lf_log_start_sweep(log);
-    lf_log_set_op(log, is_stream ? LF_OP_STREAM : LF_OP_PINGPONG);
-    log->sweep.header_line = log->line;
+    lf_log_state(log, LF_ASPECT_OP, is_stream ? LF_OP_STREAM : LF_OP_PINGPONG);
+    lf_log_open_table(log);
     log->sweep.method = is_stream ? LF_METHOD_BACK_TO_BACK : LF_METHOD_ISOLATED;
     lf_log_set_origin(log, (lf_origin){.measured_on = "host memory (NetPIPE)", .stand_in = true});
 }
 
-static bool read_line(lf_log *log, const char *line, GError **error)
+static bool read_line(lf_log *log, const char *line, GError **error G_GNUC_UNUSED)
 {
     netpipe_state *state = log->state;
     double size = 0;
@@ -86,7 +86,7 @@ static bool read_line(lf_log *log, const char *line, GError **error)
         start_sweep(log);
     }
     state->last_size = size;
-    return lf_log_add_row(log, size, seconds, error);
+    return lf_log_add_row(log, size, seconds);
 }
 
 const lf_importer lf_netpipe_importer = {

@@ -18,6 +18,7 @@ static const struct {
 } tests[] = {
     {"Latency", LF_OP_PINGPONG, NULL},
     {"Bandwidth", LF_OP_STREAM, NULL},
+    {"Multiple Bandwidth / Message Rate", LF_OP_STREAM, NULL},
     {"Bi-Directional Bandwidth", LF_OP_STREAM, LF_VARIANT_BOTH_DIRECTIONS},
     {"Allreduce Latency", LF_OP_ALL_REDUCE, NULL},
     {"Allgather Latency", LF_OP_ALL_GATHER, NULL},
@@ -30,16 +31,30 @@ static const struct {
 typedef struct {
     lf_log_sweep titled; /* what the title said: each data type has its own header under it */
     bool on_devices;
+    bool counts_pairs;
     int value_column;
     bool is_bandwidth;
     double last_size;
 } osu_state;
 
+/* osu_mbw_mr adds up all its pairs. */
+static bool read_pairs(lf_log *log, const char *line)
+{
+    osu_state *state = log->state;
+    g_auto(GStrv) found = lf_capture(log, "\\[ pairs: (\\d+) \\]", line);
+    if (found && lf_word_count(found[1]) > 1) {
+        lf_log_skip_sweep(log, found[0], LF_SEVERAL_PAIRS);
+        state->titled.skipped = true;
+    }
+    state->counts_pairs |= found != NULL;
+    return found != NULL;
+}
+
 static bool read_title(lf_log *log, const char *line)
 {
     g_auto(GStrv) found = lf_capture(log, title, line);
     if (!found) {
-        return false;
+        return read_pairs(log, line);
     }
     osu_state *state = log->state;
     lf_log_start_sweep(log);
@@ -48,10 +63,10 @@ static bool read_title(lf_log *log, const char *line)
         test++;
     }
     if (test < G_N_ELEMENTS(tests) && lf_matches(log, "^(?:MPI|[NRX]CCL)", found[1])) {
-        lf_log_set_op(log, tests[test].op);
+        lf_log_state(log, LF_ASPECT_OP, (int)tests[test].op);
         log->sweep.variant = tests[test].variant;
     } else {
-        lf_log_skip_sweep(log, found[0]);
+        lf_log_skip_sweep(log, found[0], NULL);
     }
     if (*found[3]) {
         lf_log_set_version(log, "osu", found[3]);
@@ -66,8 +81,8 @@ static bool read_header(lf_log *log, const char *text, GError **error)
     if (log->sweep.header_line > 0) {
         lf_log_repeat_sweep(log, &state->titled);
     }
-    log->sweep.header_line = log->line;
     if (log->sweep.skipped) {
+        lf_log_open_table(log);
         return true;
     }
     g_auto(GStrv) names = lf_find_all(log, column, text);
@@ -75,11 +90,17 @@ static bool read_header(lf_log *log, const char *text, GError **error)
     if (state->value_column < 1) {
         return lf_log_refuse(log, error, "no column of latency in us or of bandwidth in MB/s");
     }
+    if (strstr(text, "Messages/s") && !state->counts_pairs) {
+        return lf_log_refuse(log, error,
+                             "the table adds up its pairs; keep the line above it that counts "
+                             "them, \"[ pairs: 1 ]\"");
+    }
     state->is_bandwidth = strstr(names[state->value_column], "B/s") != NULL;
     state->last_size = -1;
     log->sweep.sizes = LF_SIZE_PER_PEER;
     log->sweep.holds = state->is_bandwidth ? LF_HOLDS_RATES : LF_HOLDS_ANYTHING;
     log->sweep.method = state->is_bandwidth ? LF_METHOD_BACK_TO_BACK : LF_METHOD_ISOLATED;
+    lf_log_open_table(log);
     lf_log_set_origin(log, (lf_origin){.transport = "mpi",
                                        .measured_on = state->on_devices
                                                           ? "GPU or host buffers (OSU benchmarks)"
@@ -88,7 +109,7 @@ static bool read_header(lf_log *log, const char *text, GError **error)
     return true;
 }
 
-static bool read_row(lf_log *log, const char *line, GError **error)
+static bool read_row(lf_log *log, const char *line, GError **error G_GNUC_UNUSED)
 {
     osu_state *state = log->state;
     g_auto(GStrv) words = lf_numeric_row(log, line, state->value_column + 1);
@@ -106,8 +127,7 @@ static bool read_row(lf_log *log, const char *line, GError **error)
     }
     double value = lf_word_number(words[state->value_column]);
     return lf_log_add_row(
-        log, size, state->is_bandwidth ? size / (value * MEGABYTE) : value * LF_MICROSECOND_S,
-        error);
+        log, size, state->is_bandwidth ? size / (value * MEGABYTE) : value * LF_MICROSECOND_S);
 }
 
 const lf_importer lf_osu_importer = {

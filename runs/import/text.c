@@ -11,8 +11,6 @@ enum { LONGEST_PREFIX = 256 };
 /* No tool's own line is this long, and some patterns take quadratic time. */
 enum { LONGEST_LINE = 4096 };
 
-static const char several_commands[] = "";
-
 static GRegex *compiled(lf_log *log, const char *pattern)
 {
     GRegex *regex = g_hash_table_lookup(log->patterns, pattern);
@@ -222,38 +220,4 @@ char **lf_numeric_row(lf_log *log, const char *line, int columns)
         return NULL;
     }
     return g_steal_pointer(&words);
-}
-
-void lf_log_note_command(lf_log *log, const char *line)
-{
-    static const char command[] =
-        "\\b((?:all_?(?:reduce|gather|to_?all)v?c?|reduce(?:_scatterv?)?|broadcast|scatter|gather"
-        "|sendrecv|hypercube)_(?:perf|test))(?:_mpi)?\\s+--?[a-z]";
-    if (!strchr(line, '_')) {
-        return;
-    }
-    g_auto(GStrv) found = lf_capture(log, command, line);
-    if (found) {
-        const char *program = lf_run_keep_text(log->run, found[1]);
-        log->command = log->command && log->command != program ? several_commands : program;
-    }
-}
-
-void lf_log_name_program(lf_log *log, const char *program)
-{
-    /* hccl_test gives every peer of an alltoallv the same share. */
-    static const char name[] = "([a-z_]+?)(?:(?<=all)vc?)?_(?:perf|test)";
-    program = program ? program : log->command;
-    log->command = NULL;
-    if (!program || program == several_commands || log->sweep.setting.has_op ||
-        log->sweep.skipped) {
-        return;
-    }
-    g_auto(GStrv) found = lf_capture(log, name, program);
-    int op = found ? lf_find_name(lf_op_names, found[1]) : -1;
-    if (op >= 0 && lf_op_is_collective((lf_op)op)) {
-        lf_log_set_op(log, (lf_op)op);
-    } else if (found) {
-        lf_log_skip_sweep(log, program);
-    }
 }

@@ -35,9 +35,4 @@ int lf_word_count(const char *word);
  * and for a row that is cut off or garbled, which is counted as left out. */
 char **lf_numeric_row(lf_log *log, const char *line, int columns);
 
-/* Notes the program of a command line such as "mpirun ./all_reduce_perf -b 8". */
-void lf_log_note_command(lf_log *log, const char *line);
-/* Sets the operation from a program's name; NULL takes the command line that was noted. */
-void lf_log_name_program(lf_log *log, const char *program);
-
 #endif

@@ -61,3 +61,32 @@ LOGS=$ROOT/tests/logs
     need_shared
     LINKFIT=$LINKFIT "$SHARED/score" import
 }
+
+@test "a folder imports in one command, and a bad log in it is named and left out" {
+    mkdir logs
+    for name in all_reduce all_gather alltoall; do
+        cp "$LOGS/hccl_test.log" logs/$name.log
+    done
+    { head -n 1 "$LOGS/hccl_test.log" && echo "return err, retcode: 9"; } >logs/broadcast.log
+    printf '\0\1' >logs/core
+    run -0 --separate-stderr "$LINKFIT" import logs --ranks 16 --nodes 1 -o run.csv --json
+    # shellcheck disable=SC2154  # set by run
+    [[ $stderr == *"broadcast.log:2: "*"retcode: 9"* && $stderr == *"taken from the file's name"* ]]
+    jq -e '[.sweeps[].op] == ["all_gather", "all_reduce", "all_to_all"]
+        and .left_out == ["broadcast.log", "core"]' <<<"$output"
+
+    run -2 "$LINKFIT" import logs "$LOGS/nccl-tests.log" -o more.csv
+    [[ $output == *"4 logs cannot be read"*"give --ranks"* && ! -e more.csv ]]
+    run -2 "$LINKFIT" import "$LOGS/nccl-tests.log" absent.log -o more.csv
+}
+
+@test "every kind of input may come from a pipe" {
+    local run=$ROOT/examples/run.csv
+    "$LINKFIT" import <(cat "$run") -o piped.csv
+    "$LINKFIT" import "$run" -o plain.csv
+    cmp piped.csv plain.csv
+    "$LINKFIT" import - -o json.csv < <(cat "$LOGS/nccl-tests.json")
+    "$LINKFIT" import - -o table.csv < <(cat "$LOGS/aiconfigurator.csv")
+    "$LINKFIT" profile show TEST_DEVICE --json | "$LINKFIT" profile show -
+    "$LINKFIT" validate - --tp-size 4 < <(cat "$ROOT/tests/data/serving/vllm.txt")
+}

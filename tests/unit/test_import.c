@@ -310,7 +310,7 @@ TEST(what_a_log_lacks_is_asked_for)
     expect_refusal(hccl, (lf_import_hints){.ranks = 8}, "give --op");
     expect_refusal(hccl, (lf_import_hints){.has_op = true, .op = LF_OP_BROADCAST}, "give --ranks");
     expect_refusal(netpipe, (lf_import_hints){0}, "give --nodes 1 or --nodes 2");
-    expect_refusal(elided, (lf_import_hints){0}, "give --ranks");
+    expect_refusal(elided, (lf_import_hints){.ranks = 8}, "arithmetic says 4 ranks");
 
     g_autoptr(lf_run) flat = load_well(netpipe, (lf_import_hints){.one_tier = true});
     g_autoptr(lf_run) spread = load_well(containers, (lf_import_hints){.nodes = 2});
@@ -329,9 +329,9 @@ TEST(a_flag_that_contradicts_the_log_is_refused)
     g_autofree char *osu = fixture("osu.log");
     lf_import_hints all_reduce = {.has_op = true, .op = LF_OP_ALL_REDUCE};
     expect_refusal(nccl, (lf_import_hints){.has_op = true, .op = LF_OP_SCATTER},
-                   "the log says all_gather, and --op says scatter");
-    expect_refusal(nccl, (lf_import_hints){.ranks = 8}, "the log says 4 ranks");
-    expect_refusal(nccl, (lf_import_hints){.nodes = 1}, "the log lists 2 hosts");
+                   "the file says all_gather, and --op says scatter");
+    expect_refusal(nccl, (lf_import_hints){.ranks = 8}, "the file says 4 ranks");
+    expect_refusal(nccl, (lf_import_hints){.nodes = 1}, "the file says 2 servers");
     expect_refusal(old, all_reduce, "this table is not of all_reduce");
     expect_refusal(osu, (lf_import_hints){.ranks = 4, .nodes = 3}, "do not spread evenly");
 }

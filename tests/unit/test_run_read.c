@@ -33,7 +33,8 @@ static int sometimes(GRand *random, int most)
 
 static void add_random_sample(lf_run *run, GRand *random)
 {
-    static const char *const texts[] = {NULL, "mpi", "a,b", "say \"x\"", "x;y", "\u00b5|#", "-"};
+    static const char *const texts[] = {"=1+1", "'@a",       "'b",  NULL,       "mpi",
+                                        "a,b",  "say \"x\"", "x;y", "\u00b5|#", "-"};
     lf_sample sample = {.op = (lf_op)g_rand_int_range(random, 0, LF_OP_COUNT)};
     int size = lf_op_is_point_to_point(sample.op) ? 2 : g_rand_int_range(random, 1, 40);
     int lowest = sometimes(random, 999);
@@ -56,13 +57,18 @@ static void add_random_sample(lf_run *run, GRand *random)
     sample.method = (lf_method)g_rand_int_range(random, 0, (LF_METHOD_BACK_TO_BACK + 1));
     sample.algorithm = (lf_algorithm)g_rand_int_range(random, 0, LF_ALGORITHM_AUTO);
     sample.phase = (lf_phase)g_rand_int_range(random, 0, (LF_PHASE_CONTENTION + 1));
+    sample.mode = (lf_mode)g_rand_int_range(random, 0, LF_MODE_COUNT);
+    if (g_rand_boolean(random)) {
+        sample.shape = "m=1, n=2.5";
+        sample.bytes *= (uint64_t)g_rand_boolean(random);
+    }
     lf_run_add(run, &sample);
 }
 
 static void add_random_fact(lf_run *run, GRand *random, int number)
 {
-    static const char *const pieces[] = {",",  ";", "\"", "\\",  "\n", "\r",
-                                         ": ", "#", "n",  "\\n", " a"};
+    static const char *const pieces[] = {",", ";", "\"",  "\\", "\n", "\r", ": ",
+                                         "#", "n", "\\n", " a", "=",  "'",  "-"};
     g_autoptr(GString) value = g_string_new("v");
     for (int i = g_rand_int_range(random, 0, 30); i > 0; i--) {
         g_string_append(value, pick(random, pieces, G_N_ELEMENTS(pieces)));
@@ -76,6 +82,7 @@ static void assert_same_sample(const lf_sample *a, const lf_sample *b)
     assert_true(lf_group_equal(a->group, b->group));
     assert_int_equal(g_strcmp0(a->transport, b->transport), 0);
     assert_int_equal(g_strcmp0(a->variant, b->variant), 0);
+    assert_true(g_strcmp0(a->shape, b->shape) == 0 && a->mode == b->mode);
     assert_true(a->bytes == b->bytes && a->seconds == b->seconds && a->flops == b->flops);
     assert_true(a->launch == b->launch && a->round == b->round && a->iterations == b->iterations);
     assert_true(a->concurrent == b->concurrent && a->nodes == b->nodes && a->op == b->op);
@@ -91,18 +98,42 @@ TEST(write_then_read_is_the_identity)
             add_random_sample(written, random);
             add_random_fact(written, random, i);
         }
+        lf_facts_set(written->facts, LF_FACT_STAND_IN, "no");
         GError *error = NULL;
         assert_true(lf_run_save(written, scratch_path("written.csv"), true, NULL));
         g_autoptr(lf_run) read = lf_run_read(scratch_path("written.csv"), &error);
         assert_no_error(error);
         assert_int_equal(read->samples->len, written->samples->len);
-        assert_int_equal(read->facts->len, written->facts->len);
+        assert_int_equal(read->facts->len,
+                         written->facts->len + 1); /* and the column's transports */
         for (size_t i = 0; i < written->samples->len; i++) {
             const lf_fact *fact = &g_array_index(written->facts, lf_fact, i);
             assert_same_sample(lf_run_sample(read, i), lf_run_sample(written, i));
             assert_string_equal(lf_facts_get(read->facts, fact->key), fact->value);
         }
     }
+}
+
+TEST(only_version_1_doubles_its_backslashes)
+{
+    static const char *const heads[][2] = {
+        {"# measured_on: \\\\LAB\\node1\n", "\\\\LAB\\node1"},
+        {"# format_version: 2\n# measured_on: \\\\LAB\\node1\n", "\\\\LAB\\node1"},
+        {"# format_version: 1\n# measured_on: LAB\\\\node1\n", "LAB\\node1"},
+        {"# format_version: 1\n# measured_on: LAB\\node1\n", "LAB\\node1"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(heads); i++) {
+        g_autofree char *text = g_strconcat(heads[i][0], HEADER "pingpong,0 1,8,1e-6\n", NULL);
+        g_autoptr(lf_run) run = read_text(text);
+        assert_string_equal(lf_facts_get(run->facts, LF_FACT_MEASURED_ON), heads[i][1]);
+    }
+}
+
+TEST(only_a_row_with_a_shape_may_leave_out_its_bytes)
+{
+    expect_refusal("op,group,bytes,seconds,shape\nmatmul,0,,1e-6,\n",
+                   "run.csv:2: no value in the column 'bytes'");
+    expect_refusal("op,group,bytes,seconds,shape\nmatmul,0,,1e-6,m=x\n", "run.csv:2: shape: ");
 }
 
 TEST(a_typed_file_may_have_units_and_other_columns)
@@ -209,6 +240,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(write_then_read_is_the_identity),
+        cmocka_unit_test(only_version_1_doubles_its_backslashes),
+        cmocka_unit_test(only_a_row_with_a_shape_may_leave_out_its_bytes),
         cmocka_unit_test(a_typed_file_may_have_units_and_other_columns),
         cmocka_unit_test(facts_survive_a_spreadsheet),
         cmocka_unit_test(an_unfinished_run_may_stop_at_any_byte),
