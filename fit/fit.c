@@ -5,7 +5,7 @@
 #include "fit/kernels/kernels.h"
 #include "fit/review.h"
 #include "fit/tiers/contention.h"
-#include "fit/tiers/three_numbers.h"
+#include "fit/tiers/figures.h"
 #include "profiles/hardware.h"
 #include "sim/network/curve.h"
 
@@ -106,10 +106,11 @@ static void judge_parameters(lf_profile *profile, const lf_profile *nominal)
     g_autoptr(GArray) fitted_errors = lf_errors_new();
     g_autoptr(GArray) nominal_errors = lf_errors_new();
     lf_hold_out_groups(profile, group_errors);
-    lf_compare_three_numbers(profile, calibration, fitted_errors);
-    lf_compare_three_numbers(nominal, calibration, nominal_errors);
+    g_autoptr(lf_profile) uncorrected = lf_profile_without_curves(profile);
+    lf_compare_with_curves(uncorrected, calibration, fitted_errors);
+    lf_compare_with_curves(nominal, calibration, nominal_errors);
     calibration->held_out_groups = lf_summarise_errors(group_errors);
-    calibration->three_number_error = lf_summarise_errors(fitted_errors);
+    calibration->physics_error = lf_summarise_errors(fitted_errors);
     calibration->nominal_error = lf_summarise_errors(nominal_errors);
 }
 
@@ -159,9 +160,9 @@ static bool calibrate(lf_profile *profile, lf_run *run, const lf_profile *kernel
         return lf_refuse(error, "nothing to fit: no operation was swept over two sizes or more on "
                                 "a group of two ranks or more");
     }
-    lf_fit_three_numbers(profile, launches);
-    lf_review_fit(profile);
     lf_fit_contention(run, profile, profile->calibration->advice);
+    lf_fit_tier_figures(profile, launches);
+    lf_review_fit(profile);
     return (!kernels_from || lf_borrow_kernel_formula(profile, kernels_from, error)) &&
            lf_fit_kernels(run, profile, error);
 }

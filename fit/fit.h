@@ -7,9 +7,9 @@
 
 /* All zero gives the defaults. */
 typedef struct {
-    bool allow_fast;         /* accept point-to-point data above twice its tier's nominal rate */
-    const char *name;        /* NULL keeps the base's */
-    const char *description; /* NULL keeps the base's */
+    bool allow_fast;                /* accept data above twice its tier's nominal rate */
+    const char *name;               /* NULL keeps the base's */
+    const char *description;        /* NULL keeps the base's */
     const lf_profile *kernels_from; /* its kernel formula is the start of the fit; may be NULL */
 } lf_fit_settings;
 

@@ -2,10 +2,9 @@
 
 #include "core/stats.h"
 #include "fit/curves/segments.h"
-#include "fit/tiers/evidence.h"
 #include "sim/network/curve.h"
-#include "sim/network/formula.h"
-#include "sim/network/predict/query.h"
+#include "sim/network/fabric/fabric.h"
+#include "sim/network/predict/anchors.h"
 
 #include <math.h>
 
@@ -98,17 +97,12 @@ void lf_hold_out_launches(const lf_series *series, const lf_curve *curve, GArray
     }
 }
 
-static void predict_from_others(const lf_profile *without, const lf_curve *curve, GArray *errors)
+static void compare_with_curve(const lf_profile *profile, const lf_curve *curve, GArray *errors)
 {
-    lf_transfer transfer = {.op = curve->op, .shape = curve->shape, .method = curve->method};
-    lf_query query = lf_query_for(without, &transfer, LF_ALL_LAUNCHES);
-    if (!lf_nearest_curve(&query)) {
-        return;
-    }
     for (int knot = 0; knot < curve->knots; knot++) {
+        lf_transfer transfer = lf_curve_transfer(curve, curve->bytes[knot]);
         lf_prediction prediction;
-        transfer.bytes = curve->bytes[knot];
-        if (lf_predict(without, &transfer, LF_ALL_LAUNCHES, &prediction, NULL)) {
+        if (lf_predict(profile, &transfer, LF_ALL_LAUNCHES, &prediction, NULL)) {
             lf_add_error(errors, prediction.time_s.value, curve->seconds[knot]);
         }
     }
@@ -134,25 +128,22 @@ void lf_hold_out_groups(const lf_profile *profile, GArray *errors)
                 g_array_append_vals(borrowed, other, 1);
             }
         }
-        predict_from_others(&without, held, errors);
+        lf_transfer transfer = lf_curve_transfer(held, held->bytes[0]);
+        const lf_curve *nearest = lf_find_anchors(&rest, &rest.links, &transfer).nearest;
+        if (nearest && !lf_modes_clash(nearest->mode, held->mode)) {
+            compare_with_curve(&without, held, errors);
+        }
     }
 }
 
-void lf_compare_three_numbers(const lf_profile *parameters, const lf_calibration *calibration,
-                              GArray *errors)
+void lf_compare_with_curves(const lf_profile *profile, const lf_calibration *calibration,
+                            GArray *errors)
 {
     for (guint i = 0; i < calibration->curves->len; i++) {
         const lf_curve *curve = lf_calibration_curve(calibration, i);
-        /* The three numbers claim nothing about a stream's cost for each message. */
-        if (!lf_curve_is_plain(curve) || curve->op == LF_OP_STREAM) {
-            continue;
-        }
-        lf_link link = lf_tier_link(parameters, curve->shape.tier);
-        for (int knot = 0; knot < curve->knots; knot++) {
-            lf_add_error(
-                errors,
-                lf_formula_seconds(&link, curve->op, curve->shape.ranks, curve->bytes[knot]),
-                curve->seconds[knot]);
+        /* A tier's figures claim nothing about a stream's cost for each message. */
+        if (lf_curve_is_plain(curve) && curve->op != LF_OP_STREAM) {
+            compare_with_curve(profile, curve, errors);
         }
     }
 }

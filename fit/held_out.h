@@ -10,11 +10,12 @@
 void lf_hold_out_sizes(const lf_points *points, GArray *errors);
 /* Compares each launch's medians with the other launches' fits. */
 void lf_hold_out_launches(const lf_series *series, const lf_curve *curve, GArray *errors);
-/* Predicts each collective's curve from the curves of its other groups. */
+/* Predicts each collective's curve from the curves of its other groups. The figures, which were
+ * fitted with that curve, stay. */
 void lf_hold_out_groups(const lf_profile *profile, GArray *errors);
-/* Compares the three numbers of `figures` with the plain curves of `calibration`, streams aside. */
-void lf_compare_three_numbers(const lf_profile *parameters, const lf_calibration *calibration,
-                              GArray *errors);
+/* Compares the predictions of `profile` with the plain curves of `calibration`, streams aside. */
+void lf_compare_with_curves(const lf_profile *profile, const lf_calibration *calibration,
+                            GArray *errors);
 
 GArray *lf_errors_new(void);
 void lf_add_error(GArray *errors, double predicted_s, double measured_s);

@@ -1,25 +1,46 @@
 #include "fit/review.h"
 
-#include "fit/tiers/evidence.h"
+#include "sim/network/fabric/fabric.h"
 
 #include <math.h>
 
 /* Both directions summed make a factor of two; beyond that, these are other links. */
 static const double IMPLAUSIBLE_FACTOR = 2;
-/* A collective that uses several links of a rank at once gets up to about this efficiency. */
-static const double HIGHEST_PLAIN_EFFICIENCY = 2.5;
+/* Several links of a rank at once, or noise, explain an efficiency up to about this. */
+static const double HIGHEST_PLAIN_EFFICIENCY = 1.25;
 
-static double reached_bytes_ps(const lf_profile *profile, int tier)
+/* The most that a port of a tier carried, and the operation in which it did. */
+typedef struct {
+    double bytes_ps;
+    lf_op op;
+} port_rate;
+
+/* A collective's bytes that must cross the tier count, whatever its algorithm. */
+static port_rate fastest_port(const lf_profile *profile, int tier)
 {
     const lf_parameter *bandwidth = &profile->tiers[tier].bandwidth_bytes_ps;
-    return fmax(lf_best_pair_rate(profile->calibration, tier),
-                bandwidth->source == LF_SOURCE_MEASURED ? bandwidth->estimate.value : 0);
+    port_rate fastest = {bandwidth->source == LF_SOURCE_MEASURED ? bandwidth->estimate.value : 0,
+                         LF_OP_PINGPONG};
+    lf_network links = lf_network_of(profile);
+    links.tiers[tier] = (lf_tier_links){.bandwidth_bytes_ps = 1};
+    lf_fabric unit_ports = lf_fabric_of(profile, &links, LF_ALGORITHM_LIBRARY);
+    for (guint i = 0; i < profile->calibration->curves->len; i++) {
+        const lf_curve *curve = lf_calibration_curve(profile->calibration, i);
+        lf_transfer largest = lf_curve_transfer(curve, curve->bytes[curve->knots - 1]);
+        /* A fused kernel may send fewer bytes than its size counts. */
+        if (curve->shape.tier == tier && !lf_ops[curve->op].fused) {
+            double bytes_ps =
+                lf_wire_seconds(&unit_ports, &largest) / curve->seconds[curve->knots - 1];
+            fastest = bytes_ps > fastest.bytes_ps ? (port_rate){bytes_ps, curve->op} : fastest;
+        }
+    }
+    return fastest;
 }
 
 static bool is_too_fast(const lf_profile *profile, int tier)
 {
     return !profile->stand_in &&
-           reached_bytes_ps(profile, tier) >
+           fastest_port(profile, tier).bytes_ps >
                IMPLAUSIBLE_FACTOR * profile->tiers[tier].bandwidth_bytes_ps.nominal;
 }
 
@@ -35,10 +56,15 @@ static const char *likely_cause(const lf_profile *profile, int tier)
 static char *describe_speed(const lf_profile *profile, int tier)
 {
     const lf_tier *links = &profile->tiers[tier];
-    double reached = reached_bytes_ps(profile, tier);
-    return g_strdup_printf("pairs on tier %s reach %s, %.2g times its nominal %s", links->name,
-                           lf_format_bandwidth(reached).text,
-                           reached / links->bandwidth_bytes_ps.nominal,
+    port_rate fastest = fastest_port(profile, tier);
+    g_autofree char *subject =
+        lf_op_is_point_to_point(fastest.op)
+            ? g_strdup_printf("pairs on tier %s reach", links->name)
+            : g_strdup_printf("in %s, each port of tier %s would have to carry",
+                              lf_op_names[fastest.op], links->name);
+    return g_strdup_printf("%s %s, %.2g times its nominal %s", subject,
+                           lf_format_bandwidth(fastest.bytes_ps).text,
+                           fastest.bytes_ps / links->bandwidth_bytes_ps.nominal,
                            lf_format_bandwidth(links->bandwidth_bytes_ps.nominal).text);
 }
 
@@ -62,18 +88,28 @@ static void warn_of_speeds(lf_profile *profile, int tier)
     g_autofree char *speed = describe_speed(profile, tier);
     if (is_too_fast(profile, tier)) {
         lf_note(warnings, "%s, which was accepted on request", speed);
+    } else if (links->comm_efficiency.estimate.value > HIGHEST_PLAIN_EFFICIENCY) {
+        lf_note(warnings, "collectives on tier %s reach %.1f times what its bandwidth allows. %s",
+                links->name, links->comm_efficiency.estimate.value, likely_cause(profile, tier));
     } else if (bandwidth->source == LF_SOURCE_MEASURED &&
                bandwidth->estimate.value * IMPLAUSIBLE_FACTOR < bandwidth->nominal) {
-        lf_note(warnings, "%s: look for a degraded link, other traffic or a slower path", speed);
+        lf_note(warnings,
+                "pairs on tier %s reach only %s of its nominal %s: look for a degraded link, other "
+                "traffic or a slower path",
+                links->name, lf_format_bandwidth(bandwidth->estimate.value).text,
+                lf_format_bandwidth(bandwidth->nominal).text);
     }
-    if (links->comm_efficiency.estimate.value > HIGHEST_PLAIN_EFFICIENCY) {
-        lf_note(warnings, "collectives on tier %s reach %.1f times its bandwidth. %s", links->name,
-                links->comm_efficiency.estimate.value,
-                tier < profile->grid.network_dimensions
-                    ? "Either the library keeps most bytes inside each server, so that this "
-                      "efficiency holds only for whole servers, or the servers share a super pod "
-                      "and did not use this tier"
-                    : "Check the group, and that the sizes are what each rank passes in");
+}
+
+static void warn_of_short_sweep(lf_profile *profile, int tier)
+{
+    const lf_tier *links = &profile->tiers[tier];
+    double reached = lf_reached_bytes_ps(profile->calibration, tier, LF_POINT_TO_POINT);
+    if (links->bandwidth_bytes_ps.source != LF_SOURCE_MEASURED && reached > 0) {
+        lf_note(profile->calibration->warnings,
+                "the sweep of tier %s stops before the link saturates, so %s is only a lower bound "
+                "on its bandwidth: sweep larger sizes, up to 16 MiB or more",
+                links->name, lf_format_bandwidth(reached).text);
     }
 }
 
@@ -133,7 +169,7 @@ static void advise_on_split(lf_profile *profile)
     lf_note(profile->calibration->advice,
             "Only the sum of static cost and latency was measured, and the static cost is %s%s. "
             "Splitting them takes a small collective at two group sizes in one tier, whose time "
-            "grows with its steps as the formula's does.",
+            "grows as log2 of the ranks.",
             unknown ? "unknown, so each latency includes it" : "taken as ",
             unknown ? "" : lf_format_seconds(cost->estimate.value).text);
 }
@@ -159,6 +195,7 @@ void lf_review_fit(lf_profile *profile)
         if (!profile->stand_in) {
             warn_of_speeds(profile, tier);
         }
+        warn_of_short_sweep(profile, tier);
         advise_on_tier(profile, tier);
         any_latency |= lf_parameter_is_fitted(&profile->tiers[tier].latency_s);
     }

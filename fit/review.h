@@ -4,7 +4,8 @@
 
 #include "profiles/calibration.h"
 
-/* Refuses pairs that moved bytes at more than twice their tier's nominal bandwidth. */
+/* Refuses a pair or a collective whose ports carried more than twice their tier's nominal
+ * bandwidth. */
 bool lf_check_speeds(const lf_profile *profile, GError **error);
 /* Adds warnings, and for each figure that is not measured, the measurement that would give it. */
 void lf_review_fit(lf_profile *profile);

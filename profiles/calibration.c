@@ -81,7 +81,7 @@ lf_calibration *lf_calibration_new(void)
         .held_out_sizes = none,
         .held_out_launches = none,
         .held_out_groups = none,
-        .three_number_error = none,
+        .physics_error = none,
         .nominal_error = none,
     };
     g_array_set_clear_func(calibration->curves, (GDestroyNotify)lf_curve_clear);
@@ -139,4 +139,30 @@ bool lf_calibration_has_op(const lf_calibration *calibration, lf_op op, int tier
         }
     }
     return false;
+}
+
+double lf_bus_factor(lf_op op, int ranks)
+{
+    if (lf_op_is_point_to_point(op) || op == LF_OP_BROADCAST || op == LF_OP_SENDRECV) {
+        return 1;
+    }
+    if (op == LF_OP_ALL_GATHER) {
+        return ranks - 1;
+    }
+    return (op == LF_OP_ALL_REDUCE ? 2.0 : 1.0) * (ranks - 1) / ranks;
+}
+
+double lf_reached_bytes_ps(const lf_calibration *calibration, int tier, lf_op_kind kind)
+{
+    double best = NAN;
+    for (guint i = 0; i < calibration->curves->len; i++) {
+        const lf_curve *curve = lf_calibration_curve(calibration, i);
+        int last = curve->knots - 1;
+        if (curve->shape.tier == tier && lf_ops[curve->op].kind == kind &&
+            lf_curve_is_plain(curve)) {
+            best = fmax(best, lf_bus_factor(curve->op, curve->shape.ranks) * curve->bytes[last] /
+                                  curve->seconds[last]);
+        }
+    }
+    return best;
 }

@@ -2,7 +2,7 @@
 #ifndef LINKFIT_PROFILES_CALIBRATION_H
 #define LINKFIT_PROFILES_CALIBRATION_H
 
-#include "profiles/profile.h"
+#include "profiles/network.h"
 #include "runs/run.h"
 
 enum { LF_MAX_KNOTS = 1024 };
@@ -16,7 +16,7 @@ typedef struct {
     lf_algorithm algorithm;
     int concurrent; /* 1 or more */
     char *variant;  /* may be NULL */
-    bool rescaled;  /* to a what-if fabric, so no longer as measured */
+    bool rescaled;  /* by a what-if of format 1, which rewrote the times of its curves */
 
     int knots;
     int launches;  /* the calibration's, or 0 where the curve has no fits by launch */
@@ -40,6 +40,12 @@ void lf_curve_clear(lf_curve *curve);
 static inline double *lf_curve_launch(const lf_curve *curve, int launch)
 {
     return curve->launch_seconds + (ptrdiff_t)launch * curve->knots;
+}
+
+/* The library's own operation on an otherwise idle fabric. */
+static inline bool lf_curve_is_plain(const lf_curve *curve)
+{
+    return curve->algorithm == LF_ALGORITHM_LIBRARY && curve->concurrent == 1;
 }
 
 /* The launches that measured any of it. */
@@ -74,12 +80,15 @@ struct lf_calibration {
     GPtrArray *advice;   /* what the data cannot determine, with the measurement that would */
     GArray *curves;      /* lf_curve; removing one frees it */
     GArray *launches;    /* lf_launch_fit */
+    lf_network links;    /* as fitted; a tier count of 0 stands for the profile's own */
+    bool double_ring;    /* the efficiency inside a server is that of each of HCCL's two rings */
+    bool physics_alone; /* the curves were taken out, and the physics still applies; never stored */
     int64_t samples;
     lf_error_summary held_out_sizes;
     lf_error_summary held_out_launches;
     lf_error_summary held_out_groups;
-    lf_error_summary three_number_error; /* the tiers' parameters against the measured points */
-    lf_error_summary nominal_error;      /* the nominal profile against the same points */
+    lf_error_summary physics_error; /* the fitted figures, with no correction, against the curves */
+    lf_error_summary nominal_error; /* the nominal profile against the same points */
 };
 
 lf_calibration *lf_calibration_new(void);
@@ -97,6 +106,12 @@ enum { LF_ANY_TIER = -1 };
 
 /* Whether any curve is of this operation on this tier. `calibration` may be NULL. */
 bool lf_calibration_has_op(const lf_calibration *calibration, lf_op op, int tier);
+
+/* The bytes that cross one rank's port for each byte that it passes in. */
+double lf_bus_factor(lf_op op, int ranks);
+/* The best bus bandwidth that the tier's idle pairs, or its collectives, reached at their largest
+ * sizes; NaN for none. */
+double lf_reached_bytes_ps(const lf_calibration *calibration, int tier, lf_op_kind kind);
 
 json_t *lf_calibration_to_json(const lf_calibration *calibration);
 

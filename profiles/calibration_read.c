@@ -14,6 +14,8 @@ static const number_rule UNCERTAINTY = {0, 200, false};
 static const number_rule TIME = {1e-60, 1e60, false};
 static const number_rule POSITIVE_OR_NULL = {1e-60, 1e60, true};
 static const number_rule NOT_NEGATIVE_OR_NULL = {0, 1e60, true};
+static const number_rule NOT_NEGATIVE = {0, 1e60, false};
+static const number_rule RATIO = {1, 1e60, false};
 static const number_rule EXACT_WHOLE = {0, 0x1p53, false};
 
 static lf_field needed(lf_field object, const char *key)
@@ -135,6 +137,38 @@ static void read_launches(lf_field list, GArray *fits)
     }
 }
 
+static lf_tier_links read_tier_links(lf_field object)
+{
+    lf_tier_links tier;
+    tier.latency_s = read_number(lf_member(object, "latency_s"), NOT_NEGATIVE_OR_NULL);
+    tier.bandwidth_bytes_ps =
+        read_number(lf_member(object, "bandwidth_bytes_ps"), POSITIVE_OR_NULL);
+    tier.efficiency = read_number(lf_member(object, "comm_efficiency"), POSITIVE_OR_NULL);
+    tier.oversubscription = read_number(lf_member(object, "oversubscription"), RATIO);
+    tier.cross_rail_latency_s =
+        read_number(lf_member(object, "cross_rail_latency_s"), NOT_NEGATIVE);
+    tier.cross_rail_oversubscription =
+        read_number(lf_member(object, "cross_rail_oversubscription"), RATIO);
+    tier.rails = (lf_rails)lf_field_choice(needed(object, "rails"), lf_rails_names, 0);
+    tier.type = (lf_tier_type)lf_field_choice(needed(object, "type"), lf_tier_type_names, 0);
+    return tier;
+}
+
+static void read_links(lf_field object, const lf_grid *grid, lf_network *links)
+{
+    if (!object.json) {
+        return;
+    }
+    lf_field tiers = needed(object, "tiers");
+    lf_field_check(tiers, lf_field_length(tiers) == (size_t)grid->dimensions,
+                   "must have one entry for each of the grid's %d dimensions", grid->dimensions);
+    links->tier_count = grid->dimensions;
+    links->static_cost_s = read_number(lf_member(object, "comm_op_cost_s"), NOT_NEGATIVE);
+    for (int tier = 0; tier < grid->dimensions; tier++) {
+        links->tiers[tier] = read_tier_links(lf_item(tiers, (size_t)tier));
+    }
+}
+
 static void read_summary(lf_field object, lf_error_summary *summary)
 {
     if (object.json) {
@@ -150,7 +184,7 @@ static void read_errors(lf_field errors, lf_calibration *calibration)
     read_summary(lf_member(errors, "held_out_sizes"), &calibration->held_out_sizes);
     read_summary(lf_member(errors, "held_out_launches"), &calibration->held_out_launches);
     read_summary(lf_member(errors, "held_out_groups"), &calibration->held_out_groups);
-    read_summary(lf_member(errors, "three_numbers"), &calibration->three_number_error);
+    read_summary(lf_member(errors, "three_numbers"), &calibration->physics_error);
     read_summary(lf_member(errors, "nominal"), &calibration->nominal_error);
 }
 
@@ -185,6 +219,8 @@ lf_calibration *lf_calibration_read(lf_field object, const lf_grid *grid)
     read_notes(needed(object, "warnings"), calibration->warnings);
     read_notes(needed(object, "advice"), calibration->advice);
     read_errors(lf_member(object, "errors"), calibration);
+    read_links(lf_member(object, "links"), grid, &calibration->links);
+    calibration->double_ring = lf_field_flag(lf_member(object, "double_ring"), false);
     read_launches(needed(object, "launches"), calibration->launches);
     lf_field curves = needed(object, "curves");
     for (size_t i = 0; i < lf_field_length(curves) && lf_document_check(object.document, NULL);

@@ -66,6 +66,39 @@ static json_t *launch_to_json(const lf_launch_fit *launch)
                      numbers_to_json(launch->comm_efficiency, tiers));
 }
 
+static json_t *links_to_json(const lf_network *links)
+{
+    json_t *tiers = json_array();
+    for (const lf_tier_links *tier = links->tiers; tier < links->tiers + links->tier_count;
+         tier++) {
+        json_array_append_new(
+            tiers,
+            json_pack("{so so so so so so ss ss}", "latency_s", lf_json_number(tier->latency_s),
+                      "bandwidth_bytes_ps", lf_json_number(tier->bandwidth_bytes_ps),
+                      "comm_efficiency", lf_json_number(tier->efficiency), "oversubscription",
+                      lf_json_number(tier->oversubscription), "cross_rail_latency_s",
+                      lf_json_number(tier->cross_rail_latency_s), "cross_rail_oversubscription",
+                      lf_json_number(tier->cross_rail_oversubscription), "rails",
+                      lf_rails_names[tier->rails], "type", lf_tier_type_names[tier->type]));
+    }
+    return json_pack("{so so}", "comm_op_cost_s", lf_json_number(links->static_cost_s), "tiers",
+                     tiers);
+}
+
+static json_t *reached_to_json(const lf_calibration *calibration)
+{
+    json_t *tiers = json_array();
+    for (int tier = 0; tier < calibration->links.tier_count; tier++) {
+        json_array_append_new(
+            tiers,
+            json_pack("{so so}", "pair_bytes_ps",
+                      lf_json_number(lf_reached_bytes_ps(calibration, tier, LF_POINT_TO_POINT)),
+                      "collective_bytes_ps",
+                      lf_json_number(lf_reached_bytes_ps(calibration, tier, LF_COLLECTIVE))));
+    }
+    return tiers;
+}
+
 static json_t *summary_to_json(const lf_error_summary *summary)
 {
     return json_pack("{s:i, s:o, s:o, s:o}", "points", summary->points, "median",
@@ -79,7 +112,7 @@ static json_t *errors_to_json(const lf_calibration *calibration)
                      summary_to_json(&calibration->held_out_sizes), "held_out_launches",
                      summary_to_json(&calibration->held_out_launches), "held_out_groups",
                      summary_to_json(&calibration->held_out_groups), "three_numbers",
-                     summary_to_json(&calibration->three_number_error), "nominal",
+                     summary_to_json(&calibration->physics_error), "nominal",
                      summary_to_json(&calibration->nominal_error));
 }
 
@@ -111,6 +144,11 @@ json_t *lf_calibration_to_json(const lf_calibration *calibration)
     json_object_set_new(json, "warnings", lf_json_texts(calibration->warnings));
     json_object_set_new(json, "advice", lf_json_texts(calibration->advice));
     json_object_set_new(json, "errors", errors_to_json(calibration));
+    if (calibration->links.tier_count > 0) {
+        json_object_set_new(json, "links", links_to_json(&calibration->links));
+        json_object_set_new(json, "reached", reached_to_json(calibration));
+    }
+    json_object_set_new(json, "double_ring", json_boolean(calibration->double_ring));
     json_object_set_new(json, "launches", launches);
     json_object_set_new(json, "curves", curves);
     return json;

@@ -1,32 +1,89 @@
 #!/bin/bash
-# Fits the two built-in measured profiles afresh, from public Atlas A3 measurements.
-# usage: fit-measured.sh LINKFIT RUNS-FOLDER OUTPUT-FOLDER
+# Fits the built-in measured profiles afresh, from public Atlas A3 measurements. Each step below
+# takes the profiles in OUTPUT-FOLDER a part further.
+# usage: fit-measured.sh LINKFIT DATA-FOLDER OUTPUT-FOLDER
 set -euo pipefail
-(($# == 3)) || { echo "usage: $0 LINKFIT RUNS-FOLDER OUTPUT-FOLDER" >&2; exit 2; }
-linkfit=$1 runs=$2 output=$3
+(($# == 3)) || { echo "usage: $0 LINKFIT DATA-FOLDER OUTPUT-FOLDER" >&2; exit 2; }
+linkfit=$1 data=$2 output=$3
 
-site=https://github.com/yaleyoou/aisimulate-910c/tree/930111059bd8f931675ccdd10851524f583ade2e
+pod=ATLAS_800_A3_560T_128G_DIE
+roce=ATLAS_800_A3_560T_128G_DIE_ROCE
+fast_pod=ATLAS_800_A3_752T_128G_DIE
+
+aisimulate=https://github.com/yaleyoou/aisimulate-910c/tree/930111059bd8f931675ccdd10851524f583ade2e
+aiconfigurator=https://github.com/hudingyi688/aiconfigurator-npu/tree/c6a138dbb7519bacec3b57f8e92c4a21de614846
 hixl=https://github.com/hicann/hixl/blob/9ed283b27309463ed0faa490b79c0dc9ddef6377/benchmarks/performance_en.md
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# usage: fit RUN BASE MEASURED-ON CREDIT DESCRIPTION
-fit() {
-    { printf '# measured_on: %s\n# credit: %s\n' "$3" "$4"; cat "$runs/$1"; } >"$scratch/$1"
-    "$linkfit" fit "$scratch/$1" --device "$2@nominal" --name "$2_MEASURED" --description "$5" \
-        -o "$output/$2_MEASURED.json"
+# One run of both sites, as one launch: neither repeats the other. The ping-pongs are device times,
+# and serve both modes.
+link_rows() {
+    "$linkfit" import "$data/logs/aiconfigurator/a3-hccl-nccl_perf.csv" -o "$scratch/table.csv" >/dev/null
+    cat <<END
+# transport: hccl
+# measured_on: two public Atlas A3 sites, on up to two servers of a super pod
+# credit: graph timings: $aiconfigurator; ping-pong and eager timings: $aisimulate
+op,group,bytes,seconds,mode
+END
+    awk -F, -v OFS=, '/^[a-z]/ && $1 != "op" { print $1, $2, $3, $4, "graph" }' "$scratch/table.csv"
+    awk -F, -v OFS=, 'NR > 1 { print $0, $1 == "pingpong" ? "" : "eager" }' \
+        "$data/logs/runs/a3-superpod.csv"
 }
 
-fit a3-roce.csv ATLAS_800_A3_560T_128G_DIE_ROCE \
-    "one site's Atlas 800T A3, with RoCE from Huawei's HIXL streaming benchmark" \
-    "ping-pong and hccl_test: $site; RoCE: $hixl" \
-    "Two Atlas 800 A3 servers joined by RoCE, from public measurements by the aisimulate-910c \
-project and Huawei's HIXL. Limits: one site and one launch; collectives on 16 dies only; RoCE from \
-streaming alone, so its latency and efficiency are nominal, as is compute."
+# The kernel formula, with the links that fused kernels run over. Serving kernels find their weights
+# outside the L2 cache. Products from other sites are left out, to remain a test.
+fit_kernel_formula() {
+    local rows=$data/kernels
+    {
+        echo "# measured_on: public timings of the 752T die (aiconfigurator-npu, aisimulate-910c, msModeling, sgl-kernel-npu)"
+        cat "$rows/a3-752t-grid.csv"
+        sed '1d; s/,\(graph\|eager\),/ cold=1&/' "$rows/a3-752t-serving.csv"
+        grep -E '^(dispatch|combine),' "$rows/a3-expert-exchange.csv"
+    } >"$scratch/kernels.csv"
+    grep -v '^# measured_on' "$scratch/links.csv" >"$scratch/bare-links.csv"
+    "$linkfit" fit "$scratch/kernels.csv" "$scratch/bare-links.csv" --device "$fast_pod@nominal" \
+        -o "$scratch/kernels.json"
+}
 
-fit a3-superpod.csv ATLAS_800_A3_560T_128G_DIE \
-    "one site's Atlas 800T A3, two servers in a super pod" \
-    "ping-pong and hccl_test: $site" \
-    "Atlas 800 A3 servers joined by HCCS in a super pod, from public measurements by the \
-aisimulate-910c project. Limits: one site, one launch and two servers; collectives on 16 and 32 \
-dies only; compute is nominal."
+# usage: fit_pod_links BASE REMARK
+fit_pod_links() {
+    "$linkfit" fit "$scratch/links.csv" --device "$1@nominal" --name "$1_MEASURED" \
+        --kernels-from "$scratch/kernels.json" \
+        -o "$output/$1_MEASURED.json" --description "Atlas 800 A3 servers joined by HCCS in a super \
+pod. Links: graph timings on 2 to 32 dies from the aiconfigurator-npu project, and ping-pongs and \
+eager timings on 16 and 32 dies from the aisimulate-910c project, each in one launch.$2"
+}
+
+# No collective over RoCE is public. So this is the super pod's calibration, with the outer tier's
+# ports replaced: predictions move the pod's curves to them, as in any what-if.
+fit_roce_links() {
+    "$linkfit" fit "$data/logs/runs/a3-roce.csv" --device "$roce@nominal" -o "$scratch/roce.json"
+    jq --slurpfile roce "$scratch/roce.json" --arg hixl "$hixl" '
+        .tiers[0].figures.latency_s as $pod_latency
+        | .name = $roce[0].name + "_MEASURED"
+        | .grid = $roce[0].grid
+        | .tiers[0] = $roce[0].tiers[0]
+        | if $pod_latency.value > .tiers[0].latency_s then
+            .tiers[0].latency_s = $pod_latency.value
+            | .tiers[0].figures.latency_s = $pod_latency + {source: "extrapolated", high: null}
+          else . end
+        | .measured_on += ", with the bandwidth of RoCE from the HIXL streaming benchmark"
+        | .calibration.facts.credit += "; RoCE: " + $hixl
+        | .description = "Two Atlas 800 A3 servers joined by RoCE. Links: those of the measured "
+            + "super pod, with the bandwidth of RoCE from HIXL. No collective was timed "
+            + "over RoCE: its efficiency is nominal, its latency is at least that of the pod, and "
+            + "all times between servers are extrapolated."' \
+        "$output/${pod}_MEASURED.json" >"$scratch/spliced.json"
+    "$linkfit" profile show "$scratch/spliced.json" --json >"$output/${roce}_MEASURED.json"
+}
+
+fit_links() {
+    link_rows >"$scratch/links.csv"
+    fit_kernel_formula
+    fit_pod_links $pod ""
+    fit_pod_links $fast_pod " The two dies are taken to have the same links."
+    fit_roce_links
+}
+
+fit_links

@@ -26,7 +26,7 @@ static void print_errors(const lf_calibration *calibration)
     add_errors(columns, "the curves, at held-out sizes", &calibration->held_out_sizes);
     add_errors(columns, "the curves, on held-out launches", &calibration->held_out_launches);
     add_errors(columns, "the curves, on held-out groups", &calibration->held_out_groups);
-    add_errors(columns, "the three numbers alone", &calibration->three_number_error);
+    add_errors(columns, "the three numbers alone", &calibration->physics_error);
     add_errors(columns, "the nominal profile", &calibration->nominal_error);
     lf_columns_print(columns);
 }

@@ -14,6 +14,11 @@ static const double LEAST_SLOPE_SPAN = 1.5;
 /* Shares of a time that the bytes take. */
 static const double NEGLIGIBLE_SHARE = 0.1;
 static const double DOMINANT_SHARE = 0.5;
+/* A sweep has saturated its link once the bytes take this share of the time, at a buffer of this
+ * size or more. Smaller messages take protocols that copy them, or ride on a burst allowance, and
+ * their slope can be several times off the link's. */
+static const double SATURATED_SHARE = 0.75;
+static const double AMPLE_BYTES = 1e6;
 /* A line that all knots keep to within this share of its rise, or of its intercept, shows that
  * part however small it is. */
 static const double EXACT_LINE = 0.001;
@@ -104,7 +109,10 @@ lf_ends lf_find_ends(const lf_curve *curve)
                     .large_knot = first_knot_from(curve, curve->bytes[last] / LARGE_SPAN)};
     ends.slope_knot = first_slope_knot(curve, ends.large_knot);
     double slope = large_slope(&ends, curve->seconds);
-    ends.shows_rate = bytes_share(curve, last, slope) >= DOMINANT_SHARE ||
+    double buffer_bytes =
+        curve->bytes[last] * (curve->op == LF_OP_ALL_GATHER ? curve->shape.ranks : 1);
+    ends.is_ample = buffer_bytes >= AMPLE_BYTES;
+    ends.shows_rate = (ends.is_ample && bytes_share(curve, last, slope) >= SATURATED_SHARE) ||
                       is_exact_line(curve, slope, curve->seconds[last] - curve->seconds[0]);
     while (ends.small_knots <= last &&
            curve->bytes[ends.small_knots] <= SMALL_SPAN * fmax(curve->bytes[0], 1) &&

@@ -13,7 +13,8 @@ typedef struct {
     int small_knots; /* those in which the bytes hardly count; 0 where none was measured */
     int slope_knot;  /* the slope is taken from here on */
     int large_knot;  /* the first of the largest sizes */
-    bool shows_rate; /* the bytes dominate at the largest sizes */
+    bool is_ample;   /* the largest size is past small-message protocols and burst allowances */
+    bool shows_rate; /* the largest sizes saturate the link */
 } lf_ends;
 
 lf_ends lf_find_ends(const lf_curve *curve);

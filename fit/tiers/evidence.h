@@ -3,16 +3,18 @@
 #define LINKFIT_FIT_TIERS_EVIDENCE_H
 
 #include "fit/tiers/ends.h"
-#include "sim/network/formula.h"
 
-/* Arrays of lf_ends, over all tiers. */
+/* The arrays hold lf_ends, over all tiers. */
 typedef struct {
-    GArray *rates;       /* pairs that reach their tier's limit */
-    GArray *one_way;     /* ping-pongs with small sizes */
-    GArray *collectives; /* in each tier, those of one timing method */
+    const lf_profile *profile;
+    GArray *rates;             /* pairs that reach their tier's limit */
+    GArray *collectives;       /* in each tier, those of one timing method */
+    GArray *one_way;           /* ping-pongs that give a latency */
+    GArray *small_collectives; /* and collectives that do */
+    bool is_eager;             /* the last two include the host's cost, and so give only bounds */
 } lf_evidence;
 
-lf_evidence lf_select_evidence(const lf_calibration *calibration, int tiers);
+lf_evidence lf_select_evidence(const lf_profile *profile);
 void lf_evidence_clear(lf_evidence *evidence);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lf_evidence, lf_evidence_clear)
 
@@ -21,19 +23,15 @@ static inline const lf_ends *lf_ends_at(const GArray *list, guint index)
     return &g_array_index(list, lf_ends, index);
 }
 
-/* The library's own operation on an otherwise idle fabric. */
-static inline bool lf_curve_is_plain(const lf_curve *curve)
-{
-    return curve->algorithm == LF_ALGORITHM_LIBRARY && curve->concurrent == 1;
-}
+/* Whether the run names HCCL as a transport. */
+bool lf_timed_through_hccl(const lf_calibration *calibration);
 
-/* The next two are NaN where the view does not show them. The limit that the tier's pairs approach.
- */
+/* The limit that the tier's pairs approach; NaN where the view does not show it. */
 double lf_fit_bandwidth(const lf_evidence *evidence, int tier, lf_view view);
-/* The efficiency at which the formula, with the rest of `link`, meets the tier's collectives. */
-double lf_fit_efficiency(const lf_evidence *evidence, int tier, lf_view view, lf_link link);
-/* The most bytes a second that any pair of the tier moved; 0 for none. */
-double lf_best_pair_rate(const lf_calibration *calibration, int tier);
+/* The efficiency at which the physics, with the rest of `links`, meets the tier's collectives; NaN
+ * where the view does not show it. */
+double lf_fit_efficiency(const lf_evidence *evidence, int tier, lf_view view,
+                         const lf_network *links);
 
 /* What the data says of the static cost. */
 typedef struct {
@@ -43,7 +41,7 @@ typedef struct {
     double default_s;
 } lf_static_cost;
 
-lf_static_cost lf_judge_static_cost(const lf_evidence *evidence, const lf_profile *nominal);
+lf_static_cost lf_judge_static_cost(const lf_evidence *evidence);
 /* Sets the static cost and the latencies of `fit`, each NaN where the view does not show it. */
 void lf_fit_latencies(const lf_evidence *evidence, lf_view view, const lf_static_cost *judged,
                       lf_launch_fit *fit);

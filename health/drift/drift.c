@@ -8,8 +8,10 @@ const char *const lf_verdict_names[] = {"stable", "inconclusive", "drift", NULL}
 int lf_drift_launches(const lf_profile *profile)
 {
     const lf_calibration *calibration = profile->calibration;
-    return calibration && calibration->curves->len > 0 ? (int)MAX(calibration->launches->len, 1)
-                                                       : 0;
+    /* The curves of a what-if are those of its base, so only its predictions can be compared. */
+    return calibration && calibration->curves->len > 0 && !lf_links_were_changed(profile)
+               ? (int)MAX(calibration->launches->len, 1)
+               : 0;
 }
 
 lf_drift_check lf_check_of(const lf_profile *baseline, const lf_curve *curve, double from_bytes,

@@ -15,7 +15,7 @@ static lf_link burdened_link(const lf_profile *profile, int tier)
     if (!lf_group_shape(group, &profile->grid, &transfer.shape, NULL)) {
         return link;
     }
-    return lf_fabric_burden(profile, &transfer, link);
+    return lf_reference_link(profile, &transfer);
 }
 
 static void fold_fabric_settings(const lf_profile *profile, int index, lf_tier *tier,

@@ -35,7 +35,8 @@ static GPtrArray *curves_of(const lf_calibration *calibration, lf_op op)
 
 static void write_point(lf_plot *plot, const lf_curve *curve, double bytes, double seconds)
 {
-    lf_plot_data(plot, "%.10g %g\n", bytes, lf_bus_bytes(curve, bytes) / seconds / 1e9);
+    lf_plot_data(plot, "%.10g %g\n", bytes,
+                 lf_bus_factor(curve->op, curve->shape.ranks) * bytes / seconds / 1e9);
 }
 
 static void add_line(lf_plot *plot, const lf_page *page, const lf_curve *curve, guint colour)

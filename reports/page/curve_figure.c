@@ -148,7 +148,7 @@ void lf_page_curve(lf_page *page, const lf_curve *curve)
                    lf_op_is_collective(curve->op) ? "Bus bandwidth" : "Bandwidth",
                    needs_logarithmic_axis(page, curve) ? "set yrange [*:*]"
                                                        : "unset logscale y\nset yrange [0:*]",
-                   lf_bus_bytes(curve, 1));
+                   lf_bus_factor(curve->op, curve->shape.ranks));
     plot_panel(plot, &seen);
     lf_plot_script(plot, "unset multiplot\n");
     g_autofree char *caption = caption_for(curve, seen.drawn, samples->len);

@@ -59,19 +59,6 @@ double lf_line_seconds(const lf_profile *profile, const lf_curve *curve, double 
     return prediction.time_s.value;
 }
 
-double lf_bus_bytes(const lf_curve *curve, double bytes)
-{
-    double ranks = curve->shape.ranks;
-    if (lf_op_is_point_to_point(curve->op) || curve->op == LF_OP_BROADCAST ||
-        curve->op == LF_OP_SENDRECV) {
-        return bytes;
-    }
-    if (curve->op == LF_OP_ALL_GATHER) {
-        return bytes * (ranks - 1);
-    }
-    return bytes * (curve->op == LF_OP_ALL_REDUCE ? 2 : 1) * (ranks - 1) / ranks;
-}
-
 GArray *lf_line_sizes(const lf_curve *curve)
 {
     enum { MOST_KNOTS = 128 };

@@ -14,8 +14,6 @@ lf_profile *lf_reference_profile(const lf_profile *profile);
  * cannot say, and with `measured_only` also where that was not measured. */
 double lf_line_seconds(const lf_profile *profile, const lf_curve *curve, double bytes,
                        bool measured_only);
-/* The bytes that cross one rank's port: bus bandwidth is this over the time. */
-double lf_bus_bytes(const lf_curve *curve, double bytes);
 /* Rising sizes (double) across the curve, its knots among them. */
 GArray *lf_line_sizes(const lf_curve *curve);
 

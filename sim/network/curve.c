@@ -3,11 +3,14 @@
 #include <math.h>
 
 /* How far a curve may be off for each doubling of size beyond its measured range. */
-static const double DOUBT_PER_DOUBLING = 0.15;
+static const double UNCERTAINTY_PER_DOUBLING = 0.15;
 /* A slope between sizes closer than this factor is mostly noise. */
 static const double LEAST_TREND_SPAN = 1.3;
 /* A bend between two knots is seldom a sharp corner. */
 static const double CORNER_SHARE = 0.25;
+/* Shares of a time that the bytes take. */
+static const double NEGLIGIBLE_SHARE = 0.02;
+static const double DOMINANT_SHARE = 0.5;
 
 bool lf_curve_covers(const lf_curve *curve, double bytes)
 {
@@ -93,6 +96,40 @@ double lf_curve_seconds(const lf_curve *curve, double bytes)
     return seconds_from(curve, knot_below(curve, bytes), bytes);
 }
 
+double lf_curve_least_seconds(const lf_curve *curve, double bytes)
+{
+    int below = knot_below(curve, bytes);
+    double least_s = seconds_from(curve, below, bytes);
+    for (int knot = below + 1; knot < curve->knots; knot++) {
+        least_s = MIN(least_s, curve->seconds[knot]);
+    }
+    return least_s;
+}
+
+double lf_curve_seconds_beyond(const lf_curve *curve, double bytes, double expected_s_per_byte)
+{
+    int last = curve->knots - 1;
+    double slope = trend_s_per_byte(curve, last, -1);
+    double trust = fmin(slope * curve->bytes[last] / curve->seconds[last] / DOMINANT_SHARE, 1);
+    slope += (1 - trust) * lf_or_else(expected_s_per_byte - slope, 0);
+    return curve->seconds[last] + slope * (bytes - curve->bytes[last]);
+}
+
+/* It is read at the largest size whose bytes hardly count, past the noise of the very smallest. */
+double lf_curve_fixed_seconds(const lf_curve *curve, double expected_s)
+{
+    int last = curve->knots - 1;
+    double first_s = curve->seconds[0];
+    double slope =
+        fmax((curve->seconds[last] - first_s) / (curve->bytes[last] - curve->bytes[0]), 0);
+    if (slope * curve->bytes[0] > DOMINANT_SHARE * first_s) {
+        return fmin(lf_or_else(expected_s, lf_curve_seconds(curve, 0)), first_s);
+    }
+    double bytes =
+        fmax(fmin(NEGLIGIBLE_SHARE * first_s / slope, curve->bytes[last]), curve->bytes[0]);
+    return fmax(lf_curve_least_seconds(curve, bytes) - slope * bytes, 0);
+}
+
 /* From 0 at `knot` to 1 at the next; 0 outside the measured range. */
 static double share_of_gap(const lf_curve *curve, int knot, double bytes)
 {
@@ -123,7 +160,7 @@ lf_estimate lf_curve_estimate(const lf_curve *curve, double bytes)
         return lf_widen(estimate, curve->gap_doubt[knot] * 2 * sqrt(share * (1 - share)));
     }
     double doublings = fabs(log2((bytes + 1) / (curve->bytes[knot] + 1)));
-    return lf_widen(estimate, log1p(DOUBT_PER_DOUBLING * doublings));
+    return lf_widen(estimate, log1p(UNCERTAINTY_PER_DOUBLING * doublings));
 }
 
 double lf_curve_launch_seconds(const lf_curve *curve, int launch, double bytes)

@@ -10,6 +10,14 @@ bool lf_curve_covers(const lf_curve *curve, double bytes);
  * widens with the distance. */
 lf_estimate lf_curve_estimate(const lf_curve *curve, double bytes);
 double lf_curve_seconds(const lf_curve *curve, double bytes);
+/* The least time at this size or any larger one, which never falls with size. */
+double lf_curve_least_seconds(const lf_curve *curve, double bytes);
+/* Past the largest size. The less the bytes counted there, the more `expected_s_per_byte` takes the
+ * place of the curve's own slope. It may be NaN. */
+double lf_curve_seconds_beyond(const lf_curve *curve, double bytes, double expected_s_per_byte);
+/* The time for no bytes. Where no size was small enough to show it, `expected_s`, which may be NaN.
+ */
+double lf_curve_fixed_seconds(const lf_curve *curve, double expected_s);
 /* One launch's own fit. NaN where that launch did not measure around this size. */
 double lf_curve_launch_seconds(const lf_curve *curve, int launch, double bytes);
 

@@ -5,7 +5,6 @@
 #include "sim/what_if/regrid.h"
 #include "sim/what_if/settings.h"
 
-#include <math.h>
 #include <string.h>
 
 void lf_derivation_free(lf_derivation *derivation)
@@ -42,94 +41,49 @@ static bool check_wiring(const lf_profile *profile, GPtrArray *notes, GError **e
     return true;
 }
 
-static void carry_curves(lf_derivation *derivation, const lf_profile *before)
+typedef enum { KEPT, MOVED, STUCK } curve_fate;
+
+static curve_fate fate_of(const lf_curve *curve, const lf_profile *profile)
+{
+    lf_network measured = lf_measured_network(profile);
+    lf_network present = lf_network_of(profile);
+    if (!lf_networks_differ(&measured, &present, &curve->shape)) {
+        return KEPT;
+    }
+    lf_fabric before = lf_fabric_of(profile, &measured, curve->algorithm);
+    lf_fabric after = lf_fabric_of(profile, &present, curve->algorithm);
+    lf_transfer largest = lf_curve_transfer(curve, curve->bytes[curve->knots - 1]);
+    double change_s = lf_fabric_seconds(&after, &largest) - lf_fabric_seconds(&before, &largest);
+    if (isnan(change_s)) {
+        return STUCK;
+    }
+    return change_s == 0 ? KEPT : MOVED;
+}
+
+/* The curves stay as they were measured, and each prediction moves them by the physics. Where a
+ * figure of theirs was unknown it cannot, so they go, and the new figure takes its place. */
+static void review_curves(lf_derivation *derivation)
 {
     lf_calibration *calibration = derivation->profile->calibration;
     for (guint i = 0; i < calibration->curves->len;) {
-        lf_curve *curve = lf_calibration_curve(calibration, i);
-        switch (lf_rescale_curve(curve, before, derivation->profile)) {
-        case LF_CURVE_DROPPED:
+        const lf_curve *curve = lf_calibration_curve(calibration, i);
+        curve_fate fate = fate_of(curve, derivation->profile);
+        if (fate == STUCK) {
             lf_drop_curve(derivation, i);
             continue;
-        case LF_CURVE_RESCALED:
-            g_ptr_array_add(derivation->rescaled, lf_curve_label(curve));
-            break;
-        case LF_CURVE_KEPT:
-            derivation->kept++;
-            break;
         }
+        if (fate == MOVED) {
+            g_ptr_array_add(derivation->rescaled, lf_curve_label(curve));
+        }
+        derivation->kept += fate == KEPT;
         i++;
     }
-}
-
-static void forget_if_assumed(double *launch_value, const lf_parameter *parameter)
-{
-    *launch_value = parameter->source == LF_SOURCE_ASSUMED ? NAN : *launch_value;
-}
-
-static void forget_assumed_launches(lf_profile *profile)
-{
-    GArray *launches = profile->calibration->launches;
-    for (guint i = 0; i < launches->len; i++) {
-        lf_launch_fit *launch = &g_array_index(launches, lf_launch_fit, i);
-        forget_if_assumed(&launch->comm_op_cost_s, &profile->comm_op_cost_s);
-        for (int index = 0; index < profile->grid.dimensions; index++) {
-            const lf_tier *tier = &profile->tiers[index];
-            forget_if_assumed(&launch->latency_s[index], &tier->latency_s);
-            forget_if_assumed(&launch->bandwidth_bytes_ps[index], &tier->bandwidth_bytes_ps);
-            forget_if_assumed(&launch->comm_efficiency[index], &tier->comm_efficiency);
-        }
-    }
-}
-
-/* How much of an all-reduce's bandwidth between two whole units the measured uplink took. */
-static double measured_uplink_factor(const lf_profile *before, int index)
-{
-    lf_transfer transfer = {.op = LF_OP_ALL_REDUCE, .shape = {.ranks = 1, .tier = index}};
-    for (int tier = 0; tier < before->grid.dimensions; tier++) {
-        transfer.shape.span[tier] = tier > index ? before->grid.extent[tier] : 1 + (tier == index);
-        transfer.shape.ranks *= transfer.shape.span[tier];
-    }
-    lf_profile burdened = *before;
-    burdened.tiers[index].comm_efficiency.source = LF_SOURCE_EXTRAPOLATED;
-    lf_link link = lf_tier_link(before, index);
-    return lf_fabric_burden(before, &transfer, link).bandwidth_bytes_ps /
-           lf_fabric_burden(&burdened, &transfer, link).bandwidth_bytes_ps;
-}
-
-/* An efficiency that was measured behind an uplink holds its effect, and an assumed uplink would
- * come on top of that. */
-static void free_efficiency_of_uplink(lf_derivation *derivation, const lf_profile *before,
-                                      int index)
-{
-    lf_tier *tier = &derivation->profile->tiers[index];
-    lf_parameter *efficiency = &tier->comm_efficiency;
-    if (efficiency->source != LF_SOURCE_MEASURED ||
-        tier->oversubscription.source != LF_SOURCE_ASSUMED) {
-        return;
-    }
-    double factor = measured_uplink_factor(before, index);
-    if (!(factor > 1)) {
-        return;
-    }
-    *efficiency = (lf_parameter){lf_scale(efficiency->estimate, factor), efficiency->nominal,
-                                 LF_SOURCE_EXTRAPOLATED};
-    GArray *launches = derivation->profile->calibration->launches;
-    for (guint i = 0; i < launches->len; i++) {
-        g_array_index(launches, lf_launch_fit, i).comm_efficiency[index] *= factor;
-    }
-    lf_note(derivation->notes,
-            "The efficiency of tier %s was measured behind an uplink of %.3g:1, whose effect is "
-            "now taken out of it.",
-            tier->name, before->tiers[index].oversubscription.estimate.value);
-}
-
-static void carry_calibration(lf_derivation *derivation, const lf_profile *before)
-{
-    carry_curves(derivation, before);
-    forget_assumed_launches(derivation->profile);
-    for (int tier = 0; tier < before->grid.dimensions; tier++) {
-        free_efficiency_of_uplink(derivation, before, tier);
+    for (int index = 0; index < calibration->links.tier_count; index++) {
+        lf_tier_links *tier = &calibration->links.tiers[index];
+        lf_tier_links present = lf_tier_links_of(&derivation->profile->tiers[index]);
+        tier->latency_s = lf_or_else(tier->latency_s, present.latency_s);
+        tier->bandwidth_bytes_ps = lf_or_else(tier->bandwidth_bytes_ps, present.bandwidth_bytes_ps);
+        tier->efficiency = lf_or_else(tier->efficiency, present.efficiency);
     }
 }
 
@@ -166,6 +120,9 @@ lf_derivation *lf_derive(const lf_profile *base, const lf_what_if *what_if, GErr
     g_autoptr(lf_derivation) derivation = g_new(lf_derivation, 1);
     *derivation =
         (lf_derivation){lf_profile_copy(base), lf_notes_new(), lf_notes_new(), lf_notes_new(), 0};
+    if (base->calibration) {
+        derivation->profile->calibration->links = lf_measured_network(base);
+    }
     if (what_if->grid) {
         lf_regrid(derivation, what_if->grid);
     }
@@ -177,7 +134,7 @@ lf_derivation *lf_derive(const lf_profile *base, const lf_what_if *what_if, GErr
     }
     record_changes(profile, base, what_if);
     if (profile->calibration) {
-        carry_calibration(derivation, before);
+        review_curves(derivation);
     }
     return g_steal_pointer(&derivation);
 }

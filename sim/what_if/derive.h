@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     lf_profile *profile;
     GPtrArray *notes;    /* sentences */
-    GPtrArray *rescaled; /* the labels of curves */
+    GPtrArray *rescaled; /* the labels of the curves whose predictions the change moves */
     GPtrArray *dropped;
     int kept;
 } lf_derivation;

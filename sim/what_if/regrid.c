@@ -73,6 +73,17 @@ static void move_launch(lf_launch_fit *launch, int dimensions, int added)
     }
 }
 
+static void move_links(const lf_profile *profile, int added)
+{
+    lf_network *links = &profile->calibration->links;
+    lf_network old = *links;
+    links->tier_count = profile->grid.dimensions;
+    for (int tier = 0; tier < links->tier_count; tier++) {
+        links->tiers[tier] =
+            tier < added ? lf_tier_links_of(&profile->tiers[tier]) : old.tiers[tier - added];
+    }
+}
+
 void lf_regrid(lf_derivation *derivation, const lf_grid *grid)
 {
     lf_profile *profile = derivation->profile;
@@ -84,11 +95,15 @@ void lf_regrid(lf_derivation *derivation, const lf_grid *grid)
     profile->grid.flat = old.flat && added == 0;
 
     lf_calibration *calibration = profile->calibration;
-    for (guint i = 0; calibration && i < calibration->launches->len; i++) {
+    if (!calibration) {
+        return;
+    }
+    move_links(profile, added);
+    for (guint i = 0; i < calibration->launches->len; i++) {
         move_launch(&g_array_index(calibration->launches, lf_launch_fit, i), grid->dimensions,
                     added);
     }
-    for (guint i = 0; calibration && i < calibration->curves->len;) {
+    for (guint i = 0; i < calibration->curves->len;) {
         if (move_shape(&lf_calibration_curve(calibration, i)->shape, grid, added)) {
             i++;
         } else {

@@ -38,6 +38,15 @@ lf_profile *open_base(const char *base)
     return profile;
 }
 
+lf_profile *open_truth(const char *base)
+{
+    lf_profile *truth = open_base(base);
+    truth->calibration = lf_calibration_new();
+    truth->calibration->physics_alone = true;
+    truth->calibration->double_ring = true;
+    return truth;
+}
+
 lf_profile *fit_on(lf_run *run, const char *base)
 {
     g_autoptr(GError) error = NULL;

@@ -16,6 +16,9 @@ lf_profile *open_base(const char *base);
 lf_profile *fit_on(lf_run *run, const char *base);
 
 /* `transfer` needs no group or shape. */
+/* A built-in profile that predicts by the physics of a calibrated A3, for planting figures in. */
+lf_profile *open_truth(const char *base);
+
 lf_prediction predict_transfer(const lf_profile *profile, const char *group, lf_transfer transfer);
 lf_prediction predict_op(const lf_profile *profile, lf_op op, const char *group, double bytes);
 

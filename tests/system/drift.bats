@@ -41,7 +41,8 @@ verdict() {
     run -1 --separate-stderr "$LINKFIT" drift base.csv slow.csv --json --model Qwen/Qwen3-8B
     jq -e '[.checks[] | select(.verdict == "drift") | .tier] | unique == [0]' <<<"$output"
     jq -e '.changed_facts == [{key: "version.driver", baseline: "24.1", current: "25.0"}]' <<<"$output"
-    jq -e '.steps | length == 2 and all(.change > 0.05 and (.workload | contains("Qwen3-8B")))' <<<"$output"
+    # Only a sixteenth of an all-reduce's bytes leave a server through each port.
+    jq -e '.steps | length == 2 and all(.change > 0.01 and (.workload | contains("Qwen3-8B")))' <<<"$output"
     near "$(jq '.checks[0].change' <<<"$output")" 0.3 0.01
 }
 

@@ -28,7 +28,7 @@ END
     near "$(jq .seconds out.json)" 112e-6 1e-6
     jq -e '.low_s < .seconds and .seconds < .high_s and .tier == 0 and .source == "measured"' out.json
     run -0 "$LINKFIT" predict --device profile.json --op all_reduce --group 0-31 --bytes 4M
-    [[ $output == *"extrapolated, from the three numbers"* ]]
+    [[ $output == *"extrapolated, from the physics"* ]]
 }
 
 @test "auto names the algorithm that it picks" {
@@ -107,8 +107,8 @@ END
 
 @test "the built-in measured profiles equal a fresh fit" {
     need_shared
-    "$ROOT/profiles/fit-measured.sh" "$LINKFIT" "$SHARED/logs/runs" .
-    for name in ATLAS_800_A3_560T_128G_DIE_MEASURED ATLAS_800_A3_560T_128G_DIE_ROCE_MEASURED; do
+    "$ROOT/profiles/fit-measured.sh" "$LINKFIT" "$SHARED" .
+    for name in ATLAS_800_A3_{560T_128G_DIE,560T_128G_DIE_ROCE,752T_128G_DIE}_MEASURED; do
         # Mathematical libraries may differ in the last digits.
         "$LINKFIT" profile show $name --json | jq -e --slurpfile fresh $name.json '
             def leaves: [tostream | select(length == 2)];

@@ -19,13 +19,11 @@ static lf_parameter measured(lf_parameter nominal, double value)
         {value, 0.9 * value, 1.1 * value}, nominal.estimate.value, LF_SOURCE_MEASURED};
 }
 
-static double model_seconds(const lf_profile *profile, const lf_curve *curve, double bytes)
+static double physics_seconds(const lf_profile *profile, const lf_curve *curve, double bytes)
 {
-    lf_fabric fabric = lf_fabric_of(profile, LF_ALL_LAUNCHES);
-    lf_transfer transfer = {.op = curve->op,
-                            .shape = curve->shape,
-                            .bytes = bytes,
-                            .algorithm = LF_ALGORITHM_HIERARCHICAL};
+    lf_network links = lf_network_of(profile);
+    lf_fabric fabric = lf_fabric_of(profile, &links, curve->algorithm);
+    lf_transfer transfer = lf_curve_transfer(curve, bytes);
     return lf_fabric_seconds(&fabric, &transfer);
 }
 
@@ -36,7 +34,7 @@ static void add_curve(lf_profile *profile, lf_op op, lf_algorithm algorithm, con
     assert_true(lf_group_shape(group, &profile->grid, &curve.shape, NULL));
     lf_curve_allocate(&curve, KNOTS, 1, 0);
     for (int knot = 0; knot < KNOTS; knot++) {
-        double seconds = model_seconds(profile, &curve, knot_bytes[knot]) +
+        double seconds = physics_seconds(profile, &curve, knot_bytes[knot]) +
                          (algorithm == LF_ALGORITHM_LIBRARY ? overhead_s : 0);
         curve.bytes[knot] = knot_bytes[knot];
         curve.seconds[knot] = curve.launch_seconds[knot] = seconds;
@@ -95,15 +93,23 @@ static const lf_curve *curve_of(const lf_derivation *derivation, size_t index)
     return lf_calibration_curve(derivation->profile->calibration, index);
 }
 
+static lf_estimate predicted(const lf_profile *profile, size_t index, int knot)
+{
+    lf_transfer transfer =
+        lf_curve_transfer(lf_calibration_curve(profile->calibration, index), knot_bytes[knot]);
+    lf_prediction prediction;
+    assert_true(lf_predict(profile, &transfer, LF_ALL_LAUNCHES, &prediction, NULL));
+    return prediction.time_s;
+}
+
 static void assert_follows_model(const lf_derivation *derivation, size_t index, double tolerance)
 {
     const lf_curve *curve = curve_of(derivation, index);
     for (int knot = 0; knot < KNOTS; knot++) {
-        double want_s = model_seconds(derivation->profile, curve, knot_bytes[knot]) +
+        double want_s = physics_seconds(derivation->profile, curve, knot_bytes[knot]) +
                         (curve->algorithm == LF_ALGORITHM_LIBRARY ? overhead_s : 0);
-        assert_near(curve->seconds[knot], want_s, tolerance);
-        assert_near(curve->launch_seconds[knot], want_s, tolerance);
-        assert_near(curve->high_s[knot], 1.1 * want_s, tolerance);
+        assert_near(predicted(derivation->profile, index, knot).value, want_s, tolerance);
+        assert_near(predicted(derivation->profile, index, knot).high, 1.1 * want_s, tolerance);
     }
 }
 
@@ -119,7 +125,7 @@ TEST(what_is_set_is_assumed_and_the_rest_stays_measured)
     assert_true(isnan(roce->latency_s.estimate.low));
     assert_int_equal(roce->latency_s.source, LF_SOURCE_ASSUMED);
     assert_int_equal(roce->bandwidth_bytes_ps.source, LF_SOURCE_MEASURED);
-    assert_near(lf_fabric_of(made->profile, 0).tiers[0].latency_s, 8e-6, 0);
+    assert_near(made->profile->calibration->links.tiers[0].latency_s, 5.5e-6, 0);
 }
 
 TEST(more_nodes_change_no_curve)
@@ -141,7 +147,8 @@ TEST(curves_follow_the_links_and_keep_the_overhead_of_the_library)
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
         g_autoptr(lf_derivation) made = derive(base, NULL, SETTINGS(settings[i]));
         assert_true(made->rescaled->len >= 2);
-        assert_follows_model(made, HIERARCHICAL, 1e-9);
+        /* Behind an uplink the curve bends, so its fixed cost is read a few ns off. */
+        assert_follows_model(made, HIERARCHICAL, 1e-4);
         assert_follows_model(made, PING, 1e-3);
         assert_follows_model(made, IN_NODE, 1e-3);
         assert_follows_model(made, LIBRARY, 1e-3);
@@ -161,13 +168,12 @@ TEST(an_efficiency_moves_collectives_and_no_ping_pong)
 {
     g_autoptr(lf_profile) base = calibrated(1);
     g_autoptr(lf_derivation) made = derive(base, NULL, SETTINGS("tiers.0.comm_efficiency=0.25"));
-    const double *old_s = lf_calibration_curve(base->calibration, LIBRARY)->seconds;
-    const double *new_s = curve_of(made, LIBRARY)->seconds;
-    assert_near(new_s[2] - new_s[0], 2 * (old_s[2] - old_s[0]), 1e-3);
+    assert_true(predicted(made->profile, LIBRARY, 2).value > predicted(base, LIBRARY, 2).value);
+    assert_follows_model(made, LIBRARY, 1e-9);
     assert_follows_model(made, PING, 1e-12);
 }
 
-TEST(a_curve_that_cannot_be_rescaled_is_dropped)
+TEST(a_curve_that_cannot_be_moved_is_dropped)
 {
     g_autoptr(lf_profile) base = calibrated(1);
     base->tiers[0].bandwidth_bytes_ps = lf_nominal_parameter(NAN);
@@ -176,14 +182,16 @@ TEST(a_curve_that_cannot_be_rescaled_is_dropped)
     assert_int_equal(curve_of(made, 0)->shape.tier, 1);
 }
 
-TEST(a_new_uplink_replaces_the_one_in_a_measured_efficiency)
+TEST(a_what_if_that_is_undone_gives_the_measured_times)
 {
     g_autoptr(lf_profile) base = calibrated(4);
-    g_autoptr(lf_derivation) made = derive(base, NULL, SETTINGS("tiers.0.oversubscription=4"));
-    lf_transfer transfer = {.op = LF_OP_ALL_REDUCE, .shape = curve_of(made, LIBRARY)->shape};
-    lf_link link = lf_fabric_burden(made->profile, &transfer, lf_tier_link(made->profile, 0));
-    assert_true(link.efficiency > 0.5);
-    assert_near(link.bandwidth_bytes_ps * link.efficiency, 24.5e9 * 0.5, 1e-12);
+    g_autoptr(lf_derivation) there = derive(
+        base, "8x8x2", SETTINGS("tiers.0.oversubscription=1", "tiers.0.comm_efficiency=0.9"));
+    g_autoptr(lf_derivation) back =
+        derive(there->profile, NULL,
+               SETTINGS("tiers.0.oversubscription=4", "tiers.0.comm_efficiency=0.5"));
+    assert_int_equal(back->kept, 4);
+    assert_near(predicted(back->profile, LIBRARY, 2).value, predicted(base, LIBRARY, 2).value, 0);
 }
 
 TEST(tiers_come_and_go_at_the_outside)
@@ -194,7 +202,7 @@ TEST(tiers_come_and_go_at_the_outside)
     assert_int_equal(lf_tier_source(&pods->profile->tiers[0]), LF_SOURCE_ASSUMED);
     assert_string_equal(pods->profile->tiers[1].name, "roce");
     assert_string_equal(lf_shape_label(&curve_of(pods, PING)->shape).text, "1x2x1x1");
-    assert_near(lf_fabric_of(pods->profile, 0).tiers[2].bandwidth_bytes_ps, 196e9, 0);
+    assert_near(lf_measured_network(pods->profile).tiers[2].bandwidth_bytes_ps, 196e9, 0);
 
     g_autoptr(lf_derivation) server = derive(base, "8x2", NULL);
     assert_int_equal(server->profile->grid.network_dimensions, 0);
@@ -214,7 +222,7 @@ TEST(values_may_be_written_as_people_write_them)
                  "tiers.0.planes_down=1", "tiers.0.planes=4", "tiers.0.name=400",
                  "static_cost.comm_op_cost_s=3us", "mma_ops.fp8=1e15", "memory_size_bytes=96GiB"));
     const lf_profile *profile = made->profile;
-    assert_near(lf_fabric_of(profile, LF_ALL_LAUNCHES).tiers[0].bandwidth_bytes_ps, 37.5e9, 1e-12);
+    assert_near(lf_network_of(profile).tiers[0].bandwidth_bytes_ps, 37.5e9, 1e-12);
     assert_near(profile->tiers[0].oversubscription.estimate.value, 2.5, 0);
     assert_string_equal(profile->tiers[0].name, "400");
     assert_near(profile->comm_op_cost_s.estimate.value, 3e-6, 1e-12);
@@ -263,8 +271,8 @@ int main(void)
         cmocka_unit_test(curves_follow_the_links_and_keep_the_overhead_of_the_library),
         cmocka_unit_test(it_says_which_curves_moved),
         cmocka_unit_test(an_efficiency_moves_collectives_and_no_ping_pong),
-        cmocka_unit_test(a_curve_that_cannot_be_rescaled_is_dropped),
-        cmocka_unit_test(a_new_uplink_replaces_the_one_in_a_measured_efficiency),
+        cmocka_unit_test(a_curve_that_cannot_be_moved_is_dropped),
+        cmocka_unit_test(a_what_if_that_is_undone_gives_the_measured_times),
         cmocka_unit_test(tiers_come_and_go_at_the_outside),
         cmocka_unit_test(values_may_be_written_as_people_write_them),
         cmocka_unit_test(a_bad_setting_is_refused_by_name),

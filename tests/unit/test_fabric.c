@@ -24,13 +24,10 @@ static double seconds_of(const lf_profile *profile, const char *group_text, lf_t
     g_autofree lf_group *group = lf_group_parse(group_text, NULL);
     transfer.group = group;
     assert_true(lf_group_shape(group, &profile->grid, &transfer.shape, NULL));
-    if (transfer.algorithm == LF_ALGORITHM_LIBRARY) {
-        lf_link link =
-            lf_fabric_burden(profile, &transfer, lf_tier_link(profile, transfer.shape.tier));
-        return lf_formula_seconds(&link, transfer.op, group->size, transfer.bytes);
-    }
-    lf_fabric fabric = lf_fabric_of(profile, LF_ALL_LAUNCHES);
-    return lf_fabric_seconds(&fabric, &transfer);
+    lf_prediction prediction;
+    return lf_predict(profile, &transfer, LF_ALL_LAUNCHES, &prediction, NULL)
+               ? prediction.time_s.value
+               : NAN;
 }
 
 static lf_transfer all_reduce(lf_algorithm algorithm, double bytes)
@@ -196,36 +193,6 @@ TEST(only_a_tier_in_use_need_be_known)
     }
 }
 
-TEST(the_efficiency_and_static_cost_apply_by_their_source)
-{
-    g_autoptr(lf_profile) profile = lf_profile_open(LF_DEFAULT_PROFILE "@nominal", NULL);
-    lf_transfer ring = all_reduce(LF_ALGORITHM_RING, MIB);
-    double wire_s = MIB / ROCE_BYTES_PS;
-    assert_near(seconds_of(profile, "0 16", ring), 10e-6 + 2 * ROCE_S + wire_s / 0.7, 1e-12);
-
-    profile->tiers[0].bandwidth_bytes_ps.source = LF_SOURCE_MEASURED;
-    assert_near(seconds_of(profile, "0 16", ring), 10e-6 + 2 * ROCE_S + wire_s, 1e-12);
-
-    profile->stand_in = true;
-    assert_near(seconds_of(profile, "0 16", ring), 2 * (10e-6 + ROCE_S) + wire_s, 1e-12);
-
-    profile->tiers[0].comm_efficiency.source = LF_SOURCE_ASSUMED;
-    profile->comm_op_cost_s.source = LF_SOURCE_ASSUMED;
-    assert_near(seconds_of(profile, "0 16", ring), 10e-6 + 2 * ROCE_S + wire_s / 0.7, 1e-12);
-}
-
-TEST(a_launch_has_its_own_links_where_it_measured_them)
-{
-    g_autoptr(lf_profile) profile = bare_profile(2);
-    profile->calibration = lf_calibration_new();
-    lf_launch_fit launch = {NAN, {7e-6, NAN, NAN}, {NAN, 100e9, NAN}, {NAN, NAN, NAN}};
-    g_array_append_val(profile->calibration->launches, launch);
-    lf_fabric fabric = lf_fabric_of(profile, 0);
-    assert_near(fabric.tiers[0].latency_s, 7e-6, 0);
-    assert_near(fabric.tiers[0].bandwidth_bytes_ps, ROCE_BYTES_PS, 0);
-    assert_near(fabric.tiers[1].bandwidth_bytes_ps, 100e9, 0);
-}
-
 TEST(the_library_pays_for_an_uplink_what_the_best_algorithm_pays)
 {
     g_autoptr(lf_profile) open = bare_profile(8);
@@ -237,17 +204,6 @@ TEST(the_library_pays_for_an_uplink_what_the_best_algorithm_pays)
         assert_near(seconds_of(narrow, "0-127", library) - seconds_of(open, "0-127", library),
                     seconds_of(narrow, "0-127", nested) - seconds_of(open, "0-127", nested), 0.01);
     }
-}
-
-TEST(an_uplink_that_a_measured_efficiency_holds_is_not_counted_again)
-{
-    g_autoptr(lf_profile) profile = bare_profile(2);
-    lf_transfer library = {.op = LF_OP_ALL_TO_ALL, .bytes = MIB};
-    double plain_s = seconds_of(profile, "0-31", library);
-    profile->tiers[0].oversubscription = (lf_parameter){{4, NAN, NAN}, 1, LF_SOURCE_MEASURED};
-    assert_true(seconds_of(profile, "0-31", library) > 1.5 * plain_s);
-    profile->tiers[0].comm_efficiency.source = LF_SOURCE_MEASURED;
-    assert_near(seconds_of(profile, "0-31", library), plain_s, 0);
 }
 
 static lf_fabric random_fabric(GRand *random, lf_shape *shape)
@@ -347,10 +303,7 @@ int main(void)
         cmocka_unit_test(a_full_mesh_gives_a_group_the_links_between_its_members),
         cmocka_unit_test(the_order_of_a_group_does_not_matter),
         cmocka_unit_test(only_a_tier_in_use_need_be_known),
-        cmocka_unit_test(the_efficiency_and_static_cost_apply_by_their_source),
-        cmocka_unit_test(a_launch_has_its_own_links_where_it_measured_them),
         cmocka_unit_test(the_library_pays_for_an_uplink_what_the_best_algorithm_pays),
-        cmocka_unit_test(an_uplink_that_a_measured_efficiency_holds_is_not_counted_again),
         cmocka_unit_test(closed_forms_agree_with_following_every_message),
         cmocka_unit_test(a_party_in_doubling_stands_for_its_members),
     };

@@ -1,4 +1,4 @@
-/* The three numbers and the curves, from noiseless runs with a known truth. */
+/* The tiers' figures and the curves, from noiseless runs with a known truth. */
 #include "sim/network/curve.h"
 #include "tests/support/fitting.h"
 #include "tests/support/testing.h"
@@ -12,7 +12,7 @@ static const char *const GROUPS[] = {"0 1", "0-3", "0-7", "0-15", "0 16", "0-30:
 static lf_profile *planted(void)
 {
     const double parameters[][3] = {{9e-6, 21e9, 0.85}, {1.4e-6, 150e9, 0.6}, {0.6e-6, 170e9, 0.9}};
-    lf_profile *truth = open_base(ROCE);
+    lf_profile *truth = open_truth(ROCE);
     truth->comm_op_cost_s.estimate.value = 4e-6;
     for (int tier = 0; tier < 3; tier++) {
         truth->tiers[tier].latency_s.estimate.value = parameters[tier][0];
@@ -72,7 +72,7 @@ TEST(recovers_every_planted_parameter)
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
     assert_same_parameters(profile, truth);
     assert_near(profile->tiers[0].bandwidth_bytes_ps.nominal, 24.5e9, 0);
-    assert_true(profile->calibration->three_number_error.worst < 1e-3);
+    assert_true(profile->calibration->physics_error.worst < 1e-3);
     assert_true(profile->calibration->nominal_error.median > 0.1);
     assert_false(profile->stand_in);
 }
@@ -175,6 +175,76 @@ TEST(small_sizes_give_no_bandwidth)
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
     assert_int_equal(profile->tiers[1].bandwidth_bytes_ps.source, LF_SOURCE_NOMINAL);
     assert_noted(profile->calibration->advice, "bandwidth of tier intra-node stays nominal");
+}
+
+TEST(a_sweep_that_stops_before_the_link_saturates_gives_only_a_lower_bound)
+{
+    /* 12 GB/s, but up to 8 KiB messages are copied at 3 GB/s, and then a handshake begins. */
+    for (uint64_t largest = 1 << 12; largest <= 1 << 23; largest *= 2) {
+        g_autoptr(lf_run) run = lf_run_new();
+        for (uint64_t bytes = 1; bytes <= largest; bytes *= 2) {
+            double seconds =
+                bytes <= 8192 ? 1.6e-6 + (double)bytes / 3e9 : 9e-6 + (double)bytes / 12e9;
+            add_row(run, "0 16",
+                    (lf_sample){.bytes = bytes, .seconds = seconds * (bytes == 64 ? 1.02 : 1)});
+        }
+        g_autoptr(lf_profile) profile = fit_on(run, ROCE);
+        const lf_parameter *bandwidth = &profile->tiers[0].bandwidth_bytes_ps;
+        if (largest < 1 << 20) {
+            assert_int_equal(bandwidth->source, LF_SOURCE_NOMINAL);
+            assert_noted(profile->calibration->warnings, "only a lower bound");
+        } else {
+            assert_int_equal(bandwidth->source, LF_SOURCE_MEASURED);
+            assert_near(bandwidth->estimate.value, 12e9, 1e-3);
+        }
+    }
+}
+
+TEST(on_hccl_the_latency_is_that_of_collectives)
+{
+    g_autoptr(lf_profile) truth = planted();
+    g_autoptr(lf_run) run = whole_sweep(truth);
+    for (size_t i = 0; i < run->samples->len; i++) {
+        lf_run_sample(run, i)->seconds += lf_run_sample(run, i)->op == LF_OP_PINGPONG ? 20e-6 : 0;
+    }
+    lf_facts_set(run->facts, LF_FACT_TRANSPORT, "hccl");
+    g_autoptr(lf_profile) profile = fit_on(run, ROCE);
+    assert_same_parameters(profile, truth);
+    assert_near(predict_op(profile, LF_OP_PINGPONG, "0 2", 8).time_s.value, 25.4e-6, 1e-4);
+}
+
+TEST(eager_timings_give_rates_and_no_latency)
+{
+    g_autoptr(lf_profile) truth = planted();
+    g_autoptr(lf_run) run = whole_sweep(truth);
+    for (size_t i = 0; i < run->samples->len; i++) {
+        lf_run_sample(run, i)->seconds += 40e-6;
+        lf_run_sample(run, i)->mode = LF_MODE_EAGER;
+    }
+    g_autoptr(lf_profile) eager = fit_on(run, ROCE);
+    const lf_parameter *latency = &eager->tiers[1].latency_s;
+    assert_near(eager->tiers[1].comm_efficiency.estimate.value, 0.6, 1e-3);
+    assert_near(latency->estimate.value, latency->nominal, 0);
+    assert_int_equal(latency->source, LF_SOURCE_EXTRAPOLATED);
+    assert_true(latency->estimate.low == 0 && latency->estimate.high > 30e-6);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(GROUPS); i++) {
+        add_sweep(run, truth, GROUPS[i],
+                  (lf_sample){.op = LF_OP_ALL_REDUCE, .mode = LF_MODE_GRAPH});
+    }
+    g_autoptr(lf_profile) both = fit_on(run, ROCE);
+    assert_same_parameters(both, truth);
+}
+
+TEST(refuses_a_collective_that_beats_its_wires)
+{
+    g_autoptr(lf_profile) pod = open_truth("ATLAS_800_A3_560T_128G_DIE");
+    g_autoptr(lf_run) run = sweep_of(pod, LF_OP_ALL_TO_ALL, "0-31");
+    g_autoptr(lf_profile) base = open_base(ROCE);
+    g_autoptr(GError) error = NULL;
+    assert_null(lf_fit(run, base, NULL, &error));
+    assert_contains(error->message, "in all_to_all, each port of tier roce");
+    assert_refused(error, "HCCS");
 }
 
 TEST(an_unsplit_static_cost_stays_below_the_one_way_time)
@@ -344,7 +414,7 @@ TEST(refuses_more_curves_or_launches_than_a_profile_keeps)
     assert_refused(error, "fewer launches");
 }
 
-TEST(a_streams_cost_for_each_message_is_no_error_of_the_three_numbers)
+TEST(a_streams_cost_for_each_message_is_no_error_of_the_physics)
 {
     g_autoptr(lf_profile) truth = planted();
     g_autoptr(lf_run) run = whole_sweep(truth);
@@ -353,7 +423,7 @@ TEST(a_streams_cost_for_each_message_is_no_error_of_the_three_numbers)
         add_row(run, "0 16", (lf_sample){.op = LF_OP_STREAM, .bytes = bytes, .seconds = seconds});
     }
     g_autoptr(lf_profile) profile = fit_on(run, ROCE);
-    assert_true(profile->calibration->three_number_error.worst < 1e-3);
+    assert_true(profile->calibration->physics_error.worst < 1e-3);
 }
 
 int main(void)
@@ -366,6 +436,10 @@ int main(void)
         cmocka_unit_test(a_token_bucket_does_not_inflate_the_bandwidth),
         cmocka_unit_test(a_stream_gives_no_latency),
         cmocka_unit_test(small_sizes_give_no_bandwidth),
+        cmocka_unit_test(a_sweep_that_stops_before_the_link_saturates_gives_only_a_lower_bound),
+        cmocka_unit_test(on_hccl_the_latency_is_that_of_collectives),
+        cmocka_unit_test(eager_timings_give_rates_and_no_latency),
+        cmocka_unit_test(refuses_a_collective_that_beats_its_wires),
         cmocka_unit_test(an_unsplit_static_cost_stays_below_the_one_way_time),
         cmocka_unit_test(an_unsplit_latency_allows_for_a_static_cost_above_the_nominal),
         cmocka_unit_test(collectives_alone_give_the_efficiency_of_the_nominal_bandwidth),
@@ -378,7 +452,7 @@ int main(void)
         cmocka_unit_test(keeps_each_launch_and_survives_a_disturbed_one),
         cmocka_unit_test(merges_thousands_of_sizes_without_bias),
         cmocka_unit_test(refuses_more_curves_or_launches_than_a_profile_keeps),
-        cmocka_unit_test(a_streams_cost_for_each_message_is_no_error_of_the_three_numbers),
+        cmocka_unit_test(a_streams_cost_for_each_message_is_no_error_of_the_physics),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,8 +22,10 @@ typedef struct {
 
 enum { NAME, USE, CLUSTER, OP, RANKS, BYTES, SECONDS };
 static const lf_column columns[] = {
-    {"sweep", NULL, true}, {"use", NULL, true},   {"cluster", NULL, false}, {"op", NULL, true},
-    {"ranks", NULL, true}, {"bytes", NULL, true}, {"seconds", NULL, true},  {0},
+    {.name = "sweep", .required = true},    {.name = "use", .required = true},
+    {.name = "cluster", .required = false}, {.name = "op", .required = true},
+    {.name = "ranks", .required = true},    {.name = "bytes", .required = true},
+    {.name = "seconds", .required = true},  {0},
 };
 
 static void read_row(lf_table *table, GArray *sweeps, GError **error)

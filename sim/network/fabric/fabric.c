@@ -2,91 +2,90 @@
 
 #include "sim/network/fabric/algorithms.h"
 
-static double algorithm_seconds(const lf_members *members, const lf_transfer *transfer,
-                                lf_algorithm algorithm)
+static bool pairs_were_timed(const lf_calibration *calibration, int tier)
 {
-    double bytes = transfer->bytes * (transfer->op == LF_OP_ALL_GATHER ? members->size : 1);
-    switch (algorithm) {
-    case LF_ALGORITHM_RING:
-        return lf_ring_seconds(members, transfer->op, bytes);
-    case LF_ALGORITHM_DOUBLING:
-        return lf_doubling_seconds(members, transfer->op, bytes);
-    default:
-        return lf_hierarchical_seconds(members, transfer->op, bytes);
+    for (guint i = 0; calibration && i < calibration->curves->len; i++) {
+        const lf_curve *curve = lf_calibration_curve(calibration, i);
+        if (curve->shape.tier == tier && lf_op_is_point_to_point(curve->op)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* On rails a port leads to its rail's leaf, so the only uplinks are those of the leaves. */
+static lf_fabric_tier wired(const lf_tier_links *tier, double static_cost_s)
+{
+    bool has_spine = tier->rails != LF_RAILS_NONE || tier->cross_rail_oversubscription > 1;
+    return (lf_fabric_tier){
+        .call_cost_s = static_cost_s,
+        .latency_s = tier->latency_s,
+        .bandwidth_bytes_ps = tier->bandwidth_bytes_ps,
+        .efficiency = tier->efficiency,
+        .uplink_ratio = tier->rails == LF_RAILS_NONE ? tier->oversubscription : 1,
+        .spine_ratio = has_spine ? tier->oversubscription * tier->cross_rail_oversubscription : 1,
+        .cross_rail_latency_s = tier->cross_rail_latency_s,
+        .forwards = tier->rails == LF_RAILS_FORWARD,
+        .full_mesh = tier->type == LF_TIER_FULL_MESH,
+    };
+}
+
+static void leave_library_out(lf_fabric *fabric, const lf_profile *profile)
+{
+    lf_network measured = lf_measured_network(profile);
+    for (int index = 0; index < fabric->grid.dimensions; index++) {
+        lf_fabric_tier *tier = &fabric->tiers[index];
+        bool timed = pairs_were_timed(profile->calibration, index);
+        tier->efficiency =
+            fmin(tier->efficiency / (timed ? measured.tiers[index].efficiency : 1), 1);
+        if (timed && profile->stand_in) {
+            tier->latency_s += tier->call_cost_s;
+            tier->call_cost_s = 0;
+        }
     }
 }
 
-/* The algorithm whose steps take nearest to `target_s`; for a target of 0, the cheapest. */
-static lf_algorithm nearest(const lf_members *members, const lf_transfer *transfer, double target_s,
-                            double *seconds)
+lf_fabric lf_fabric_of(const lf_profile *profile, const lf_network *links, lf_algorithm algorithm)
 {
-    lf_algorithm best = LF_ALGORITHM_RING;
-    double least_miss = NAN;
-    *seconds = NAN;
-    for (lf_algorithm other = LF_ALGORITHM_RING; other <= LF_ALGORITHM_HIERARCHICAL; other++) {
-        double other_s = algorithm_seconds(members, transfer, other);
-        double miss = target_s > 0 ? fabs(log(other_s / target_s)) : other_s;
-        if (miss < least_miss || isnan(least_miss)) {
-            best = other;
-            least_miss = miss;
-            *seconds = other_s;
-        }
+    lf_fabric fabric;
+    fabric.grid = profile->grid;
+    fabric.double_ring = profile->calibration && profile->calibration->double_ring;
+    for (int tier = 0; tier < profile->grid.dimensions; tier++) {
+        fabric.tiers[tier] = wired(&links->tiers[tier], links->static_cost_s);
     }
-    return best;
+    if (algorithm != LF_ALGORITHM_LIBRARY) {
+        leave_library_out(&fabric, profile);
+    }
+    return fabric;
 }
 
 static double steps_seconds(const lf_members *members, const lf_transfer *transfer)
 {
-    double seconds = NAN;
-    switch (transfer->op) {
-    case LF_OP_ALL_REDUCE:
-    case LF_OP_ALL_GATHER:
-    case LF_OP_REDUCE_SCATTER:
-        if (transfer->algorithm != LF_ALGORITHM_LIBRARY &&
-            transfer->algorithm != LF_ALGORITHM_AUTO) {
-            return algorithm_seconds(members, transfer, transfer->algorithm);
-        }
-        nearest(members, transfer, 0, &seconds);
-        return seconds;
-    case LF_OP_ALL_TO_ALL:
-    case LF_OP_DISPATCH:
-    case LF_OP_COMBINE:
-        return lf_pairwise_seconds(members, transfer->bytes);
-    case LF_OP_SENDRECV:
-        return lf_shift_seconds(members, transfer->bytes);
-    default:
-        return lf_hop_seconds(members, lf_outermost_hop(members, 1), transfer->bytes);
+    lf_op op = transfer->op;
+    if (transfer->algorithm == LF_ALGORITHM_LIBRARY) {
+        return lf_library_seconds(members, op, transfer->bytes);
     }
-}
-
-bool lf_fabric_covers(lf_op op)
-{
-    return !lf_ops[op].rooted && !lf_op_is_compute(op);
+    if (!lf_has_several_algorithms(op)) {
+        return lf_is_all_to_all(op) ? lf_pairwise_seconds(members, transfer->bytes)
+                                    : lf_shift_seconds(members, transfer->bytes);
+    }
+    double bytes = transfer->bytes * (op == LF_OP_ALL_GATHER ? members->size : 1);
+    switch (transfer->algorithm) {
+    case LF_ALGORITHM_RING:
+        return lf_ring_seconds(members, op, bytes);
+    case LF_ALGORITHM_DOUBLING:
+        return lf_doubling_seconds(members, op, bytes);
+    default:
+        return lf_hierarchical_seconds(members, op, bytes);
+    }
 }
 
 double lf_fabric_seconds(const lf_fabric *fabric, const lf_transfer *transfer)
 {
-    if (transfer->shape.ranks < 2) {
-        return 0;
-    }
-    if (!lf_fabric_covers(transfer->op)) {
-        return NAN;
-    }
     g_auto(lf_members) members;
     lf_members_init(&members, fabric, transfer);
-    if (transfer->op == LF_OP_STREAM) {
-        return transfer->bytes /
-               lf_time_hop(&members, lf_outermost_hop(&members, 1)).bandwidth_bytes_ps;
-    }
-    return fabric->tiers[transfer->shape.tier].call_cost_s + steps_seconds(&members, transfer);
-}
-
-lf_algorithm lf_fabric_likeliest(const lf_fabric *fabric, const lf_transfer *transfer,
-                                 double seconds)
-{
-    g_auto(lf_members) members;
-    lf_members_init(&members, fabric, transfer);
-    double steps_s = NAN;
-    return nearest(&members, transfer, seconds - fabric->tiers[transfer->shape.tier].call_cost_s,
-                   &steps_s);
+    /* The messages of a stream overlap, and with them the calls. */
+    double call_s =
+        transfer->op == LF_OP_STREAM ? 0 : fabric->tiers[transfer->shape.tier].call_cost_s;
+    return call_s + steps_seconds(&members, transfer);
 }

@@ -1,4 +1,4 @@
-/* The topology-aware model: an algorithm is a series of steps, and a step costs what its busiest
+/* The physics of the network: an algorithm is a series of steps, and a step costs what its busiest
  * link costs. docs/fabrics.md defines the algorithms and the wiring. */
 #ifndef LINKFIT_SIM_NETWORK_FABRIC_FABRIC_H
 #define LINKFIT_SIM_NETWORK_FABRIC_FABRIC_H
@@ -21,50 +21,51 @@ typedef struct {
 
 typedef struct {
     lf_grid grid;
+    bool double_ring; /* as in a calibration */
     lf_fabric_tier tiers[LF_MAX_DIMENSIONS];
 } lf_fabric;
 
-/* What a step costs on each tier of `profile`, pooled or by one launch's own fit.
- * - Where transfers between two ranks were timed, a step moves at their bandwidth: a fitted
- *   efficiency describes the library's algorithm, not this one. Elsewhere the efficiency applies,
- *   up to 1 between servers, as does one that was set by hand.
+/* What a step of `algorithm` gets from `links`, on the grid of `profile`.
+ * - The efficiency is the library's. Where pairs were timed, linkfit's own algorithms move at the
+ *   pairs' bandwidth, and only a later change of the efficiency slows them.
  * - A device launches a whole algorithm at once, so the static cost is paid once. On a stand-in
- *   every step is a call of its own, and costs the measured one-way time. */
-lf_fabric lf_fabric_of(const lf_profile *profile, int launch);
+ *   each step of linkfit's own algorithms is a call, and costs the measured one-way time. */
+lf_fabric lf_fabric_of(const lf_profile *profile, const lf_network *links, lf_algorithm algorithm);
 
-/* Whether a tier between servers has a fitted efficiency above 1. That is the work of the library's
- * algorithm, and no single step or transfer gets it. */
-bool lf_efficiency_exceeds_ports(const lf_profile *profile, int tier);
-/* The time of the bytes that a collective must send over its outermost tier, at full bandwidth. */
-double lf_fabric_port_seconds(const lf_fabric *fabric, const lf_transfer *transfer);
-
-/* What `curve` timed, at this size and by this algorithm. */
-static inline lf_transfer lf_curve_transfer(const lf_curve *curve, double bytes,
-                                            lf_algorithm algorithm)
+/* What `curve` timed, at this size. */
+static inline lf_transfer lf_curve_transfer(const lf_curve *curve, double bytes)
 {
     return (lf_transfer){.op = curve->op,
                          .shape = curve->shape,
                          .bytes = bytes,
-                         .algorithm = algorithm,
+                         .algorithm = curve->algorithm,
+                         .method = curve->method,
+                         .mode = curve->mode,
                          .concurrent = curve->concurrent};
 }
 
-/* False for broadcast, scatter and the compute probes, which have no algorithm here. */
-bool lf_fabric_covers(lf_op op);
+/* Any other operation has at most one algorithm beside the library's, whatever name it ran under.
+ */
+static inline bool lf_has_several_algorithms(lf_op op)
+{
+    return op == LF_OP_ALL_REDUCE || op == LF_OP_ALL_GATHER || op == LF_OP_REDUCE_SCATTER;
+}
 
-/* All that a caller waits; NaN where a tier in use is unknown. LIBRARY counts as AUTO, and any
- * all-to-all is pairwise. `transfer->group` may be NULL, as for a curve, which has only a shape.
- * A group that fills its shape is priced in closed form; any other takes passes over its ranks. */
+static inline bool lf_is_all_to_all(lf_op op)
+{
+    return op == LF_OP_ALL_TO_ALL || op == LF_OP_DISPATCH || op == LF_OP_COMBINE;
+}
+
+/* The physics: all that a caller waits, or NaN where a tier in use is unknown. The algorithm is not
+ * AUTO. `transfer->group` may be NULL, as for a curve, which has only a shape. A group that fills
+ * its shape has a closed form; any other takes passes over its ranks. */
 double lf_fabric_seconds(const lf_fabric *fabric, const lf_transfer *transfer);
-/* The algorithm whose time is nearest to `seconds`: a guess at what a measured library runs. */
-lf_algorithm lf_fabric_likeliest(const lf_fabric *fabric, const lf_transfer *transfer,
-                                 double seconds);
+/* The time that the bytes which must cross the group's outermost tier take on its ports and
+ * uplinks. No algorithm is faster. */
+double lf_wire_seconds(const lf_fabric *fabric, const lf_transfer *transfer);
 
-/* A tier's three numbers by one launch's own fit, and pooled where that launch has none. */
-lf_link lf_launch_link(const lf_profile *profile, int tier, int launch);
-/* The library's operation by the three numbers: `link` as slowed by planes down, shared uplinks
- * and rails. It is unchanged without such settings, and by those that were measured together with
- * the efficiency, which holds their effect already. Never apply it to a measured curve. */
-lf_link lf_fabric_burden(const lf_profile *profile, const lf_transfer *transfer, lf_link link);
+/* The figures for msmodeling's formula: those of the group's outermost tier, slowed by what planes
+ * down, shared uplinks and rails would add to a hierarchical collective. */
+lf_link lf_reference_link(const lf_profile *profile, const lf_transfer *transfer);
 
 #endif

@@ -40,7 +40,8 @@ static int fullest_unit(const lf_members *members, int unit)
     return most;
 }
 
-/* Like groups fill a unit first and further units next, as parallel layouts place them. */
+/* Like groups fill a unit first and further units next, as parallel layouts place them. A group
+ * that ends partway through a unit shares that unit's uplink with the next group. */
 static void share_links(lf_members *members, int concurrent)
 {
     const lf_grid *grid = &members->fabric->grid;
@@ -49,7 +50,9 @@ static void share_links(lf_members *members, int concurrent)
         members->spine_groups[tier] = 1;
         if (concurrent > 1) {
             int inside = MIN(concurrent, members->unit[tier] / members->most[tier]);
-            members->uplink_groups[tier] = inside;
+            bool straddles = concurrent > inside && members->size > members->most[tier] &&
+                             members->size % members->most[tier] != 0;
+            members->uplink_groups[tier] = straddles ? 2 * inside : inside;
             members->spine_groups[tier] =
                 MIN(concurrent / inside, grid->extent[tier] / members->shape->span[tier]);
         }
@@ -126,7 +129,7 @@ lf_hop_cost lf_time_hop(const lf_members *members, lf_hop hop)
     if (links->uplink_ratio > 1) {
         double share =
             (double)hop.uplink_flows * members->uplink_groups[tier] / members->unit[tier];
-        slowdown = MAX(slowdown, share * links->uplink_ratio);
+        slowdown = MAX(slowdown, MIN(share, 1) * links->uplink_ratio);
     }
     if (hop.rail_tier != LF_SAME_RAIL) {
         cost.latency_s += links->cross_rail_latency_s;

@@ -1,325 +1,228 @@
-/* The evidence in order: the group's own curve, the curves of other groups, the figures. */
+/* One rule: time = physics x correction. docs/fit.md states it. */
 #include "sim/network/predict/predict.h"
 
-#include "sim/network/fabric/fabric.h"
-#include "sim/network/predict/other_groups.h"
-#include "sim/network/predict/parameters.h"
+#include "sim/network/curve.h"
+#include "sim/network/predict/correction.h"
 
-#include <math.h>
+/* Times that differ by less than this share are the same. */
+static const double ROUNDING = 1e-9;
 
-/* In logarithm: nothing has shown how the library behaves between servers. */
-static const double DOUBT_PAST_THE_SERVER = 0.4;
-
-static bool measured_alike(const lf_transfer *transfer, const lf_curve *curve)
+/* Whether any curve was timed on a tier that the group uses. */
+static bool rests_on_curves(const lf_calibration *calibration, const lf_shape *shape)
 {
-    bool other_method = transfer->method != LF_METHOD_UNSTATED &&
-                        curve->method != LF_METHOD_UNSTATED && transfer->method != curve->method;
-    return !other_method && !curve->rescaled && curve->concurrent <= transfer->concurrent;
-}
-
-static lf_prediction from_own_curve(const lf_query *query, const lf_curve *curve)
-{
-    const lf_transfer *transfer = &query->transfer;
-    lf_estimate estimate = lf_query_read(query, curve, transfer->bytes);
-    if (lf_profile_has_fabric_settings(query->profile) &&
-        (curve->concurrent != transfer->concurrent ||
-         !lf_shape_equal(&curve->shape, &transfer->shape))) {
-        double ratio = lf_model_ratio(query, curve);
-        if (isfinite(ratio) && ratio != 1) {
-            return lf_extrapolated(lf_scale(estimate, ratio),
-                                   "the measured curve, under this load on the fabric");
-        }
-    }
-    if (!lf_curve_covers(curve, transfer->bytes)) {
-        return lf_extrapolated(estimate, "the measured curve, continued past its sizes");
-    }
-    if (!measured_alike(transfer, curve)) {
-        return lf_extrapolated(estimate, "a curve measured under other conditions");
-    }
-    lf_prediction prediction = lf_extrapolated(estimate, "the measured curve");
-    prediction.source = LF_SOURCE_MEASURED;
-    return prediction;
-}
-
-static bool from_other_groups(const lf_query *query, lf_prediction *prediction)
-{
-    const lf_shape *shape = &query->transfer.shape;
-    if (lf_op_is_point_to_point(query->transfer.op)) {
-        return false;
-    }
-    if (query->transfer.algorithm == LF_ALGORITHM_LIBRARY) {
-        const lf_curve *around = lf_curve_around(query, shape);
-        const lf_curve *inside = around ? lf_curve_inside(query, shape) : NULL;
-        if (inside) {
-            *prediction = lf_extrapolated(lf_interpolate_groups(query, inside, around),
-                                          "the curves of a smaller and a larger group");
+    for (guint i = 0; i < calibration->curves->len; i++) {
+        if (shape->span[lf_calibration_curve(calibration, i)->shape.tier] > 1) {
             return true;
         }
     }
-    const lf_curve *nearest = lf_nearest_curve(query);
-    if (nearest) {
-        *prediction =
-            lf_extrapolated(lf_carry_to_group(query, nearest), "the curve of the nearest group");
-    }
-    return nearest != NULL;
+    return calibration->physics_alone;
 }
 
-static bool from_curves(const lf_query *query, lf_prediction *prediction)
+static bool uses_fitted_figure(const lf_profile *profile, const lf_shape *shape)
 {
-    const lf_curve *own = lf_exact_curve(query);
-    if (own) {
-        *prediction = from_own_curve(query, own);
-        return true;
+    bool fitted = false;
+    for (int index = shape->tier; index < profile->grid.dimensions; index++) {
+        const lf_tier *tier = &profile->tiers[index];
+        fitted |= shape->span[index] > 1 && (lf_parameter_is_fitted(&tier->latency_s) ||
+                                             lf_parameter_is_fitted(&tier->bandwidth_bytes_ps) ||
+                                             lf_parameter_is_fitted(&tier->comm_efficiency));
     }
-    return from_other_groups(query, prediction);
+    return fitted;
 }
 
-/* The query's ranks on one server, with the bytes that they exchange among themselves. */
-static lf_query one_server_of(const lf_query *query)
+static lf_prediction from_figures(double seconds, bool fitted, const char *basis)
 {
-    lf_query local = *query;
-    lf_transfer *transfer = &local.transfer;
-    const lf_grid *grid = &query->profile->grid;
-    int servers = 1;
-    for (int tier = grid->dimensions - 1; tier >= 0; tier--) {
-        if (tier < grid->network_dimensions) {
-            servers *= transfer->shape.span[tier];
-            transfer->shape.span[tier] = 1;
-        } else if (transfer->shape.span[tier] > 1) {
-            transfer->shape.tier = tier;
-        }
-    }
-    transfer->group = NULL;
-    transfer->shape.ranks = (transfer->shape.ranks + servers - 1) / servers;
-    if (transfer->op == LF_OP_ALL_GATHER) {
-        transfer->bytes *= servers;
-    } else if (!lf_has_several_algorithms(transfer->op)) {
-        transfer->bytes /= servers;
-    }
-    return local;
+    lf_estimate exact = {seconds, seconds, seconds};
+    return (lf_prediction){.time_s = lf_widen(exact, fitted ? LF_UNCERTAINTY_OF_PHYSICS : 0),
+                           .source = fitted ? LF_SOURCE_EXTRAPOLATED : LF_SOURCE_NOMINAL,
+                           .basis = basis};
 }
 
-/* A what-if keeps the curves of a tier whose figures it sets, and must be priced as its base is. */
-static bool network_was_measured(const lf_query *query)
+/* Without measurements, the library's time is msmodeling's. */
+static lf_prediction without_curves(const lf_profile *profile, const lf_transfer *transfer)
 {
-    const lf_profile *profile = query->profile;
-    int tier = query->transfer.shape.tier;
-    return lf_tier_is_calibrated(&profile->tiers[tier]) ||
-           lf_calibration_has_op(profile->calibration, LF_ANY_OP, tier);
+    bool fitted = profile->measured_on && uses_fitted_figure(profile, &transfer->shape);
+    if (transfer->algorithm == LF_ALGORITHM_LIBRARY) {
+        lf_link link = lf_reference_link(profile, transfer);
+        return from_figures(
+            lf_formula_seconds(&link, transfer->op, transfer->shape.ranks, transfer->bytes), fitted,
+            "msmodeling's formula");
+    }
+    lf_network links = lf_network_of(profile);
+    lf_fabric fabric = lf_fabric_of(profile, &links, transfer->algorithm);
+    return from_figures(lf_fabric_seconds(&fabric, transfer), fitted, "the topology-aware model");
 }
 
-/* The model across servers, with what the library was measured to add inside one. The interval
- * reaches to the three numbers, which stand for a library that ignores the hierarchy. */
-static bool from_one_server(const lf_query *query, lf_prediction *prediction)
+/* A figure that a what-if changed no longer varies with the launch. */
+static void vary(double *figure, double measured, double own)
 {
-    const lf_profile *profile = query->profile;
-    if (!lf_query_crosses_servers(query) || !lf_fabric_covers(query->transfer.op) ||
-        !network_was_measured(query)) {
-        return false;
-    }
-    lf_query local = one_server_of(query);
-    lf_prediction inside;
-    if (local.transfer.shape.ranks < 2 || !from_curves(&local, &inside)) {
-        return false;
-    }
-    lf_fabric fabric = lf_fabric_of(profile, query->launch);
-    double network_s =
-        lf_fabric_seconds(&fabric, &query->transfer) - lf_fabric_seconds(&fabric, &local.transfer);
-    if (!(network_s >= 0)) {
-        return false;
-    }
-    lf_estimate sum = {inside.time_s.value + network_s, inside.time_s.low + network_s,
-                       inside.time_s.high + network_s};
-    *prediction = lf_extrapolated(lf_widen(sum, DOUBT_PAST_THE_SERVER),
-                                  "the curve inside a server, and the model between servers");
-    lf_prediction flat = lf_predict_by_three_numbers(profile, &query->transfer, query->launch);
-    prediction->time_s.high = fmax(prediction->time_s.high, flat.time_s.value);
-    return true;
+    *figure = *figure == measured ? lf_or_else(own, measured) : *figure;
 }
 
-static void raise_to(lf_prediction *prediction, lf_estimate floor)
+static lf_network links_of_launch(const lf_profile *profile, const lf_network *measured, int launch)
 {
-    if (floor.value > prediction->time_s.value) {
-        double spread = prediction->time_s.high / prediction->time_s.value;
-        floor.high = fmax(floor.high, floor.value * fmax(spread, exp(DOUBT_PAST_THE_SERVER)));
-        *prediction = lf_extrapolated(floor, "the same operation inside a server, as a floor");
-    } else if (prediction->source != LF_SOURCE_NOMINAL) {
-        prediction->time_s.low = fmax(prediction->time_s.low, floor.low);
+    lf_network links = lf_network_of(profile);
+    const GArray *launches = profile->calibration->launches;
+    if (launch < 0 || (guint)launch >= launches->len) {
+        return links;
     }
+    const lf_launch_fit *own = &g_array_index(launches, lf_launch_fit, launch);
+    vary(&links.static_cost_s, measured->static_cost_s, own->comm_op_cost_s);
+    for (int t = 0; t < links.tier_count; t++) {
+        lf_tier_links *tier = &links.tiers[t];
+        vary(&tier->latency_s, measured->tiers[t].latency_s, own->latency_s[t]);
+        vary(&tier->efficiency, measured->tiers[t].efficiency, own->comm_efficiency[t]);
+        vary(&tier->bandwidth_bytes_ps, measured->tiers[t].bandwidth_bytes_ps,
+             own->bandwidth_bytes_ps[t] * lf_planes_up_share(&profile->tiers[t]));
+    }
+    return links;
 }
 
-/* Crossing servers is never faster than staying in one with as many ranks or fewer. */
-static void keep_above_one_server(const lf_query *query, lf_prediction *prediction)
+static lf_prediction by_physics(const lf_profile *profile, const lf_network *measured,
+                                const lf_transfer *transfer, int launch)
 {
-    const lf_transfer *transfer = &query->transfer;
-    if (!query->first || !lf_query_crosses_servers(query) || !lf_op_is_collective(transfer->op)) {
-        return;
+    lf_network links = links_of_launch(profile, measured, launch);
+    lf_fabric fabric = lf_fabric_of(profile, &links, transfer->algorithm);
+    double seconds = lf_fabric_seconds(&fabric, transfer);
+    double wire_s = lf_wire_seconds(&fabric, transfer);
+    bool fitted = uses_fitted_figure(profile, &transfer->shape);
+    lf_prediction prediction = from_figures(wire_s > seconds ? wire_s : seconds, fitted,
+                                            "the physics of the links, uncorrected");
+    prediction.time_s.low = fmax(prediction.time_s.low, wire_s);
+    if (fitted && transfer->mode == LF_MODE_EAGER && !profile->stand_in) {
+        prediction.time_s.high += LF_MOST_HOST_COST_S;
     }
-    const lf_curve *smallest = NULL;
-    for (const lf_curve *curve = query->first; curve != query->end; curve++) {
-        if (!lf_query_takes(query, curve) || curve->concurrent > transfer->concurrent ||
-            curve->shape.tier < query->profile->grid.network_dimensions) {
-            continue;
-        }
-        smallest = !smallest || curve->shape.ranks < smallest->shape.ranks ? curve : smallest;
-        if (curve->shape.ranks <= transfer->shape.ranks &&
-            lf_curve_seconds(curve, transfer->bytes) > prediction->time_s.low) {
-            raise_to(prediction, lf_query_read(query, curve, transfer->bytes));
-        }
-    }
-    if (smallest && smallest->shape.ranks > transfer->shape.ranks) {
-        lf_query local = *query;
-        local.transfer.shape.tier = smallest->shape.tier;
-        raise_to(prediction, lf_carry_to_group(&local, smallest));
-    }
-}
-
-/* How many times faster than its bandwidth a port of the tier was seen to be, and at least 1. */
-static double shown_port_speedup(const lf_profile *profile, const lf_fabric *fabric, int tier)
-{
-    double speedup = 1;
-    for (guint i = 0; i < profile->calibration->curves->len; i++) {
-        const lf_curve *curve = lf_calibration_curve(profile->calibration, i);
-        if (curve->shape.tier == tier && lf_op_is_collective(curve->op)) {
-            int last = curve->knots - 1;
-            lf_transfer measured = {
-                .op = curve->op, .shape = curve->shape, .bytes = curve->bytes[last]};
-            speedup =
-                fmax(speedup, lf_fabric_port_seconds(fabric, &measured) / curve->seconds[last]);
-        }
-    }
-    return speedup;
-}
-
-/* An efficiency far above 1 comes of a library that keeps most bytes inside the servers. It does
- * not carry over to a group or an operation whose bytes must leave them. */
-static void keep_above_ports(const lf_query *query, lf_prediction *prediction)
-{
-    const lf_profile *profile = query->profile;
-    const lf_transfer *transfer = &query->transfer;
-    int tier = transfer->shape.tier;
-    if (!lf_op_is_collective(transfer->op) || !lf_efficiency_exceeds_ports(profile, tier)) {
-        return;
-    }
-    lf_fabric fabric = lf_fabric_of(profile, query->launch);
-    double port_s = lf_fabric_port_seconds(&fabric, transfer);
-    if (port_s > prediction->time_s.value) {
-        port_s /= shown_port_speedup(profile, &fabric, tier);
-    }
-    if (port_s > prediction->time_s.value) {
-        lf_estimate floor = lf_widen((lf_estimate){port_s, port_s, port_s}, DOUBT_PAST_THE_SERVER);
-        floor.high = fmax(floor.high, prediction->time_s.high);
-        *prediction = lf_extrapolated(floor, "the bytes that must leave a server, as a floor");
-    }
-}
-
-static lf_prediction by_library(const lf_profile *profile, const lf_transfer *transfer, int launch)
-{
-    lf_transfer library = *transfer;
-    library.algorithm = LF_ALGORITHM_LIBRARY;
-    lf_query query = lf_query_for(profile, &library, launch);
-    const lf_curve *own = lf_exact_curve(&query);
-    if (own) {
-        return from_own_curve(&query, own);
-    }
-    lf_prediction prediction;
-    if (!query.first ||
-        (!from_other_groups(&query, &prediction) && !from_one_server(&query, &prediction))) {
-        prediction = lf_predict_by_three_numbers(profile, &library, launch);
-    }
-    keep_above_one_server(&query, &prediction);
-    keep_above_ports(&query, &prediction);
     return prediction;
+}
+
+/* Says why a time is not the measured one, or gives NULL where only the links can tell. */
+static const char *reason_to_extrapolate(const lf_anchors *anchors, const lf_transfer *transfer)
+{
+    const lf_curve *curve = anchors->nearest;
+    if (lf_modes_clash(curve->mode, transfer->mode)) {
+        return curve->mode == LF_MODE_EAGER
+                   ? "eager timings, which leave the fixed cost in a graph unknown"
+                   : "graph timings, which leave the host's cost in an eager call unknown";
+    }
+    if (!anchors->is_own) {
+        return anchors->across ? "the curves of a smaller and a larger group"
+                               : "the curve of the nearest group";
+    }
+    if (!lf_curve_covers(curve, transfer->bytes)) {
+        return "the measured curve, continued past its sizes";
+    }
+    bool other_method = transfer->method != LF_METHOD_UNSTATED &&
+                        curve->method != LF_METHOD_UNSTATED && transfer->method != curve->method;
+    return other_method || curve->rescaled || curve->concurrent > transfer->concurrent
+               ? "a curve measured under other conditions"
+               : NULL;
+}
+
+static lf_prediction as_measured(const lf_curve *curve, double bytes, int launch)
+{
+    double own_s = lf_curve_launch_seconds(curve, launch, bytes);
+    return (lf_prediction){.time_s = isnan(own_s) ? lf_curve_estimate(curve, bytes)
+                                                  : (lf_estimate){own_s, own_s, own_s},
+                           .source = LF_SOURCE_MEASURED,
+                           .basis = "the measured curve"};
+}
+
+static lf_prediction by_anchors(const lf_profile *profile, const lf_network *measured,
+                                lf_query query)
+{
+    const lf_transfer *transfer = query.transfer;
+    const lf_curve *curve = query.anchors.nearest;
+    lf_network links = lf_network_of(profile);
+    bool is_changed = lf_networks_differ(measured, &links, &transfer->shape);
+    const char *reason = reason_to_extrapolate(&query.anchors, transfer);
+    lf_prediction own =
+        reason ? (lf_prediction){0} : as_measured(curve, transfer->bytes, query.launch);
+    /* The rule is exact where it was measured, so it need not be worked out there. */
+    if (!reason && !is_changed && !lf_profile_has_fabric_settings(profile)) {
+        return own;
+    }
+    lf_fabric before = lf_fabric_of(profile, measured, transfer->algorithm);
+    lf_fabric after = lf_fabric_of(profile, &links, transfer->algorithm);
+    query.measured = &before;
+    query.changed = is_changed ? &after : NULL;
+    lf_estimate time_s = lf_corrected_time(&query);
+    if (!reason && fabs(time_s.value / own.time_s.value - 1) < ROUNDING) {
+        return own;
+    }
+    return (lf_prediction){
+        .time_s = time_s,
+        .source = LF_SOURCE_EXTRAPOLATED,
+        .basis = reason ? reason : "the measured curve, moved to other links or another load"};
 }
 
 static lf_prediction by_algorithm(const lf_profile *profile, const lf_transfer *transfer,
                                   int launch)
 {
-    lf_query query = lf_query_for(profile, transfer, launch);
-    const lf_curve *own = lf_exact_curve(&query);
-    if (own && lf_curve_covers(own, transfer->bytes)) {
-        return from_own_curve(&query, own);
+    if (!profile->calibration) {
+        return without_curves(profile, transfer);
     }
-    if (own) {
-        return lf_extrapolated(lf_carry_to_group(&query, own),
-                               "the measured curve, carried past its sizes by the model");
+    lf_network measured = lf_measured_network(profile);
+    lf_query query = {.transfer = transfer,
+                      .anchors = lf_find_anchors(profile->calibration, &measured, transfer),
+                      .launch = launch};
+    if (query.anchors.nearest) {
+        lf_prediction corrected = by_anchors(profile, &measured, query);
+        if (!isnan(corrected.time_s.value)) {
+            return corrected;
+        }
     }
-    lf_prediction prediction;
-    if (!from_other_groups(&query, &prediction)) {
-        prediction = lf_predict_by_model(profile, transfer, launch);
-    }
-    /* A stand-in's library says nothing of how fast the device can be. */
-    if (!query.first && !profile->stand_in) {
-        query.transfer.algorithm = LF_ALGORITHM_LIBRARY;
-        query = lf_query_for(profile, &query.transfer, launch);
-    }
-    keep_above_one_server(&query, &prediction);
-    return prediction;
+    return rests_on_curves(profile->calibration, &transfer->shape)
+               ? by_physics(profile, &measured, transfer, launch)
+               : without_curves(profile, transfer);
 }
 
-static lf_prediction by_best_algorithm(const lf_profile *profile, lf_transfer transfer, int launch)
+/* Transfers and measured fused kernels are what they are, whichever algorithm is asked for. */
+static bool is_left_to_library(const lf_profile *profile, const lf_transfer *transfer)
 {
+    lf_op op = transfer->op;
+    return transfer->algorithm == LF_ALGORITHM_LIBRARY || lf_ops[op].rooted ||
+           lf_op_is_point_to_point(op) ||
+           (lf_ops[op].fused && lf_calibration_has_op(profile->calibration, op, LF_ANY_TIER));
+}
+
+/* Sets the algorithm of `transfer` to the one that runs: under AUTO, the first of the fastest. */
+static lf_prediction choose_and_predict(const lf_profile *profile, lf_transfer *transfer,
+                                        int launch)
+{
+    transfer->concurrent = MAX(transfer->concurrent, 1);
+    if (transfer->shape.ranks < 2 || is_left_to_library(profile, transfer)) {
+        transfer->algorithm = LF_ALGORITHM_LIBRARY;
+    }
+    if (transfer->shape.ranks < 2) {
+        return from_figures(0, false, "a group of one rank");
+    }
+    if (transfer->algorithm != LF_ALGORITHM_AUTO || !lf_has_several_algorithms(transfer->op)) {
+        return by_algorithm(profile, transfer, launch);
+    }
     lf_prediction best = {.time_s.value = NAN};
-    for (transfer.algorithm = LF_ALGORITHM_RING; transfer.algorithm <= LF_ALGORITHM_HIERARCHICAL;
-         transfer.algorithm++) {
-        lf_prediction other = by_algorithm(profile, &transfer, launch);
+    lf_transfer trial = *transfer;
+    for (trial.algorithm = LF_ALGORITHM_RING; trial.algorithm < LF_ALGORITHM_AUTO;
+         trial.algorithm++) {
+        lf_prediction other = by_algorithm(profile, &trial, launch);
         if (other.time_s.value < best.time_s.value || isnan(best.time_s.value)) {
             best = other;
+            transfer->algorithm = trial.algorithm;
         }
     }
     return best;
 }
 
-static bool is_left_to_library(const lf_profile *profile, const lf_transfer *transfer)
-{
-    lf_op op = transfer->op;
-    /* Transfers and fused kernels are what they are, whichever algorithm is asked for. */
-    bool fixed = lf_op_is_point_to_point(op) || lf_ops[op].fused;
-    return transfer->algorithm == LF_ALGORITHM_LIBRARY || !lf_fabric_covers(op) ||
-           (fixed && lf_calibration_has_op(profile->calibration, op, LF_ANY_TIER));
-}
-
-static lf_prediction by_best_evidence(const lf_profile *profile, const lf_transfer *transfer,
-                                      int launch)
-{
-    if (transfer->shape.ranks < 2) {
-        return (lf_prediction){.source = LF_SOURCE_NOMINAL, .basis = "a group of one rank"};
-    }
-    if (is_left_to_library(profile, transfer)) {
-        return profile->calibration ? by_library(profile, transfer, launch)
-                                    : lf_predict_by_three_numbers(profile, transfer, launch);
-    }
-    if (!profile->calibration) {
-        return lf_predict_by_model(profile, transfer, launch);
-    }
-    return transfer->algorithm == LF_ALGORITHM_AUTO && lf_has_several_algorithms(transfer->op)
-               ? by_best_algorithm(profile, *transfer, launch)
-               : by_algorithm(profile, transfer, launch);
-}
-
-static lf_algorithm cheapest_algorithm(const lf_profile *profile, lf_transfer transfer)
-{
-    double least_s = by_best_evidence(profile, &transfer, LF_ALL_LAUNCHES).time_s.value;
-    transfer.algorithm = LF_ALGORITHM_RING;
-    while (transfer.algorithm < LF_ALGORITHM_HIERARCHICAL &&
-           !(by_best_evidence(profile, &transfer, LF_ALL_LAUNCHES).time_s.value <= least_s)) {
-        transfer.algorithm++;
-    }
-    return transfer.algorithm;
-}
-
 const char *lf_algorithm_used(const lf_profile *profile, const lf_transfer *transfer)
 {
-    lf_op op = transfer->op;
-    if (is_left_to_library(profile, transfer) || transfer->shape.ranks < 2) {
-        return lf_algorithm_names[LF_ALGORITHM_LIBRARY];
+    lf_transfer chosen = *transfer;
+    choose_and_predict(profile, &chosen, LF_ALL_LAUNCHES);
+    if (transfer->algorithm != LF_ALGORITHM_LIBRARY &&
+        (lf_op_is_point_to_point(chosen.op) || chosen.op == LF_OP_SENDRECV)) {
+        return "direct";
     }
-    if (!lf_has_several_algorithms(op)) {
-        return lf_op_is_point_to_point(op) || op == LF_OP_SENDRECV ? "direct" : "pairwise";
-    }
-    return lf_algorithm_names[transfer->algorithm == LF_ALGORITHM_AUTO
-                                  ? cheapest_algorithm(profile, *transfer)
-                                  : transfer->algorithm];
+    return chosen.algorithm != LF_ALGORITHM_LIBRARY && lf_is_all_to_all(chosen.op)
+               ? "pairwise"
+               : lf_algorithm_names[chosen.algorithm];
 }
 
 bool lf_predict(const lf_profile *profile, const lf_transfer *transfer, int launch,
@@ -329,11 +232,12 @@ bool lf_predict(const lf_profile *profile, const lf_transfer *transfer, int laun
     if (lf_op_is_compute(transfer->op)) {
         return lf_refuse(error, "%s is no transfer or collective", op);
     }
-    *prediction = by_best_evidence(profile, transfer, launch);
+    lf_transfer chosen = *transfer;
+    *prediction = choose_and_predict(profile, &chosen, launch);
     prediction->tier = transfer->shape.tier;
     if (isnan(prediction->time_s.value)) {
         return lf_refuse(error,
-                         "%s knows too little of tier %s to price %s on %d ranks: measure that "
+                         "%s knows too little of tier %s to predict %s on %d ranks: measure that "
                          "operation there, or pingpong and any collective",
                          profile->name, profile->tiers[prediction->tier].name, op,
                          transfer->shape.ranks);

@@ -1,4 +1,4 @@
-/* The time of one transfer or collective: the one entry that every command prices with. */
+/* The time of one transfer or collective: the one entry that every command uses. */
 #ifndef LINKFIT_SIM_NETWORK_PREDICT_PREDICT_H
 #define LINKFIT_SIM_NETWORK_PREDICT_PREDICT_H
 
@@ -6,7 +6,7 @@
 #include "runs/group.h"
 #include "runs/op.h"
 
-/* What the fabric model has found out about one group on one profile. A caller that prices the
+/* What the fabric model has found out about one group on one profile. A caller that asks about the
  * group often keeps one, which starts as zeros. */
 typedef struct {
     GHashTable *steps;
@@ -33,7 +33,7 @@ typedef struct {
     lf_estimate time_s; /* all that a caller waits; a nominal one has an interval of no width */
     int tier;
     lf_source source;  /* nominal, measured or extrapolated */
-    const char *basis; /* a constant phrase: "the measured curve", "the three numbers" */
+    const char *basis; /* a constant phrase: "the measured curve" */
 } lf_prediction;
 
 enum { LF_ALL_LAUNCHES = -1 };

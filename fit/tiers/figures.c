@@ -1,4 +1,4 @@
-#include "fit/tiers/three_numbers.h"
+#include "fit/tiers/figures.h"
 
 #include "core/stats.h"
 #include "fit/tiers/evidence.h"
@@ -24,7 +24,8 @@ static lf_view opposite(lf_view view)
     return view;
 }
 
-/* What the view does not show is taken from `profile` for the efficiency's sake, and left NaN. */
+/* What the view does not show is taken from `profile` for the efficiency's sake, and left NaN.
+ * A group's time includes that of the tiers inside it, so those come first. */
 static lf_launch_fit estimate(const lf_profile *profile, const lf_evidence *evidence,
                               const lf_static_cost *static_cost, lf_view view)
 {
@@ -34,15 +35,15 @@ static lf_launch_fit estimate(const lf_profile *profile, const lf_evidence *evid
         fit.bandwidth_bytes_ps[tier] = NAN;
         fit.comm_efficiency[tier] = NAN;
     }
-    for (int tier = 0; tier < profile->grid.dimensions; tier++) {
-        double up = lf_planes_up_share(&profile->tiers[tier]);
-        fit.bandwidth_bytes_ps[tier] = lf_fit_bandwidth(evidence, tier, opposite(view)) / up;
-        lf_link link = lf_tier_link(profile, tier);
-        link.static_cost_s = lf_or_else(fit.comm_op_cost_s, link.static_cost_s);
-        link.latency_s = lf_or_else(fit.latency_s[tier], link.latency_s);
-        link.bandwidth_bytes_ps =
-            up * lf_or_else(fit.bandwidth_bytes_ps[tier], link.bandwidth_bytes_ps);
-        fit.comm_efficiency[tier] = lf_fit_efficiency(evidence, tier, view, link);
+    lf_network links = lf_network_of(profile);
+    for (int tier = profile->grid.dimensions - 1; tier >= 0; tier--) {
+        lf_tier_links *own = &links.tiers[tier];
+        double bandwidth_bytes_ps = lf_fit_bandwidth(evidence, tier, opposite(view));
+        fit.bandwidth_bytes_ps[tier] =
+            bandwidth_bytes_ps / lf_planes_up_share(&profile->tiers[tier]);
+        own->bandwidth_bytes_ps = lf_or_else(bandwidth_bytes_ps, own->bandwidth_bytes_ps);
+        fit.comm_efficiency[tier] = lf_fit_efficiency(evidence, tier, view, &links);
+        own->efficiency = lf_or_else(fit.comm_efficiency[tier], own->efficiency);
     }
     return fit;
 }
@@ -105,7 +106,7 @@ static void yield_to_data(lf_profile *profile, const lf_static_cost *static_cost
     }
     for (int tier = 0; tier < profile->grid.dimensions; tier++) {
         lf_parameter *bandwidth = &profile->tiers[tier].bandwidth_bytes_ps;
-        double reached = lf_best_pair_rate(profile->calibration, tier) /
+        double reached = lf_reached_bytes_ps(profile->calibration, tier, LF_POINT_TO_POINT) /
                          lf_planes_up_share(&profile->tiers[tier]);
         if (reached > bandwidth->estimate.value) {
             set_value(bandwidth, reached, LF_SOURCE_EXTRAPOLATED);
@@ -158,11 +159,45 @@ static void set_intervals(lf_profile *profile, const estimates *all)
     }
 }
 
-void lf_fit_three_numbers(lf_profile *profile, int launches)
+/* A profile's latencies are those inside a graph. An eager timing shows only that they are no
+ * longer than itself, so the datasheet's stand where they are shorter. */
+static void leave_host_cost_out(lf_profile *profile)
 {
-    g_auto(lf_evidence) evidence =
-        lf_select_evidence(profile->calibration, profile->grid.dimensions);
-    estimates all = {.static_cost = lf_judge_static_cost(&evidence, profile),
+    GArray *launches = profile->calibration->launches;
+    for (int tier = 0; tier < profile->grid.dimensions; tier++) {
+        lf_parameter *latency = &profile->tiers[tier].latency_s;
+        if (lf_parameter_is_fitted(latency)) {
+            latency->estimate.value = fmin(latency->estimate.value, latency->nominal);
+            latency->estimate.low = 0;
+        }
+        for (guint i = 0; i < launches->len; i++) {
+            g_array_index(launches, lf_launch_fit, i).latency_s[tier] = NAN;
+        }
+    }
+}
+
+/* HCCL does so on NPUs of two dies. A datasheet's efficiency is that of the whole collective, so
+ * the rings count only where the efficiency is fitted to them. */
+static bool runs_double_ring(const lf_evidence *evidence)
+{
+    const lf_profile *profile = evidence->profile;
+    int npus = profile->grid.dimensions - 2;
+    bool is_fitted = false;
+    for (guint i = 0; i < evidence->collectives->len; i++) {
+        const lf_ends *ends = lf_ends_at(evidence->collectives, i);
+        is_fitted |= ends->curve->shape.tier == npus && ends->shows_rate;
+    }
+    bool is_hccl = g_ascii_strcasecmp(profile->vendor, "HUAWEI") == 0 ||
+                   lf_timed_through_hccl(profile->calibration);
+    return is_fitted && is_hccl && !profile->stand_in && npus == profile->grid.network_dimensions &&
+           profile->grid.extent[npus + 1] == 2;
+}
+
+void lf_fit_tier_figures(lf_profile *profile, int launches)
+{
+    g_auto(lf_evidence) evidence = lf_select_evidence(profile);
+    profile->calibration->double_ring = runs_double_ring(&evidence);
+    estimates all = {.static_cost = lf_judge_static_cost(&evidence),
                      .launches = profile->calibration->launches};
     yield_to_data(profile, &all.static_cost);
     all.pooled = estimate(profile, &evidence, &all.static_cost, LF_VIEW_POOLED);
@@ -177,4 +212,8 @@ void lf_fit_three_numbers(lf_profile *profile, int launches)
         g_array_append_val(all.launches, own);
     }
     set_intervals(profile, &all);
+    if (evidence.is_eager) {
+        leave_host_cost_out(profile);
+    }
+    profile->calibration->links = lf_network_of(profile);
 }
