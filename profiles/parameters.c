@@ -8,11 +8,19 @@
 #define MOST_FACTOR 1e9
 #define MOST_BYTES_PS 1e21
 
+static lf_label format_nanoseconds(double seconds)
+{
+    lf_label label;
+    snprintf(label.text, sizeof label.text, "%.3g ns", seconds * 1e9);
+    return label;
+}
+
 #define DEVICE(field) .key = #field, .offset = offsetof(lf_profile, field)
 #define TIER(field) .key = #field, .offset = offsetof(lf_tier, field)
 #define TIME .most = LF_MAX_SECONDS, .format = lf_format_seconds
 #define FACTOR .fallback = 1, .least = LEAST_FACTOR, .most = MOST_FACTOR, .format = lf_format_ratio
 #define RATIO .fallback = 1, .least = 1, .most = MOST_FACTOR, .format = lf_format_ratio
+#define SHORT_TIME .most = LF_MAX_SECONDS, .format = format_nanoseconds
 #define AMOUNT .most = MOST_FACTOR, .format = lf_format_ratio
 #define SIZE .most = MOST_BYTES_PS, .format = lf_format_bytes
 #define TERM(term, name)                                                                           \
@@ -31,17 +39,17 @@ const lf_parameter_field lf_device_parameters[] = {
     {TERM(CACHED_KV, "cached_kv_bytes"), .label = "KV that stays cached", SIZE},
     {TERM(WEIGHT_SPEED, "weight_read_speed"), .label = "relative weight read speed", FACTOR},
     {TERM(LONG_ROWS, "long_row_penalty"), .label = "penalty of long 16-bit rows", AMOUNT},
-    {TERM(DEPTH_COST, "depth_cost_s"), .label = "product cost per unit of k", TIME},
+    {TERM(DEPTH_COST, "depth_cost_s"), .label = "product cost per unit of k", SHORT_TIME},
     {TERM(INT8_COST, "int8_cost_s"), .label = "added cost of an int8 product", TIME},
     {TERM(DEQUANTISING, "dequantise_ops"), .label = "operations to dequantise", AMOUNT},
     {TERM(SPREAD_COST, "spread_cost_s"), .label = "cost of using all vector cores", TIME},
-    {TERM(ROW_COST, "row_cost_s"), .label = "vector cost per row", TIME},
+    {TERM(ROW_COST, "row_cost_s"), .label = "vector cost per row", SHORT_TIME},
     {TERM(ATTENTION_COST, "attention_cost_s"), .label = "added cost of attention", TIME},
     {TERM(KV_SPEED, "kv_read_speed"), .label = "relative KV read speed", FACTOR},
     {TERM(KV_LOADING, "kv_load_share"), .label = "KV load time over read time", AMOUNT},
     {TERM(SOFTMAX, "softmax_factor"), .label = "softmax cost factor", FACTOR},
-    {TERM(QUERY_COST, "query_cost_s"), .label = "attention cost per query", TIME},
-    {TERM(SEQUENCE_COST, "sequence_cost_s"), .label = "attention cost per KV head", TIME},
+    {TERM(QUERY_COST, "query_cost_s"), .label = "attention cost per query", SHORT_TIME},
+    {TERM(SEQUENCE_COST, "sequence_cost_s"), .label = "attention cost per KV head", SHORT_TIME},
     {TERM(GROUPED_COST, "grouped_cost_s"), .label = "added cost of a grouped product", TIME},
     {TERM(REREADING, "reread_share"), .label = "share of experts read again", AMOUNT},
     {TERM(DISPATCH_COST, "dispatch_cost_s"), .label = "added cost of dispatch", TIME},

@@ -110,3 +110,8 @@ char *lf_kernel_case_label(const lf_kernel_case *kernel)
     g_autofree char *shape = lf_kernel_shape_format(&kernel->shape);
     return g_strdup_printf("%s %s (%s)", lf_op_names[kernel->op], kernel->variant, shape);
 }
+
+double lf_expert_exchange_bytes(const lf_kernel_shape *shape)
+{
+    return 2 * shape->of[LF_DIM_TOKENS] * shape->of[LF_DIM_TOP_K] * shape->of[LF_DIM_HIDDEN];
+}

@@ -37,5 +37,7 @@ bool lf_kernel_case_parse(lf_op op, const char *variant, const char *shape, doub
                           lf_kernel_case *kernel, GError **error);
 /* "matmul bf16 (m=16 n=4096 k=7168)". */
 char *lf_kernel_case_label(const lf_kernel_case *kernel);
+/* What a rank passes to dispatch or combine, at 2 bytes a value whatever is sent. */
+double lf_expert_exchange_bytes(const lf_kernel_shape *shape);
 
 #endif

@@ -19,6 +19,11 @@ const lf_option lf_import_options[] = {
      .kind = LF_OPTION_CHOICE,
      .value_name = "graph|eager",
      .help = "for times that do not say it: graph if they are free of the host's cost, else eager"},
+    {.name = "profiled-context",
+     .kind = LF_OPTION_COUNT,
+     .value_name = "TOKENS",
+     .help = "for the Ascend profiler's files: all sequences were alike, and had this many tokens "
+             "in the KV cache; without it, attention on the cache is left out"},
     {0},
 };
 
@@ -37,6 +42,7 @@ bool lf_read_import_hints(const lf_arguments *arguments, lf_import_hints *hints,
         .ranks = lf_argument_int(arguments, "ranks"),
         .nodes = lf_argument_int(arguments, "nodes"),
         .mode = (lf_mode)(LF_MODE_GRAPH + lf_argument_int(arguments, "mode")),
+        .profiled_context = lf_argument_int(arguments, "profiled-context"),
         .one_tier = grid_text && lf_grid_parse(grid_text, &grid, NULL) && grid.flat,
     };
     return true;

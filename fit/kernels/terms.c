@@ -1,25 +1,31 @@
 /* Levenberg-Marquardt on the logarithms of terms and times, with a loss that outliers barely move.
- * A weak prior keeps every problem well posed. Terms that the cases do not determine are then put
- * back, the worst first, and the rest are fitted again without the prior. */
+ * A weak prior keeps the problem well posed. Terms that the cases do not determine are put back,
+ * the worst first; then that prior is taken away, and the same is done again. A term that was
+ * fitted on another machine has a firmer prior, which stays. */
 #include "fit/kernels/terms.h"
+
+#include "profiles/parameters.h"
 
 #include <gsl/gsl_blas.h>
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_multifit_nlinear.h>
 #include <math.h>
 
-/* How far a kernel usually lies from the formula. Whether cases determine a term is judged at this
- * scatter, so it depends on what they are and not on how they came out. */
+/* How far a kernel usually lies from the formula. Cases that happen to agree better still
+ * determine a term only as well as they would at this scatter. */
 static const double USUAL_MISFIT = 0.1;
-/* The standard deviation of a term's prior, and the most that one may keep to count as determined,
- * in logarithm. */
-static const double PRIOR_DEVIATION = 0.7;
-static const double WIDEST_DEVIATION = 0.3;
-/* Of the prior in the last fit: enough to keep a term finite. */
-static const double FADED_PRIOR = 1e-3;
+/* Standard deviations in logarithm: of a term's prior, and the most that it may keep to count as
+ * determined. The narrow one holds where a wide result would say no more than the start does. */
+static const double WEAK_PRIOR = 0.7;
+static const double BORROWED_PRIOR = 0.2;
+static const double WIDE_LIMIT = 0.3;
+static const double NARROW_LIMIT = 0.15;
+/* Of the weak prior once it is taken away: enough to keep a term finite. */
+static const double FADED = 1e-3;
 /* GSL's steps and tolerances are relative, so a position is kept away from zero. */
 static const double ORIGIN = 10;
 static const double STEP_TOLERANCE = 1e-4;
+static const double UPPER_END = 0.975; /* of a 95% interval */
 enum { MOST_ITERATIONS = 50 };
 
 /* Orders of magnitude for an accelerator of today: the centre of the prior for a term that the
@@ -79,32 +85,32 @@ static int evaluate(const gsl_vector *position, void *data, gsl_vector *residual
         gsl_vector_set(residuals, i, softened(log(ratio) / USUAL_MISFIT));
     }
     for (size_t i = 0; i < of->count; i++) {
+        double weight =
+            of->fit->borrowed[of->terms[i]] ? 1 / BORROWED_PRIOR : of->prior_weight / WEAK_PRIOR;
         gsl_vector_set(residuals, of->cases->len + i,
-                       of->prior_weight * (gsl_vector_get(position, i) - ORIGIN) / PRIOR_DEVIATION);
+                       weight * (gsl_vector_get(position, i) - ORIGIN));
     }
     return GSL_SUCCESS;
-}
-
-/* What turns a deviation at the usual misfit into half a 95% interval at the cases' own. */
-static double interval_scale(const problem *of, gsl_vector *residuals)
-{
-    if (of->cases->len <= of->count) {
-        return gsl_cdf_ugaussian_Pinv(0.975);
-    }
-    double freedom = (double)(of->cases->len - of->count);
-    gsl_vector_view of_cases = gsl_vector_subvector(residuals, 0, of->cases->len);
-    return gsl_cdf_tdist_Pinv(0.975, freedom) * gsl_blas_dnrm2(&of_cases.vector) / sqrt(freedom);
 }
 
 static void read_deviations(const problem *of, gsl_multifit_nlinear_workspace *solver,
                             double *deviations)
 {
+    double scatter = 1; /* of the cases, in units of the usual misfit */
+    double quantile = gsl_cdf_ugaussian_Pinv(UPPER_END);
+    if (of->cases->len > of->count) {
+        double freedom = (double)(of->cases->len - of->count);
+        gsl_vector_view misfits =
+            gsl_vector_subvector(gsl_multifit_nlinear_residual(solver), 0, of->cases->len);
+        scatter = gsl_blas_dnrm2(&misfits.vector) / sqrt(freedom);
+        quantile = gsl_cdf_tdist_Pinv(UPPER_END, freedom);
+    }
     gsl_matrix *covariance = gsl_matrix_alloc(of->count, of->count);
     gsl_multifit_nlinear_covar(gsl_multifit_nlinear_jac(solver), 0, covariance);
-    double scale = interval_scale(of, gsl_multifit_nlinear_residual(solver));
     for (size_t i = 0; i < of->count; i++) {
-        deviations[of->terms[i]] = sqrt(gsl_matrix_get(covariance, i, i));
-        of->fit->uncertainty[of->terms[i]] = scale * deviations[of->terms[i]];
+        double deviation = sqrt(gsl_matrix_get(covariance, i, i));
+        deviations[of->terms[i]] = deviation * MAX(scatter, 1);
+        of->fit->uncertainty[of->terms[i]] = quantile * deviation * scatter;
     }
     gsl_matrix_free(covariance);
 }
@@ -141,21 +147,43 @@ static void solve(const GPtrArray *cases, double prior_weight, lf_term_fit *fit,
     gsl_multifit_nlinear_free(solver);
 }
 
+static double limit_of(const lf_term_fit *fit, lf_term term)
+{
+    bool is_efficiency = term == LF_TERM_COMPUTE_EFFICIENCY || term == LF_TERM_MEMORY_EFFICIENCY;
+    return is_efficiency || fit->borrowed[term] ? NARROW_LIMIT : WIDE_LIMIT;
+}
+
 /* Where an added term and one of the roofline's can stand in for each other, the roofline's stays,
  * as it carries over to more kernels. LF_TERM_COUNT where all are determined. */
 static lf_term least_determined(const lf_term_fit *fit, const double *deviations)
 {
     lf_term worst = LF_TERM_COUNT;
+    double worst_excess = 1;
     for (lf_term term = 0; term < LF_TERM_COUNT; term++) {
         if ((int)term == LF_ADDED_TERM_COUNT && worst != LF_TERM_COUNT) {
             break;
         }
-        if (fit->fitted[term] && !(deviations[term] <= WIDEST_DEVIATION) &&
-            (worst == LF_TERM_COUNT || deviations[term] > deviations[worst])) {
+        double excess = deviations[term] / limit_of(fit, term);
+        if (fit->fitted[term] && !(excess <= worst_excess)) {
             worst = term;
+            worst_excess = excess;
         }
     }
     return worst;
+}
+
+static void keep_determined(const GPtrArray *cases, double prior_weight, lf_term_fit *fit)
+{
+    for (;;) {
+        double deviations[LF_TERM_COUNT] = {0};
+        solve(cases, prior_weight, fit, deviations);
+        lf_term worst = least_determined(fit, deviations);
+        if (worst == LF_TERM_COUNT) {
+            return;
+        }
+        fit->fitted[worst] = false;
+        fit->rates.of[worst] = fit->start.of[worst];
+    }
 }
 
 lf_term_fit lf_fit_terms(const GPtrArray *cases, const lf_profile *profile)
@@ -165,18 +193,11 @@ lf_term_fit lf_fit_terms(const GPtrArray *cases, const lf_profile *profile)
     for (lf_term term = 0; term < LF_TERM_COUNT; term++) {
         fit.rates.of[term] = centre_of(&fit, term);
         fit.fitted[term] = fit.rates.of[term] > 0;
+        fit.borrowed[term] =
+            lf_rests_on_measurement(lf_parameter_of(profile, lf_term_field(term)).source);
     }
-    double deviations[LF_TERM_COUNT] = {0};
-    for (;;) {
-        solve(cases, 1, &fit, deviations);
-        lf_term worst = least_determined(&fit, deviations);
-        if (worst == LF_TERM_COUNT) {
-            break;
-        }
-        fit.fitted[worst] = false;
-        fit.rates.of[worst] = fit.start.of[worst];
-    }
-    solve(cases, FADED_PRIOR, &fit, deviations);
+    keep_determined(cases, 1, &fit);
+    keep_determined(cases, FADED, &fit);
     return fit;
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     lf_kernel_rates start; /* a term that the cases do not determine keeps its value here */
     lf_kernel_rates rates;
+    bool borrowed[LF_TERM_COUNT]; /* its start was fitted on another machine */
     bool fitted[LF_TERM_COUNT];
     double uncertainty[LF_TERM_COUNT]; /* half the 95% interval, in logarithm */
 } lf_term_fit;

@@ -17,6 +17,7 @@ static const lf_importer *const importers[] = {
     &lf_netpipe_importer,
     &lf_aiconfigurator_importer,
     &lf_hcom_importer,
+    &lf_ascend_profiler_importer,
     NULL,
 };
 

@@ -38,6 +38,7 @@ extern const lf_importer lf_perftest_importer;
 extern const lf_importer lf_netpipe_importer;
 extern const lf_importer lf_aiconfigurator_importer;
 extern const lf_importer lf_hcom_importer;
+extern const lf_importer lf_ascend_profiler_importer;
 
 typedef enum { LF_INPUT_UNKNOWN, LF_INPUT_LOG, LF_INPUT_RUN } lf_input_kind;
 

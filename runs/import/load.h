@@ -23,7 +23,8 @@ typedef struct {
     int ranks;
     int nodes;
     lf_mode mode;
-    bool one_tier; /* the target grid is flat, so it does not matter where a pair ran */
+    int profiled_context; /* the cached tokens of each sequence in a profiled step */
+    bool one_tier;        /* the target grid is flat, so it does not matter where a pair ran */
 } lf_import_hints;
 
 /* `paths` ends with NULL, and `hints` may be NULL. A folder stands for its run.csv, or else for

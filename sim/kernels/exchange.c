@@ -3,11 +3,6 @@
 #include "profiles/calibration.h"
 #include "sim/kernels/kernel.h"
 
-double lf_expert_exchange_bytes(const lf_kernel_shape *shape)
-{
-    return 2 * shape->of[LF_DIM_TOKENS] * shape->of[LF_DIM_TOP_K] * shape->of[LF_DIM_HIDDEN];
-}
-
 double lf_share_on_wire(lf_op op, lf_precision precision)
 {
     bool int8 = precision == LF_PRECISION_INT8 || precision == LF_PRECISION_W8A8_DYNAMIC ||

@@ -6,9 +6,7 @@
 #include "runs/kernel_case.h"
 #include "sim/network/predict/predict.h"
 
-/* What a rank passes in, at 2 bytes a value whatever is sent, as in a run file. */
-double lf_expert_exchange_bytes(const lf_kernel_shape *shape);
-/* Of those bytes. A dispatch to int8 experts quantises its rows first. */
+/* Of lf_expert_exchange_bytes. A dispatch to int8 experts quantises its rows first. */
 double lf_share_on_wire(lf_op op, lf_precision precision);
 const lf_parameter *lf_expert_exchange_cost(const lf_profile *profile, lf_op op);
 /* Of such an all-to-all and that cost together: never measured, as the kernel itself was not. */

@@ -52,6 +52,7 @@ static lf_work *add_product(lf_kernel_work *work, lf_matmul_shape shape, double 
 static void count_matmul(const double *size, lf_kernel_work *work)
 {
     work->kind = LF_KERNEL_MATMUL;
+    work->setting.warm = size[LF_DIM_COLD] == 0;
     work->shape.matmul = (lf_matmul_shape){size[LF_DIM_M], size[LF_DIM_N], size[LF_DIM_K]};
     add_product(work, work->shape.matmul, 1, size[LF_DIM_N]);
 }
@@ -66,6 +67,7 @@ static void count_attention(const double *size, bool latent, lf_kernel_work *wor
                                 .kv_heads = size[LF_DIM_KV_HEADS],
                                 .head_dim = size[LF_DIM_HEAD_DIM]};
     work->kind = latent ? LF_KERNEL_LATENT_ATTENTION : LF_KERNEL_ATTENTION;
+    work->setting.warm = size[LF_DIM_COLD] == 0;
     work->shape.attention = shape;
     double queries = shape.batch * shape.query * shape.heads;
     double scores = queries * (shape.context + (shape.query + 1) / 2);
@@ -143,8 +145,7 @@ static void count_vector(const lf_kernel_case *kernel, lf_kernel_work *work)
 lf_kernel_work lf_work_of_case(const lf_kernel_case *kernel, lf_mode mode)
 {
     const double *size = kernel->shape.of;
-    lf_kernel_work work = {.precision = kernel->precision,
-                           .setting = {.warm = size[LF_DIM_COLD] == 0, .mode = mode}};
+    lf_kernel_work work = {.precision = kernel->precision, .setting.mode = mode};
     switch (kernel->op) {
     case LF_OP_MATMUL:
         count_matmul(size, &work);
