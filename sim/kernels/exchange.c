@@ -3,11 +3,23 @@
 #include "profiles/calibration.h"
 #include "sim/kernels/kernel.h"
 
-double lf_share_on_wire(lf_op op, lf_precision precision)
+#include <math.h>
+
+/* A dispatch to int8 experts sends half the bytes. But public timings inside a super pod show no
+ * gain from that, so the kernel is taken to handle its rows no faster than a server's own links
+ * carry them unquantised. */
+double lf_share_on_wire(const lf_profile *profile, int tier, lf_op op, lf_precision precision)
 {
     bool int8 = precision == LF_PRECISION_INT8 || precision == LF_PRECISION_W8A8_DYNAMIC ||
                 precision == LF_PRECISION_W8A8_STATIC || precision == LF_PRECISION_W4A8;
-    return op == LF_OP_DISPATCH && int8 ? 0.5 : 1;
+    if (op != LF_OP_DISPATCH || !int8 || tier >= profile->grid.network_dimensions ||
+        profile->grid.network_dimensions == profile->grid.dimensions) {
+        return 1;
+    }
+    const lf_tier *inside = &profile->tiers[profile->grid.network_dimensions];
+    double slower = profile->tiers[tier].bandwidth_bytes_ps.estimate.value /
+                    inside->bandwidth_bytes_ps.estimate.value;
+    return fmin(fmax(slower, 0.5), 1);
 }
 
 const lf_parameter *lf_expert_exchange_cost(const lf_profile *profile, lf_op op)
@@ -28,7 +40,7 @@ lf_source lf_expert_exchange_source(lf_source of_wire, const lf_parameter *cost)
 bool lf_predict_expert_wire(const lf_profile *profile, lf_transfer transfer, lf_precision precision,
                             lf_prediction *prediction, GError **error)
 {
-    transfer.bytes *= lf_share_on_wire(transfer.op, precision);
+    transfer.bytes *= lf_share_on_wire(profile, transfer.shape.tier, transfer.op, precision);
     transfer.op = LF_OP_ALL_TO_ALL;
     transfer.algorithm = LF_ALGORITHM_LIBRARY;
     return lf_predict(profile, &transfer, LF_ALL_LAUNCHES, prediction, error);

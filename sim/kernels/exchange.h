@@ -6,8 +6,8 @@
 #include "runs/kernel_case.h"
 #include "sim/network/predict/predict.h"
 
-/* Of lf_expert_exchange_bytes. A dispatch to int8 experts quantises its rows first. */
-double lf_share_on_wire(lf_op op, lf_precision precision);
+/* Of lf_expert_exchange_bytes, for ranks whose outermost tier this is. */
+double lf_share_on_wire(const lf_profile *profile, int tier, lf_op op, lf_precision precision);
 const lf_parameter *lf_expert_exchange_cost(const lf_profile *profile, lf_op op);
 /* Of such an all-to-all and that cost together: never measured, as the kernel itself was not. */
 lf_source lf_expert_exchange_source(lf_source of_wire, const lf_parameter *cost);

@@ -201,8 +201,7 @@ static lf_transfer transfer_of(const lf_timer *timer, const lf_exchange *exchang
          * But what a collective gains from several links, one message does not. */
         transfer.bytes /= MIN(timer->profile->tiers[tier].comm_efficiency.estimate.value, 1);
     }
-    if (exchange->op == LF_OP_PINGPONG || exchange->op == LF_OP_DISPATCH ||
-        exchange->op == LF_OP_COMBINE) {
+    if (exchange->op == LF_OP_PINGPONG) {
         transfer.algorithm = LF_ALGORITHM_LIBRARY;
     }
     return transfer;
@@ -264,12 +263,13 @@ lf_timing lf_time_exchange(lf_timer *timer, const lf_exchange *exchange, lf_algo
 lf_timing lf_time_expert_exchange(lf_timer *timer, const lf_exchange *exchange,
                                   lf_precision precision)
 {
-    if (lf_timer_has_curve(timer, exchange->op, exchange->ranks)) {
+    const placed_group *placed = place(timer, exchange->ranks);
+    if (!placed || timer->has_curve[exchange->op][placed->shape.tier]) {
         return lf_time_exchange(timer, exchange, LF_ALGORITHM_LIBRARY);
     }
     lf_exchange wire = *exchange;
     wire.op = LF_OP_ALL_TO_ALL;
-    wire.bytes *= lf_share_on_wire(exchange->op, precision);
+    wire.bytes *= lf_share_on_wire(timer->profile, placed->shape.tier, exchange->op, precision);
     lf_timing timing = lf_time_exchange(timer, &wire, LF_ALGORITHM_LIBRARY);
     const lf_parameter *cost = lf_expert_exchange_cost(timer->profile, exchange->op);
     double cost_s = lf_leaning_seconds(cost->estimate, timer->leaning);
