@@ -110,28 +110,29 @@ static GPtrArray *listed_operators(const lf_simulation *simulations, int count)
     return names;
 }
 
-static void append_time(GString *row, double seconds, const lf_step *step, const char *bound)
+static void append_time(GString *row, const lf_operator_time *time, const lf_step *step)
 {
-    g_string_append_printf(row, "\t%s\t%s\t%s", lf_format_seconds(seconds).text,
-                           lf_format_percent(seconds / step->total_s.value).text, bound);
+    g_string_append_printf(row, "\t%s\t%s\t%s\t%s", lf_format_seconds(time->seconds).text,
+                           lf_format_percent(time->seconds / step->total_s.value).text,
+                           time->calls ? lf_bound_names[time->bound] : "",
+                           time->calls ? lf_source_names[time->source] : "");
 }
 
 static void print_operators(const lf_simulation *simulations, int count)
 {
     g_autoptr(GPtrArray) names = listed_operators(simulations, count);
-    g_autoptr(lf_columns) columns = lf_columns_new("lrrrlrrl");
+    g_autoptr(lf_columns) columns = lf_columns_new("lrrrllrrll");
     g_autoptr(GString) row = g_string_new(NULL);
     double listed_s[MOST_SIDES] = {0};
     lf_columns_add(columns, "operator\tcalls\t%s",
-                   count > 1 ? "time on A\tshare\tbound\ttime on B\tshare\tbound"
-                             : "time\tshare\tbound");
+                   count > 1 ? "time on A\tshare\tbound\tsource\ttime on B\tshare\tbound\tsource"
+                             : "time\tshare\tbound\tsource");
     for (guint i = 0; i < names->len; i++) {
         int64_t calls = 0;
         g_string_truncate(row, 0);
         for (int side = 0; side < count; side++) {
             lf_operator_time time = lf_step_operator(simulations[side].step, names->pdata[i]);
-            append_time(row, time.seconds, simulations[side].step,
-                        time.calls ? lf_bound_names[time.bound] : "");
+            append_time(row, &time, simulations[side].step);
             listed_s[side] += time.seconds;
             calls = MAX(calls, time.calls);
         }
@@ -141,7 +142,8 @@ static void print_operators(const lf_simulation *simulations, int count)
     g_string_truncate(row, 0);
     for (int side = 0; side < count; side++) {
         const lf_step *step = simulations[side].step;
-        append_time(row, fmax(step->total_s.value - listed_s[side], 0), step, "");
+        lf_operator_time rest = {.seconds = fmax(step->total_s.value - listed_s[side], 0)};
+        append_time(row, &rest, step);
     }
     lf_columns_add(columns, "the rest (see --json)\t%s", row->str);
     lf_columns_print(columns);

@@ -1,6 +1,7 @@
 #include "health/drift/effect.h"
 
 #include "health/drift/shift.h"
+#include "profiles/calibration.h"
 #include "sim/step/step.h"
 #include "sim/step/typical.h"
 
@@ -50,11 +51,17 @@ GArray *lf_drift_effects(lf_drift *drift, const lf_profile *baseline, const lf_p
     const lf_sequences *prompts = &prefill.batch.parts[0];
     decode.batch = lf_decode_batch(prompts->count, 1, prompts->new_tokens);
 
+    /* A change of formula is no change of the fabric, so both go through the same physics. */
+    g_autoptr(lf_profile) before = lf_profile_copy(baseline);
+    if (!before->calibration && current->calibration) {
+        before->calibration = lf_calibration_new();
+        before->calibration->physics_alone = true;
+    }
     g_autoptr(GArray) effects = g_array_new(FALSE, FALSE, sizeof(lf_drift_effect));
     g_array_set_clear_func(effects, clear_effect);
     g_autoptr(GError) failure = NULL;
-    if (add_effect(effects, baseline, current, &prefill, &failure) &&
-        add_effect(effects, baseline, current, &decode, &failure)) {
+    if (add_effect(effects, before, current, &prefill, &failure) &&
+        add_effect(effects, before, current, &decode, &failure)) {
         return g_steal_pointer(&effects);
     }
     lf_note(drift->notes, "no step time: %s", failure->message);

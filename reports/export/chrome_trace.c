@@ -25,7 +25,8 @@ static json_t *interval_event(const char *name, const char *category, lf_lane la
 
 static json_t *details(const lf_profile *profile, const lf_span *span)
 {
-    json_t *args = json_pack("{s:i}", "calls", span->calls);
+    json_t *args = json_pack("{s:i, s:s}", "calls", span->calls, "source",
+                             lf_source_names[span->timing.source]);
     if (span->work.name) {
         json_object_set_new(args, "bytes", lf_json_number(span->work.bytes));
         json_object_set_new(args, "matrix_ops", lf_json_number(span->work.matrix_ops));
@@ -36,7 +37,6 @@ static json_t *details(const lf_profile *profile, const lf_span *span)
     }
     if (span->lane == LF_LANE_COMMUNICATION) {
         json_object_set_new(args, "tier", lf_json_text(profile->tiers[span->timing.tier].name));
-        json_object_set_new(args, "source", json_string(lf_source_names[span->timing.source]));
     }
     return args;
 }

@@ -6,9 +6,10 @@ static json_t *operators_json(const lf_step *step)
     for (guint i = 0; i < step->operators->len; i++) {
         const lf_operator_time *time = &g_array_index(step->operators, lf_operator_time, i);
         json_array_append_new(operators,
-                              json_pack("{s:s, s:I, s:f, s:s}", "name", time->name, "calls",
+                              json_pack("{s:s, s:I, s:f, s:s, s:s}", "name", time->name, "calls",
                                         (json_int_t)time->calls, "total_s", time->seconds, "bound",
-                                        lf_bound_names[time->bound]));
+                                        lf_bound_names[time->bound], "source",
+                                        lf_source_names[time->source]));
     }
     return operators;
 }
@@ -62,6 +63,7 @@ json_t *lf_step_to_json(const lf_step *step, const lf_profile *profile)
     json_object_set_new(json, "fused_comm_s", lf_json_number(step->fused_comm_s));
     json_object_set_new(json, "comm_share", lf_json_number(lf_step_comm_share(step)));
     json_object_set_new(json, "comm_by_source_s", sources_json(step->comm_by_source_s));
+    json_object_set_new(json, "compute_by_source_s", sources_json(step->compute_by_source_s));
     json_object_set_new(json, "tiers", tiers_json(step, profile));
     json_object_set_new(json, "weight_bytes", bytes_json(step->memory.weight_bytes));
     json_object_set_new(json, "kv_cache_bytes", bytes_json(step->memory.kv_cache_bytes));

@@ -1,5 +1,7 @@
 #include "reports/page/step_effect.h"
 
+#include "profiles/network.h"
+
 #include <math.h>
 
 static const char *const step_names[] = {
@@ -8,7 +10,7 @@ static const char *const step_names[] = {
 static bool compare_steps(lf_step_effect *effect, const lf_profile *profile, const lf_model *model,
                           const lf_layout *layout, GError **error)
 {
-    g_autoptr(lf_profile) datasheet = lf_profile_nominal(profile);
+    g_autoptr(lf_profile) datasheet = lf_profile_with_datasheet_links(profile);
     for (int s = 0; s < LF_TYPICAL_STEP_COUNT; s++) {
         lf_compared_step *step = &effect->steps[s];
         lf_workload workload = lf_typical_step(model, layout, s);

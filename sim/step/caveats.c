@@ -1,5 +1,6 @@
 #include "sim/step/caveats.h"
 
+#include "sim/kernels/exchange.h"
 #include "sim/step/inventory.h"
 #include "sim/step/step.h"
 
@@ -161,7 +162,9 @@ static void note_unmeasured_exchange(const lf_profile *profile, const lf_workloa
                 dispatch ? "combine" : (combine ? "dispatch" : "dispatch or combine"),
                 profile->tiers[tier].name,
                 falls_back ? "a plain all-to-all stands in for vllm-ascend's fused expert kernels"
-                           : "the fused kernels' time is derived from that of an all-to-all");
+                : lf_expert_exchange_cost(profile, LF_OP_DISPATCH)->estimate.value > 0
+                    ? "each fused kernel is taken as an all-to-all plus a fitted fixed cost"
+                    : "each fused kernel is taken as an all-to-all");
     }
 }
 
@@ -184,6 +187,13 @@ void lf_note_limits(const lf_profile *profile, const lf_workload *workload, GPtr
     const lf_execution *execution = &workload->execution;
     note_unmeasured_exchange(profile, workload, notes);
     note_straddling(profile, &workload->layout, notes);
+    if (profile->kernels && (model->latent.kv_rank > 0 || model->linear.value_heads > 0)) {
+        lf_note(notes,
+                "Where its source is not measured, the time of %s attention follows from rates "
+                "that were fitted to other kernels.",
+                model->latent.kv_rank == 0 ? "linear"
+                                           : (model->indexer.top_k ? "sparse" : "latent"));
+    }
     if (execution->quantize_lm_head && execution->linear_quantization == LF_LINEAR_DISABLED) {
         lf_note(notes, "--quantize-lmhead has no effect, since linear layers are not quantised.");
     } else if (execution->quantize_lm_head && !execution->corrects[LF_CORRECT_LM_HEAD]) {

@@ -3,6 +3,7 @@
 typedef struct {
     lf_operator_time time;
     double bound_s[LF_BOUND_COUNT];
+    double source_s[LF_SOURCE_COUNT];
 } operator_tally;
 
 static operator_tally *tally_named(GArray *operators, const char *name)
@@ -28,6 +29,10 @@ static void add_time(GArray *operators, const char *name, int64_t calls, const l
     if (tally->bound_s[timing->bound] > tally->bound_s[tally->time.bound]) {
         tally->time.bound = timing->bound;
     }
+    tally->source_s[timing->source] += seconds;
+    if (tally->source_s[timing->source] > tally->source_s[tally->time.source]) {
+        tally->time.source = timing->source;
+    }
 }
 
 static void add_span(lf_step *step, GArray *operators, const lf_span *span, int64_t calls)
@@ -40,6 +45,8 @@ static void add_span(lf_step *step, GArray *operators, const lf_span *span, int6
         step->comm_by_tier_s[timing->tier] += seconds;
         step->comm_by_source_s[timing->source] += seconds;
         step->comm_by_tier_and_source_s[timing->tier][timing->source] += seconds;
+    } else {
+        step->compute_by_source_s[timing->source] += seconds;
     }
 }
 

@@ -10,7 +10,8 @@ typedef struct {
     const char *name;
     int64_t calls;
     double seconds;
-    lf_bound bound; /* the limit behind most of that time */
+    lf_bound bound;   /* the limit behind most of that time */
+    lf_source source; /* of most of it */
 } lf_operator_time;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     double comm_by_tier_s[LF_MAX_DIMENSIONS];
     double comm_by_source_s[LF_SOURCE_COUNT];
     double comm_by_tier_and_source_s[LF_MAX_DIMENSIONS][LF_SOURCE_COUNT];
+    double compute_by_source_s[LF_SOURCE_COUNT]; /* the rest of the total */
     double nominal_share; /* of the total: what rests on nominal or assumed figures */
 
     double tokens_ps; /* new tokens of all queries, over the total */

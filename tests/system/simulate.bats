@@ -166,6 +166,13 @@ END
     near "$(jq '.nominal_share' step.json)" "$(jq '1 - .comm_s / .total_s' step.json)" 1e-9
 }
 
+@test "each operator says where its time comes from" {
+    "$LINKFIT" simulate glm-5 --num-queries 1 --query-length 1 --decode --device ${POD}_MEASURED --json >step.json
+    jq -e '.ops[] | select(.name == "latent_attention") | .source == "extrapolated"' step.json
+    jq -e 'any(.notes[]; contains("sparse attention follows from rates"))' step.json
+    near "$(jq '.compute_by_source_s | add' step.json)" "$(jq .total_s step.json)" 1e-9
+}
+
 @test "timings of dispatch and combine in a run file replace the all-to-all" {
     echo op,group,bytes,seconds >run.csv
     for bytes in 65536 1048576 16777216; do

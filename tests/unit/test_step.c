@@ -1,3 +1,4 @@
+#include "reports/page/step_effect.h"
 #include "sim/models/forward/experts.h"
 #include "sim/step/caveats.h"
 #include "sim/step/step.h"
@@ -320,6 +321,30 @@ TEST(the_default_workload_covers_what_was_measured)
     assert_int_equal(lf_default_workload(&model, profile).layout.tp, 4);
 }
 
+static double compute_s(const lf_step *step)
+{
+    return step->total_s.value - step->comm_s;
+}
+
+TEST(the_effect_of_a_calibration_is_that_of_its_links_alone)
+{
+    g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
+    lf_model model = dense_prefill(1).model;
+    plant_flat_curve(profile, LF_OP_ALL_REDUCE, "0-7", 1e-3, (double[]){1}, 1);
+    profile->measured_on = g_strdup("a test");
+    profile->compute_efficiency = (lf_parameter){{0.4, 0.3, 0.5}, 0.7, LF_SOURCE_MEASURED};
+    g_autoptr(lf_step_effect) effect = lf_step_effect_new(profile, &model, NULL, NULL);
+
+    for (int s = 0; s < LF_TYPICAL_STEP_COUNT; s++) {
+        const lf_compared_step *step = &effect->steps[s];
+        assert_near(compute_s(step->nominal), compute_s(step->calibrated), 1e-9);
+        assert_near(step->nominal->comm_by_source_s[LF_SOURCE_NOMINAL], step->nominal->comm_s,
+                    1e-9);
+    }
+    assert_near(lf_step_operator(effect->steps[LF_TYPICAL_DECODE].calibrated, "all_reduce").seconds,
+                0.129, 1e-9);
+}
+
 TEST(what_cannot_be_timed_is_refused)
 {
     GError *error = NULL;
@@ -357,6 +382,7 @@ int main(void)
         cmocka_unit_test(fused_expert_kernels_are_used_only_on_their_own_tier),
         cmocka_unit_test(a_slow_link_holds_back_the_groups_for_which_it_is_the_slowest),
         cmocka_unit_test(the_default_workload_covers_what_was_measured),
+        cmocka_unit_test(the_effect_of_a_calibration_is_that_of_its_links_alone),
         cmocka_unit_test(what_cannot_be_timed_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
