@@ -21,7 +21,7 @@ const lf_option lf_load_options[] = {
     {.name = "num-prompts",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
-     .help = "the requests to simulate; of a trace, the first N"},
+     .help = "the requests to simulate; of a trace, the first N, and a shorter one is repeated"},
     {.name = "seed",
      .kind = LF_OPTION_INDEX,
      .value_name = "N",
@@ -79,6 +79,7 @@ bool lf_read_load(const lf_arguments *arguments, lf_load *load, lf_trace **trace
             return false;
         }
         *load = lf_trace_load(*trace);
+        load->num_prompts = given_or(arguments, "num-prompts", load->num_prompts);
     } else if (!load->input_length || !load->output_length) {
         return lf_refuse(error, "give --input-length and --output-length, or --trace");
     }

@@ -10,10 +10,6 @@ const lf_option lf_offer_options[] = {
      .value_name = "PRICE",
      .help = "of a server with no fast network (default: the lowest offer's). It is that offer's "
              "server, or --device"},
-    {.name = "load",
-     .kind = LF_OPTION_NUMBER,
-     .value_name = "REQUESTS",
-     .help = "the requests a second to serve; without it, costs are at full use"},
     {0},
 };
 

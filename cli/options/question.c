@@ -1,16 +1,16 @@
 #include "cli/options/question.h"
 
+#include "cli/options/load.h"
+#include "cli/options/setup.h"
 #include "cli/options/workload.h"
 #include "cli/print/common.h"
-
-#include <math.h>
 
 const lf_option lf_question_options[] = {
     {.name = "num-devices",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
      .required = true,
-     .help = "the devices to fill; with --load, the most that one cluster may have"},
+     .help = "the devices to fill; for a load, the most that one cluster may have"},
     {.name = "input-length",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
@@ -31,22 +31,30 @@ const lf_option lf_question_options[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "TIME",
      .help = "the longest time per output token: 50ms, or a plain number of milliseconds"},
-    {.name = "mtp-acceptance-rate",
-     .alias = "--mtp-acceptance-rates",
-     .kind = LF_OPTION_WORDS,
-     .value_name = "RATE...",
-     .fallback = LF_DEFAULT_MTP_ACCEPTANCE,
-     .help = "the share of steps that keep the first draft token, the second, and so on"},
+    {.name = "percentile",
+     .kind = LF_OPTION_NUMBER,
+     .value_name = "P",
+     .fallback = "99",
+     .help = "the share of the requests, in percent, that must meet each limit"},
+    {.name = "load",
+     .kind = LF_OPTION_NUMBER,
+     .value_name = "REQUESTS",
+     .help = "the requests a second to serve, on the fewest servers; a --trace is rescaled to it"},
+    {.name = "engine",
+     .kind = LF_OPTION_CHOICE,
+     .value_name = "vllm-ascend|sglang|any",
+     .fallback = "vllm-ascend",
+     .help = "search only what this engine can start; any sets no rules"},
     {.name = "max-num-seqs",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
-     .fallback = "256",
-     .help = "the largest decode batch of one data-parallel rank"},
+     .fallback = G_STRINGIFY(LF_DEFAULT_MAX_NUM_SEQS),
+     .help = "the most requests that a data-parallel rank may run at once"},
     {.name = "max-batched-tokens",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
      .fallback = "8192",
-     .help = "the tokens up to which such a rank prefills several prompts at once"},
+     .help = "the most tokens in one step of such a rank"},
     {.name = "pools",
      .kind = LF_OPTION_CHOICE,
      .value_name = "any|together|apart",
@@ -95,34 +103,16 @@ static bool read_limit(const lf_arguments *arguments, const char *name, double *
     return true;
 }
 
-static bool read_acceptance(const lf_arguments *arguments, lf_traffic *traffic, int *count,
-                            GError **error)
-{
-    const char *const *words = lf_argument_list(arguments, "mtp-acceptance-rate");
-    for (*count = 0; words[*count]; ++*count) {
-        double rate = 0;
-        if (*count == LF_MAX_MTP_TOKENS) {
-            return lf_refuse(error, "--mtp-acceptance-rate takes %d rates at most", *count);
-        }
-        if (!lf_parse_number(words[*count], &rate, NULL) || rate < 0 || rate > 1) {
-            return lf_refuse(error, "--mtp-acceptance-rate: '%s' is not a number from 0 to 1",
-                             words[*count]);
-        }
-        traffic->acceptance[*count] = rate;
-    }
-    return true;
-}
-
 static bool read_mtp_depths(const lf_arguments *arguments, lf_question *question, GError **error)
 {
+    const lf_workload *settings = &question->setup.settings;
     int rates = 0;
-    if (!read_acceptance(arguments, &question->traffic, &rates, error)) {
+    if (!lf_read_acceptance(arguments, question->setup.acceptance, &rates, error)) {
         return false;
     }
-    bool drafts = lf_model_drafts(&question->traffic.settings.model);
-    if (!drafts && lf_argument_given(arguments, "mtp-acceptance-rate")) {
+    if (!lf_workload_can_draft(settings) && lf_argument_given(arguments, "mtp-acceptance-rate")) {
         lf_warn("--mtp-acceptance-rate has no effect: %s has no draft layers",
-                question->traffic.settings.model.name);
+                settings->model.name);
     }
     int depth = lf_argument_given(arguments, "num-mtp-tokens")
                     ? lf_argument_int(arguments, "num-mtp-tokens")
@@ -130,23 +120,78 @@ static bool read_mtp_depths(const lf_arguments *arguments, lf_question *question
     return lf_question_set_mtp_depth(question, depth, rates, error);
 }
 
-bool lf_read_question(const lf_arguments *arguments, lf_question *question, GError **error)
+static bool read_traffic(const lf_arguments *arguments, lf_load *load, lf_trace **trace,
+                         GError **error)
+{
+    g_autoptr(GPtrArray) warnings = lf_notes_new();
+    if (!lf_read_load(arguments, load, trace, warnings, error)) {
+        return false;
+    }
+    lf_warn_all(warnings);
+    if (!lf_argument_given(arguments, "num-prompts")) {
+        load->num_prompts = 0;
+    }
+    if (*trace && isinf(load->request_rate)) {
+        return lf_refuse_at(error, lf_argument_text(arguments, "trace"), 0,
+                            "all its requests arrive at once, so it has no rate to plan for");
+    }
+    if (lf_argument_given(arguments, "load")) {
+        load->request_rate = lf_argument_number(arguments, "load");
+    } else if (!*trace && !lf_argument_given(arguments, "burstiness")) {
+        load->burstiness = INFINITY;
+    }
+    return load->request_rate > 0 || lf_refuse(error, "--load must be above 0");
+}
+
+bool lf_read_question(const lf_arguments *arguments, lf_question *question, lf_trace **trace,
+                      GError **error)
 {
     *question = (lf_question){
-        .traffic = {.input_length = lf_argument_int(arguments, "input-length"),
-                    .output_length = lf_argument_int(arguments, "output-length")},
+        .setup = {.max_num_seqs = lf_argument_int(arguments, "max-num-seqs"),
+                  .max_batched_tokens = lf_argument_int(arguments, "max-batched-tokens")},
         .devices = lf_argument_int(arguments, "num-devices"),
-        .most_sequences = lf_argument_int(arguments, "max-num-seqs"),
-        .most_prefill_tokens = lf_argument_int(arguments, "max-batched-tokens"),
+        .percentile = lf_argument_number(arguments, "percentile"),
+        .engine = (lf_engine_kind)lf_argument_int(arguments, "engine"),
         .pools = (lf_pools)lf_argument_int(arguments, "pools"),
         .pinned = {.devices = lf_argument_int(arguments, "replica-devices"),
                    .tp = lf_argument_int(arguments, "tp-size"),
                    .pp = lf_argument_int(arguments, "pp-size"),
                    .ep = lf_argument_int(arguments, "ep-size")},
     };
-    return lf_read_serving_settings(arguments, lf_arguments_operands(arguments)[0],
-                                    &question->traffic.settings, error) &&
-           read_limit(arguments, "ttft-limit", &question->ttft_limit_s, error) &&
+    lf_workload *settings = &question->setup.settings;
+    if (!lf_read_serving_settings(arguments, lf_arguments_operands(arguments)[0], settings,
+                                  error)) {
+        return false;
+    }
+    if (!lf_argument_given(arguments, "stage-order")) {
+        settings->execution.stage_order = lf_engine_stage_order(question->engine);
+    }
+    return read_limit(arguments, "ttft-limit", &question->ttft_limit_s, error) &&
            read_limit(arguments, "tpot-limit", &question->tpot_limit_s, error) &&
-           read_mtp_depths(arguments, question, error);
+           read_mtp_depths(arguments, question, error) &&
+           read_traffic(arguments, &question->load, trace, error);
+}
+
+static void add_given(GStrvBuilder *words, const lf_arguments *arguments, const lf_option *table)
+{
+    for (const lf_option *option = table; option->name; option++) {
+        if (!lf_argument_given(arguments, option->name)) {
+            continue;
+        }
+        g_autofree char *flag = g_strconcat("--", option->name, NULL);
+        g_strv_builder_add(words, flag);
+        if (option->kind == LF_OPTION_WORDS) {
+            g_strv_builder_addv(words, (const char **)lf_argument_list(arguments, option->name));
+        } else if (option->kind != LF_OPTION_FLAG) {
+            g_strv_builder_add(words, lf_argument_text(arguments, option->name));
+        }
+    }
+}
+
+GStrv lf_given_settings(const lf_arguments *arguments)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    add_given(words, arguments, lf_execution_options);
+    add_given(words, arguments, lf_eager_option);
+    return g_strv_builder_end(words);
 }

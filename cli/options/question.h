@@ -7,8 +7,13 @@
 #include "sim/plan/question.h"
 
 extern const lf_option lf_question_options[];
-/* For a command with those, the tables of lf_read_serving_settings, and MODEL as its operand. */
-bool lf_read_question(const lf_arguments *arguments, lf_question *question, GError **error);
+/* For a command with those, lf_load_options, lf_acceptance_option, the tables of
+ * lf_read_serving_settings, and MODEL as its operand. The caller frees the trace, if there is one.
+ */
+bool lf_read_question(const lf_arguments *arguments, lf_question *question, lf_trace **trace,
+                      GError **error);
+/* The words that the user gave of the tables of lf_read_serving_settings. */
+GStrv lf_given_settings(const lf_arguments *arguments);
 
 extern const lf_option lf_offer_options[];
 /* For a command that also has --device, and at least one --offer. */

@@ -4,109 +4,111 @@
 #include "cli/print/common.h"
 #include "cli/print/step.h"
 
-#include <math.h>
 #include <stdio.h>
 
-enum { LISTED_POINTS = 10 };
+/* With more commands than this, only the first replica of each pool is printed. */
+enum { MOST_PRINTED_COMMANDS = 20 };
 
 static const char *const side_names[] = {"A", "B"};
+
+static const char *plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
 
 static lf_label limit_label(double limit_s)
 {
     return isinf(limit_s) ? (lf_label){"none"} : lf_format_seconds(limit_s);
 }
 
+static const char *arrivals(const lf_load *load)
+{
+    if (load->trace) {
+        return "as in the trace";
+    }
+    if (isinf(load->burstiness)) {
+        return "evenly";
+    }
+    return load->burstiness == 1 ? "at random (Poisson)" : "with the burstiness given";
+}
+
 void lf_print_question(const lf_question *question)
 {
-    const lf_traffic *traffic = &question->traffic;
-    g_autofree char *settings = lf_workload_describe_settings(&traffic->settings);
-    printf("%s on %d device%s, %d tokens in and %d out, %s\n", traffic->settings.model.name,
-           question->devices, question->devices > 1 ? "s" : "", traffic->input_length,
-           traffic->output_length, settings);
-    printf("Limits: TTFT %s, TPOT %s; %s of each device is reserved for activations\n",
+    const lf_workload *workload = &question->setup.settings;
+    const lf_load *load = &question->load;
+    g_autofree char *settings = lf_workload_describe_settings(workload);
+    printf("Model: %s on %s, %s; %s of each device is reserved for activations\n",
+           workload->model.name,
+           question->engine == LF_ENGINE_ANY ? "any engine" : lf_engine_names[question->engine],
+           settings, lf_format_bytes(workload->execution.reserved_bytes).text);
+    printf("Requests: %d tokens in and %d out%s, arriving %s\n", load->input_length,
+           load->output_length, load->trace || load->range_ratio > 0 ? " on average" : "",
+           arrivals(load));
+    printf("Limits: TTFT (time to first token) %s and TPOT (time per output token) %s, for %g%% of "
+           "the requests\n",
            limit_label(question->ttft_limit_s).text, limit_label(question->tpot_limit_s).text,
-           lf_format_bytes(traffic->settings.execution.reserved_bytes).text);
+           question->percentile);
 }
 
-void lf_print_definitions(void)
+void lf_print_sentences(const GPtrArray *sentences)
 {
-    printf("\nAll times are simulated. A deployment reads as replicas x devices (layout); a batch "
-           "is that of one data-parallel rank.\nTTFT, time to first token: %s.\n"
-           "TPOT, time per output token: %s.\n",
-           lf_ttft_definition, lf_tpot_definition);
-}
-
-char *lf_candidate_text(const lf_candidate *candidate)
-{
-    g_autofree char *layouts = lf_deployment_describe(&candidate->deployment);
-    return g_strdup_printf("%s; batches of %d in prefill and %d in decode", layouts,
-                           candidate->deployment.prefill.batch, candidate->deployment.decode.batch);
-}
-
-static void add_point(lf_columns *columns, const lf_plan *plan, const lf_candidate *point)
-{
-    lf_service service = lf_serve(&plan->question.traffic, &point->deployment, &point->times);
-    g_autofree char *layouts = lf_deployment_describe(&point->deployment);
-    lf_columns_add(columns, "%.1f\t%s\t%s\t%d\t%s",
-                   lf_plan_tokens_per_device(plan, service.requests_ps),
-                   lf_format_seconds(service.tpot_s).text, lf_format_seconds(service.ttft_s).text,
-                   point->deployment.decode.batch, layouts);
-}
-
-/* Points at even steps of throughput, from the fastest to the best. */
-static void print_front(const lf_plan *plan)
-{
-    g_autoptr(lf_columns) columns = lf_columns_new("rrrrl");
-    lf_columns_add(columns, "tokens/s a device\tTPOT\tTTFT\tbatch\tdeployment");
-    double step_ps =
-        plan->front->len > LISTED_POINTS ? lf_plan_requests_ps(plan) / LISTED_POINTS : 0;
-    double next_ps = 0;
-    int listed = 0;
-    for (guint i = 0; i < plan->front->len; i++) {
-        const lf_candidate *point = lf_front_at(plan->front, i);
-        if (point->requests_ps >= next_ps || i + 1 == plan->front->len) {
-            add_point(columns, plan, point);
-            next_ps = point->requests_ps + step_ps;
-            listed++;
-        }
+    for (guint i = 0; i < sentences->len; i++) {
+        printf("  %s\n", (const char *)sentences->pdata[i]);
     }
-    printf("Pareto front, %d of its %u points, from %" G_GINT64_FORMAT " layouts priced:\n", listed,
-           plan->front->len, plan->layouts_timed);
-    lf_columns_print(columns);
 }
 
-static void print_time(const char *name, const lf_estimate *time)
+static void print_interval(lf_estimate estimate)
 {
-    printf("  %s %s", name, lf_format_seconds(time->value).text);
-    if (time->high > time->low) {
-        printf(" (95%%: %s to %s)", lf_format_seconds(time->low).text,
-               lf_format_seconds(time->high).text);
+    if (estimate.high > estimate.low) {
+        printf(" (95%%: %.4g to %.4g)", estimate.low, estimate.high);
     }
+}
+
+static void print_headline(const lf_plan *plan)
+{
+    const lf_estimate *capacity = &plan->assessment.capacity_ps;
+    double requests_ps = plan->best.candidate.service.requests_ps;
+    g_autofree char *deployment =
+        lf_deployment_describe(&plan->question, &plan->best.candidate.deployment);
+    if (lf_question_has_load(&plan->question)) {
+        printf("%.4g requests a second need %d server%s", requests_ps, plan->servers,
+               plural(plan->servers));
+        print_interval(lf_plan_servers_needed(plan, 1));
+        printf(", with %.0f%% of headroom: the limits hold up to %.4g",
+               100 * lf_plan_headroom(plan), capacity->value);
+    } else {
+        printf("%d device%s can serve %.4g requests a second", plan->question.devices,
+               plural(plan->question.devices), requests_ps);
+    }
+    print_interval(*capacity);
+    printf(".\nBest: %s\n  %.1f output tokens a second a device, simulated over %d requests\n",
+           deployment, lf_plan_tokens_per_device(plan, requests_ps), plan->best.requests);
+}
+
+static void print_latency(const lf_plan *plan, const char *name, lf_estimate time, double mean_s)
+{
+    printf("  %s p%g %s", name, plan->question.percentile, lf_format_seconds(time.value).text);
+    if (time.high > time.low) {
+        printf(" (95%%: %s to %s)", lf_format_seconds(time.low).text,
+               lf_format_seconds(time.high).text);
+    }
+    printf(", mean %s\n", lf_format_seconds(mean_s).text);
 }
 
 static void print_best(const lf_plan *plan)
 {
-    const lf_candidate *best = lf_front_best(plan->front);
+    const lf_candidate *best = &plan->best.candidate;
     const lf_assessment *assessment = &plan->assessment;
-    const lf_estimate *gap = &assessment->request_gap;
-    g_autofree char *text = lf_candidate_text(best);
-    printf("Best: %s\n  %.1f output tokens a second a device", text,
-           lf_plan_tokens_per_device(plan, best->requests_ps));
-    if (gap->high > gap->low) {
-        printf(" (95%%: %.1f to %.1f)", lf_plan_tokens_per_device(plan, 1 / gap->high),
-               lf_plan_tokens_per_device(plan, 1 / gap->low));
+    print_headline(plan);
+    print_latency(plan, "TTFT", assessment->ttft, plan->best.mean_ttft_s);
+    print_latency(plan, "TPOT", assessment->tpot, plan->best.mean_tpot_s);
+    if (lf_is_disaggregated(&best->deployment)) {
+        printf("  The KV cache of a request takes %s over %s.\n",
+               lf_format_seconds(lf_handover_seconds(&best->times)).text,
+               plan->profile->tiers[assessment->handover_tier].name);
     }
-    printf(", %.4g requests a second in all\n", best->requests_ps);
-    print_time("TPOT", &assessment->tpot);
-    putchar('\n');
-    print_time("TTFT", &assessment->ttft);
-    if (best->deployment.disaggregated) {
-        const lf_timing *transfer = &best->times.transfer.send;
-        printf(", with %s for the KV cache over %s (%s)", lf_format_seconds(transfer->seconds).text,
-               plan->profile->tiers[transfer->tier].name, lf_source_names[transfer->source]);
-    }
-    printf("\n  A decode device holds %s of weights and %s of KV cache.\n",
-           lf_format_bytes(assessment->decode_memory.weight_bytes).text,
+    printf("  At its full batch of %d, a decode device holds %s of weights and %s of KV cache.\n",
+           best->deployment.batch, lf_format_bytes(assessment->decode_memory.weight_bytes).text,
            lf_format_bytes(assessment->decode_memory.kv_cache_bytes).text);
     printf("  Of a request's time, %s is communication, and %s rests on nominal or assumed "
            "figures.\n",
@@ -114,50 +116,111 @@ static void print_best(const lf_plan *plan)
            lf_format_percent(assessment->nominal_share).text);
 }
 
+static void print_front(const lf_plan *plan)
+{
+    g_autoptr(lf_columns) columns = lf_columns_new("rrrrrl");
+    lf_columns_add(columns,
+                   "requests/s\ttokens/s a device\tTPOT p%g\tTTFT p%g\tbatch\t"
+                   "replicas x devices (layout)",
+                   plan->question.percentile, plan->question.percentile);
+    for (guint i = 0; i < plan->front->len; i++) {
+        const lf_candidate *point = lf_front_at(plan->front, i);
+        const lf_service *service = &point->service;
+        g_autofree char *layouts = lf_deployment_describe(&plan->question, &point->deployment);
+        lf_columns_add(columns, "%.4g\t%.1f\t%s\t%s\t%d\t%s", service->requests_ps,
+                       lf_plan_tokens_per_device(plan, service->requests_ps),
+                       lf_format_seconds(service->tpot_s).text,
+                       lf_format_seconds(service->ttft_s).text, point->deployment.batch, layouts);
+    }
+    printf("\nPareto front on %d device%s, simulated after a screen of %" G_GINT64_FORMAT
+           " layouts and batches:\n",
+           plan->question.devices, plural(plan->question.devices), plan->layouts_timed);
+    lf_columns_print(columns);
+}
+
+static void print_plan(const lf_plan *plan, const char *label)
+{
+    g_autoptr(GPtrArray) sentences = lf_notes_new();
+    lf_plan_note_exclusion(plan, sentences);
+    lf_plan_note_unmeasured(plan, "Inconclusive: the plan", sentences);
+    if (plan->excuse) {
+        printf("No deployment was found. %s\n", plan->excuse);
+    } else {
+        print_best(plan);
+    }
+    lf_print_sentences(sentences);
+    lf_print_origin(label, plan->profile);
+}
+
 static void print_comparison(const lf_plans *plans)
 {
-    if (plans->plans[0]->excuse || plans->plans[1]->excuse) {
-        return;
-    }
     if (lf_plans_same_best(plans)) {
-        printf("\nThe best layout is the same on A and on B. Its throughput on B is %.3f times "
-               "that on A.\n",
-               lf_plan_requests_ps(plans->plans[1]) / lf_plan_requests_ps(plans->plans[0]));
+        printf("The best layout is the same on A and on B. Its throughput on B is %.2f times "
+               "that on A.\n\n",
+               lf_plans_best_tokens_ps(plans, 1) / lf_plans_best_tokens_ps(plans, 0));
         return;
     }
-    puts("\nThe best layout differs between A and B.");
+    puts("The best layout differs between A and B.");
     for (int side = 0; side < 2; side++) {
-        const lf_plan *wrong = plans->transplants[side];
         printf("  If %s is right, choosing by %s ", side_names[side], side_names[1 - side]);
-        if (wrong->excuse) {
-            puts("misses the limits at any batch.");
-        } else {
+        if (plans->wrong_choice_tokens_ps[side] > 0) {
             printf("costs %s of the throughput: %.1f tokens a second a device, with its batch "
                    "found anew.\n",
                    lf_format_percent(lf_plans_wrong_choice_loss(plans, side)).text,
-                   lf_plan_tokens_per_device(wrong, lf_plan_requests_ps(wrong)));
+                   plans->wrong_choice_tokens_ps[side]);
+        } else {
+            puts("gives a layout that cannot start, or that misses the limits at any batch.");
         }
+    }
+    putchar('\n');
+}
+
+void lf_print_launch(const lf_plan *plan, const lf_plan_inputs *inputs)
+{
+    g_autoptr(GPtrArray) serving_args = lf_serving_args(plan, inputs);
+    g_autoptr(GString) replay = g_string_new("linkfit serving");
+    lf_append_words(replay, serving_args);
+    printf("\nTo simulate it again:\n%s\n\nTo start and test it:\n", replay->str);
+
+    g_auto(lf_launch) launch = lf_launch_of(plan, inputs);
+    lf_print_sentences(launch.notes);
+    int left_out = 0;
+    for (guint i = 0; i < launch.commands->len; i++) {
+        const lf_launch_command *one = &g_array_index(launch.commands, lf_launch_command, i);
+        if (one->replica > 0 && launch.commands->len > MOST_PRINTED_COMMANDS) {
+            left_out++;
+        } else {
+            printf("\n# %s, on server %d\n%s\n", one->role, one->server, one->command);
+        }
+    }
+    if (left_out > 0) {
+        printf("\n# %d more commands start the other replicas on their own dies and ports; --json "
+               "has them all.\n",
+               left_out);
     }
 }
 
-void lf_print_plans(const lf_plans *plans)
+void lf_print_plans(const lf_plans *plans, const lf_plan_inputs *inputs)
 {
-    lf_print_question(&plans->plans[0]->question);
-    for (int side = 0; side < plans->count; side++) {
-        const lf_plan *plan = plans->plans[side];
-        putchar('\n');
-        lf_print_origin(plans->count > 1 ? side_names[side] : "Profile", plan->profile);
-        if (plan->excuse) {
-            printf("Nothing is left. %s\n", plan->excuse);
-        } else {
-            print_front(plan);
-            print_best(plan);
-        }
-    }
-    if (plans->count > 1) {
+    const lf_plan *first = plans->plans[0];
+    if (plans->count > 1 && !first->excuse && !plans->plans[1]->excuse) {
         print_comparison(plans);
     }
-    lf_print_definitions();
+    for (int side = 0; side < plans->count; side++) {
+        const lf_plan *plan = plans->plans[side];
+        if (plans->count > 1) {
+            printf("%sOn %s: ", side ? "\n" : "", side_names[side]);
+        }
+        print_plan(plan, plans->count > 1 ? side_names[side] : "Profile");
+        if (!plan->excuse) {
+            print_front(plan);
+        }
+    }
+    putchar('\n');
+    lf_print_question(&first->question);
     g_autoptr(GPtrArray) notes = lf_plans_notes(plans);
     lf_print_notes(notes);
+    if (!first->excuse) {
+        lf_print_launch(first, inputs);
+    }
 }

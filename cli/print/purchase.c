@@ -51,52 +51,61 @@ static void print_table(const lf_purchase *purchase)
 static void print_option(const lf_quote *quote)
 {
     const lf_plan *plan = quote->plan;
-    lf_print_origin(quote->offer.name, plan->profile);
+    g_autoptr(GPtrArray) sentences = lf_notes_new();
     if (plan->excuse) {
-        printf("  %s\n", plan->excuse);
-        return;
+        lf_note(sentences, "%s", plan->excuse);
+    } else {
+        const lf_deployment *best = &plan->best.candidate.deployment;
+        g_autofree char *deployment = lf_deployment_describe(&plan->question, best);
+        lf_note(sentences, "%.0f x %d server%s, each as %s; a batch of %d%s", quote->clusters,
+                quote->cluster_servers, quote->cluster_servers > 1 ? "s" : "", deployment,
+                best->batch, plan->assessment.memory_full ? " fills the memory" : "");
+        lf_note(sentences,
+                "Simulated TPOT %s and TTFT %s; %s of the time rests on nominal or assumed figures",
+                lf_format_seconds(plan->assessment.tpot.value).text,
+                lf_format_seconds(plan->assessment.ttft.value).text,
+                lf_format_percent(plan->assessment.nominal_share).text);
     }
-    g_autofree char *deployment = lf_candidate_text(lf_front_best(plan->front));
-    printf("  %s%s\n  %d server%s a cluster, TPOT %s, TTFT %s; %s of the time rests on nominal or "
-           "assumed figures\n",
-           deployment, plan->assessment.memory_full ? ", which fills the memory" : "",
-           quote->cluster_servers, quote->cluster_servers > 1 ? "s" : "",
-           lf_format_seconds(plan->assessment.tpot.value).text,
-           lf_format_seconds(plan->assessment.ttft.value).text,
-           lf_format_percent(plan->assessment.nominal_share).text);
+    lf_plan_note_exclusion(plan, sentences);
+    lf_print_origin(quote->offer.name, plan->profile);
+    lf_print_sentences(sentences);
 }
 
 static void print_verdict(const lf_purchase *purchase)
 {
     if (!purchase->winner) {
         puts("Verdict: no option meets the limits.");
-    } else if (purchase->doubts->len == 0) {
+    } else if (purchase->uncertainties->len == 0) {
         printf("Verdict: %s costs least.\n", purchase->winner->offer.name);
     } else {
         printf("Verdict: inconclusive. On these figures %s costs least, but:\n",
                purchase->winner->offer.name);
     }
-    for (guint i = 0; i < purchase->doubts->len; i++) {
-        printf("  %s\n", (const char *)purchase->doubts->pdata[i]);
-    }
+    lf_print_sentences(purchase->uncertainties);
 }
 
-void lf_print_purchase(const lf_purchase *purchase, const lf_question *question)
+void lf_print_purchase(const lf_purchase *purchase, const lf_plan_inputs *inputs)
 {
-    lf_print_question(question);
-    printf("Prices are for one server and one hour. Costs are for output tokens, ");
-    if (purchase->load_requests_ps > 0) {
-        printf("at a load of %g requests a second.\n\n", purchase->load_requests_ps);
+    const lf_question *question = purchase->question;
+    print_verdict(purchase);
+    printf("\nPrices are for one server and one hour. Costs are for output tokens, ");
+    if (lf_question_has_load(question)) {
+        printf("at a load of %g requests a second.\n", question->load.request_rate);
     } else {
-        puts("at full use.\n");
+        puts("at full use.");
     }
     print_table(purchase);
-    putchar('\n');
-    print_verdict(purchase);
     putchar('\n');
     for (guint i = 0; i < purchase->quotes->len; i++) {
         print_option(purchase->quotes->pdata[i]);
     }
-    lf_print_definitions();
+    putchar('\n');
+    lf_print_question(question);
     lf_print_notes(purchase->notes);
+    if (purchase->winner) {
+        lf_plan_inputs cheapest = *inputs;
+        cheapest.device = purchase->winner->offer.source;
+        printf("\nThe commands below are for one cluster of %s.\n", purchase->winner->offer.name);
+        lf_print_launch(purchase->winner->plan, &cheapest);
+    }
 }

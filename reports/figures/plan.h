@@ -1,13 +1,14 @@
-/* Pareto fronts as figures. Without gnuplot both fail as lf_plot_draw does. */
+/* Pareto fronts as figures. Each is NULL where there is no deployment to draw. */
 #ifndef LINKFIT_REPORTS_FIGURES_PLAN_H
 #define LINKFIT_REPORTS_FIGURES_PLAN_H
 
+#include "reports/figures/gnuplot.h"
 #include "sim/plan/buying.h"
 #include "sim/plan/comparison.h"
 
-/* Throughput against TPOT, for each profile. */
-bool lf_draw_plans(const lf_plans *plans, const char *svg_path, GError **error);
+/* Throughput against TPOT for each profile, with the layout of each point. */
+lf_plot *lf_plans_plot(const lf_plans *plans, const char *svg_path);
 /* That for each option, and beside it the cost of a million tokens at full use. */
-bool lf_draw_purchase(const lf_purchase *purchase, const char *svg_path, GError **error);
+lf_plot *lf_purchase_plot(const lf_purchase *purchase, const char *svg_path);
 
 #endif

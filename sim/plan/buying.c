@@ -35,38 +35,11 @@ static bool are_twins(const lf_quote *a, const lf_quote *b)
 {
     double ratio = a->tokens_ps_per_server.value / b->tokens_ps_per_server.value;
     return ratio <= ROUNDING && 1 / ratio <= ROUNDING &&
-           lf_same_layouts(&lf_front_best(a->plan->front)->deployment,
-                           &lf_front_best(b->plan->front)->deployment);
+           lf_same_layouts(&a->plan->best.candidate.deployment,
+                           &b->plan->best.candidate.deployment);
 }
 
-static char *tier_names(const lf_profile *profile, const bool *chosen)
-{
-    GString *names = g_string_new(NULL);
-    for (int tier = 0; tier < profile->grid.dimensions; tier++) {
-        if (chosen[tier]) {
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
-                                   profile->tiers[tier].name);
-        }
-    }
-    return g_string_free(names, FALSE);
-}
-
-static void doubt_unmeasured(const lf_quote *quote, GPtrArray *sentences)
-{
-    const lf_profile *profile = quote->offer.profile;
-    g_autofree char *tiers = tier_names(profile, quote->plan->assessment.unmeasured_tier);
-    if (*tiers) {
-        lf_note(sentences,
-                "%s rests on links that %s: %s. Run `linkfit calibrate -np %d` on %d such "
-                "server%s, with its profile as --device.",
-                quote->offer.name,
-                profile->stand_in ? "were measured on a stand-in at best" : "were not measured",
-                tiers, quote->plan->question.devices, quote->cluster_servers,
-                quote->cluster_servers > 1 ? "s" : "");
-    }
-}
-
-static void doubt_overlap(const lf_quote *winner, const lf_quote *other, GPtrArray *doubts)
+static void note_overlap(const lf_quote *winner, const lf_quote *other, GPtrArray *notes)
 {
     bool exact = winner->cost.high <= winner->cost.low && other->cost.high <= other->cost.low;
     if (exact || other->cost.low > winner->cost.high || are_twins(winner, other)) {
@@ -74,27 +47,25 @@ static void doubt_overlap(const lf_quote *winner, const lf_quote *other, GPtrArr
     }
     const lf_quote *vaguer =
         winner->cost.high / winner->cost.low > other->cost.high / other->cost.low ? winner : other;
-    g_autofree char *tiers = tier_names(vaguer->offer.profile, vaguer->plan->assessment.uses_tier);
-    lf_note(doubts,
+    g_autofree char *tiers = lf_plan_tier_names(vaguer->plan, vaguer->plan->assessment.uses_tier);
+    lf_note(notes,
             "The intervals of %s and %s overlap. That of %s is the wider: calibrate it with more "
             "launches on %d devices, which measures %s at the size in use.",
             winner->offer.name, other->offer.name, vaguer->offer.name,
             vaguer->plan->question.devices, *tiers ? tiers : "compute and memory");
 }
 
+/* A loser's unmeasured links count as the winner's do: they may be faster than was assumed. */
 static void judge(lf_purchase *purchase)
 {
     const lf_quote *winner = purchase->winner;
-    doubt_unmeasured(winner, purchase->doubts);
+    lf_plan_note_unmeasured(winner->plan, winner->offer.name, purchase->uncertainties);
     lf_plan_note_limits(winner->plan, purchase->notes);
     for (guint i = 0; i < purchase->quotes->len; i++) {
         const lf_quote *other = purchase->quotes->pdata[i];
-        if (other == winner || !lf_quote_serves(other)) {
-            continue;
-        }
-        doubt_overlap(winner, other, purchase->doubts);
-        if (purchase->doubts->len == 0) {
-            doubt_unmeasured(other, purchase->notes);
+        if (other != winner && lf_quote_serves(other)) {
+            note_overlap(winner, other, purchase->uncertainties);
+            lf_plan_note_unmeasured(other->plan, other->offer.name, purchase->uncertainties);
         }
     }
 }
@@ -115,15 +86,15 @@ static void free_quote(gpointer quote)
 }
 
 lf_purchase *lf_compare_offers(const lf_question *question, const lf_offer *offers, size_t count,
-                               double load_requests_ps, GError **error)
+                               GError **error)
 {
     g_autoptr(lf_purchase) purchase = g_new(lf_purchase, 1);
-    *purchase = (lf_purchase){.load_requests_ps = load_requests_ps,
+    *purchase = (lf_purchase){.question = question,
                               .quotes = g_ptr_array_new_with_free_func(free_quote),
-                              .doubts = lf_notes_new(),
+                              .uncertainties = lf_notes_new(),
                               .notes = lf_notes_new()};
     for (size_t i = 0; i < count; i++) {
-        lf_quote *quote = lf_quote_offer(question, &offers[i], load_requests_ps, error);
+        lf_quote *quote = lf_quote_offer(question, &offers[i], error);
         if (!quote) {
             g_prefix_error(error, "%s: ", offers[i].name);
             return NULL;
@@ -147,16 +118,8 @@ void lf_purchase_free(lf_purchase *purchase)
 {
     if (purchase) {
         g_ptr_array_unref(purchase->quotes);
-        g_ptr_array_unref(purchase->doubts);
+        g_ptr_array_unref(purchase->uncertainties);
         g_ptr_array_unref(purchase->notes);
         g_free(purchase);
     }
-}
-
-const char *lf_purchase_verdict(const lf_purchase *purchase)
-{
-    if (!purchase->winner) {
-        return "infeasible";
-    }
-    return purchase->doubts->len > 0 ? "inconclusive" : "conclusive";
 }

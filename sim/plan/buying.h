@@ -10,6 +10,7 @@ struct lf_quote {
     lf_offer offer;
     lf_plan *plan; /* of one cluster */
     int cluster_servers;
+    double clusters; /* equal ones, with nothing between them */
 
     /* The rest only where the plan has a deployment. */
     lf_estimate tokens_ps_per_server;
@@ -20,33 +21,30 @@ struct lf_quote {
 };
 
 typedef struct {
-    double load_requests_ps; /* 0 for none */
-    GPtrArray *quotes;       /* lf_quote, in the order of the offers */
-    const lf_quote *winner;  /* NULL where no option meets the limits */
-    GPtrArray *doubts;       /* sentences that name a measurement; any makes it inconclusive */
+    const lf_question *question;
+    GPtrArray *quotes;        /* lf_quote, in the order of the offers */
+    const lf_quote *winner;   /* NULL where no option meets the limits */
+    GPtrArray *uncertainties; /* sentences that name a measurement; any makes it inconclusive */
     GPtrArray *notes;
 } lf_purchase;
 
 /* Without a load, each option fills the question's devices. With one, those are the most that a
- * cluster may have, and each option takes the size that gets the most from a server. The offers'
- * names and profiles must outlive the result. */
+ * cluster may have, and each option takes as many clusters as the load needs. The question
+ * and the offers must outlive the result. */
 lf_purchase *lf_compare_offers(const lf_question *question, const lf_offer *offers, size_t count,
-                               double load_requests_ps, GError **error);
+                               GError **error);
 void lf_purchase_free(lf_purchase *purchase);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_purchase, lf_purchase_free)
 
 /* What one offer comes to, but for the comparison with the others. */
-lf_quote *lf_quote_offer(const lf_question *question, const lf_offer *offer,
-                         double load_requests_ps, GError **error);
+lf_quote *lf_quote_offer(const lf_question *question, const lf_offer *offer, GError **error);
 
 static inline bool lf_quote_serves(const lf_quote *quote)
 {
-    return quote->plan->front->len > 0;
+    return !quote->plan->excuse;
 }
 
 /* Of a million output tokens, at this rate of requests on one fully used cluster. */
 double lf_quote_cost_at(const lf_quote *quote, double requests_ps);
-/* "conclusive", "inconclusive" or "infeasible". */
-const char *lf_purchase_verdict(const lf_purchase *purchase);
 
 #endif

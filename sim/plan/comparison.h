@@ -7,8 +7,9 @@
 typedef struct {
     int count;
     lf_plan *plans[2];
-    /* The other side's best layouts on this side's profile; NULL where either side has none. */
-    lf_plan *transplants[2];
+    /* The output tokens a second a device that the other side's best layouts reach on this side's
+     * profile, with their batches found anew. NaN where either side has no deployment. */
+    double wrong_choice_tokens_ps[2];
 } lf_plans;
 
 /* Adds a side to `plans`, which start as all zero. The profile must outlive them. */
@@ -18,7 +19,9 @@ void lf_plans_clear(lf_plans *plans);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lf_plans, lf_plans_clear)
 
 bool lf_plans_same_best(const lf_plans *plans);
-/* The share of its best throughput that a side loses with the other's layouts, or NaN. */
+/* The output tokens a second a device of a side's best deployment, at its capacity. */
+double lf_plans_best_tokens_ps(const lf_plans *plans, int side);
+/* The share of those that the side loses with the other's layouts, or NaN. */
 double lf_plans_wrong_choice_loss(const lf_plans *plans, int side);
 /* The limits of the cost model that bear on either side's best. */
 GPtrArray *lf_plans_notes(const lf_plans *plans);

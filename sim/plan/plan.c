@@ -1,162 +1,130 @@
 #include "sim/plan/plan.h"
 
-#include "sim/plan/assembly.h"
+#include "sim/serving/forecast.h"
 #include "sim/step/caveats.h"
-#include "sim/step/step.h"
 
-/* These keep every count of tokens and of sequences within an int. */
-enum { MOST_TOKENS = 1 << 26, MOST_SEQUENCES = 1 << 30 };
+/* Capacities are found to about 1%, so two that differ by less than this may be equal. */
+static const double NOTABLE_GAIN = 1.02;
 
-typedef struct {
-    const lf_question *question;
-    const lf_deployment *deployment;
-} subject;
-
-static lf_service serve(lf_timer *timer, const subject *of)
+static lf_exclusion find_exclusion(lf_search *search, int devices, double capacity_ps)
 {
-    const lf_traffic *traffic = &of->question->traffic;
-    lf_serving_times times = lf_time_serving(timer, traffic, of->deployment, of->question->devices);
-    return lf_serve(traffic, of->deployment, &times);
-}
-
-static double ttft_seconds(lf_timer *timer, const void *of)
-{
-    return serve(timer, of).ttft_s;
-}
-
-static double tpot_seconds(lf_timer *timer, const void *of)
-{
-    return serve(timer, of).tpot_s;
-}
-
-static double request_gap_seconds(lf_timer *timer, const void *of)
-{
-    return 1 / serve(timer, of).requests_ps;
-}
-
-static void add_link_use(lf_assessment *assessment, const lf_profile *profile, int tier,
-                         lf_source source)
-{
-    assessment->uses_tier[tier] = true;
-    assessment->unmeasured_tier[tier] |=
-        profile->stand_in || !lf_rests_on_measurement(source) ||
-        lf_tier_source(&profile->tiers[tier]) != LF_SOURCE_MEASURED;
-}
-
-/* `weight` is the share of a request's time that it spends in such steps. */
-static bool add_step(lf_assessment *assessment, const lf_profile *profile,
-                     const lf_workload *workload, double weight, GError **error)
-{
-    g_autoptr(lf_step) step = lf_simulate(profile, workload, error);
-    if (!step) {
-        return false;
+    const lf_question *question = search->screen.question;
+    lf_trial better = lf_search_excluded(search, devices, capacity_ps * NOTABLE_GAIN);
+    if (!better.holds) {
+        return (lf_exclusion){0};
     }
-    assessment->nominal_share += weight * step->nominal_share;
-    assessment->comm_share += weight * lf_step_comm_share(step);
-    for (int tier = 0; tier < profile->grid.dimensions; tier++) {
-        for (int source = 0; source < LF_SOURCE_COUNT; source++) {
-            if (step->comm_by_tier_and_source_s[tier][source] > 0) {
-                add_link_use(assessment, profile, tier, (lf_source)source);
-            }
-        }
-    }
-    return true;
+    const lf_deployment *deployment = &better.candidate.deployment;
+    return (lf_exclusion){lf_deployment_broken_rule(question,
+                                                    lf_timer_profile(search->screen.timer),
+                                                    question->engine, deployment),
+                          *deployment, better.candidate.service.requests_ps / capacity_ps - 1};
 }
 
-static bool assess(lf_timer *timer, const lf_question *question, const lf_candidate *best,
-                   lf_assessment *assessment, GError **error)
+/* `fullest` is the best deployment on these devices at its capacity, if there is one. */
+static lf_plan *start_plan(lf_search *search, int devices, const lf_trial *fullest)
 {
-    const lf_profile *profile = lf_timer_profile(timer);
-    const lf_traffic *traffic = &question->traffic;
-    const lf_deployment *deployment = &best->deployment;
-    subject of = {question, deployment};
-    *assessment = (lf_assessment){
-        .ttft = lf_timer_estimate(timer, ttft_seconds, &of, NULL),
-        .tpot = lf_timer_estimate(timer, tpot_seconds, &of, NULL),
-        .request_gap = lf_timer_estimate(timer, request_gap_seconds, &of, NULL),
-        .decode_memory = lf_decode_memory(traffic, deployment, NULL, profile),
-    };
-    lf_deployment larger = *deployment;
-    larger.decode.batch++;
-    assessment->memory_full = !lf_decode_memory(traffic, &larger, NULL, profile).fits;
-
-    double later_tokens = traffic->output_length - 1;
-    double request_s = assessment->ttft.value + later_tokens * assessment->tpot.value;
-    double decode_share =
-        later_tokens * lf_decode_gap_seconds(traffic, deployment, &best->times) / request_s;
-    const lf_timing *transfer = &best->times.transfer.send;
-    if (deployment->disaggregated) {
-        assessment->comm_share = transfer->seconds / request_s;
-        assessment->nominal_share = transfer->nominal_s / request_s;
-        add_link_use(assessment, profile, transfer->tier, transfer->source);
-    }
-    double prefill_share = 1 - decode_share - transfer->seconds / request_s;
-    lf_workload prefill = lf_prefill_workload(traffic, deployment);
-    lf_workload decode = lf_decode_workload(traffic, deployment);
-    return add_step(assessment, profile, &prefill, prefill_share, error) &&
-           add_step(assessment, profile, &decode, decode_share, error);
+    lf_plan *plan = g_new(lf_plan, 1);
+    *plan = (lf_plan){.profile = lf_timer_profile(search->screen.timer),
+                      .question = *search->screen.question,
+                      .layouts_timed = search->survey.layouts_timed,
+                      .longest_request_tokens = search->screen.traffic.longest_tokens,
+                      .exclusion = find_exclusion(search, devices, lf_held_rate(fullest))};
+    plan->question.devices = devices;
+    return plan;
 }
 
-static bool check_question(const lf_question *question, GError **error)
+static char *excuse_for(lf_search *search, const lf_plan *plan)
 {
-    const lf_traffic *traffic = &question->traffic;
-    if (traffic->output_length < 2) {
-        return lf_refuse(error,
-                         "--output-length must be 2 or more: the first token is a prefill's");
+    const lf_question *question = &plan->question;
+    g_auto(lf_shortlist) shortlist =
+        lf_search_shortlist(search, question->devices, question->engine);
+    if (shortlist.leaders->len > 0) {
+        return g_strdup("The layouts that meet the limits in steady traffic miss them at this "
+                        "percentile when requests are simulated, even at a low rate.");
     }
-    if (traffic->input_length > MOST_TOKENS || traffic->output_length > MOST_TOKENS) {
-        return lf_refuse(error, "--input-length and --output-length may be %d at most",
-                         MOST_TOKENS);
-    }
-    if (question->most_sequences > MOST_SEQUENCES / question->devices) {
-        return lf_refuse(error, "--max-num-seqs may be %d at most on %d devices",
-                         MOST_SEQUENCES / question->devices, question->devices);
-    }
-    lf_workload deepest = traffic->settings;
-    deepest.execution.mtp_tokens = question->most_mtp_tokens;
-    return lf_workload_check(&deepest, error);
+    return plan->exclusion.rule ? g_strdup_printf("No layout that %s can start meets the limits.",
+                                                  lf_engine_names[question->engine])
+                                : lf_survey_excuse(&search->survey, question);
 }
 
-lf_timer *lf_timer_for_question(const lf_profile *profile, const lf_question *question,
-                                GError **error)
+/* A plan without a deployment. It takes over the excuse. */
+static lf_plan *refusal(lf_search *search, lf_plan *plan, char *excuse, GError **error)
 {
-    g_autoptr(lf_timer) timer = lf_timer_new(profile, error);
-    bool ok = timer && lf_profile_check_job(profile, question->devices, error) &&
-              check_question(question, error);
-    return ok ? g_steal_pointer(&timer) : NULL;
+    plan->front = lf_front_new();
+    plan->excuse = excuse;
+    if (!lf_timer_check(search->screen.timer, error)) {
+        g_clear_pointer(&plan, lf_plan_free);
+    }
+    return plan;
 }
 
-lf_plan *lf_plan_from_survey(lf_timer *timer, const lf_question *question, const lf_survey *survey,
-                             GError **error)
+static lf_plan *complete(lf_search *search, lf_plan *plan, const lf_trial *best,
+                         const lf_trial *fullest, GError **error)
 {
-    g_autoptr(lf_plan) plan = g_new(lf_plan, 1);
-    *plan = (lf_plan){.profile = lf_timer_profile(timer),
-                      .question = *question,
-                      .front = lf_assemble(timer, question, survey, false),
-                      .layouts_timed = survey->layouts_timed};
-    const lf_candidate *best = lf_front_best(plan->front);
-    if (!best) {
-        plan->excuse = lf_survey_excuse(survey, question);
+    plan->best = *best;
+    plan->front = lf_search_front(search, plan->question.devices, fullest);
+    plan->servers = lf_deployment_servers(&best->candidate.deployment, search->server);
+    if (!lf_timer_check(search->screen.timer, error) ||
+        !lf_assess(&search->screen, best, fullest->candidate.service.requests_ps,
+                   lf_question_has_load(&plan->question), &plan->assessment, error)) {
+        g_clear_pointer(&plan, lf_plan_free);
     }
-    bool ok = lf_timer_check(timer, error) &&
-              (!best || assess(timer, question, best, &plan->assessment, error));
-    return ok ? g_steal_pointer(&plan) : NULL;
+    return plan;
+}
+
+lf_plan *lf_plan_highest_rate(lf_search *search, int devices, const lf_trial *best, GError **error)
+{
+    lf_plan *plan = start_plan(search, devices, best);
+    plan->question.load.request_rate = INFINITY;
+    return best->holds ? complete(search, plan, best, best, error)
+                       : refusal(search, plan, excuse_for(search, plan), error);
+}
+
+lf_plan *lf_plan_fewest_servers(lf_search *search, const lf_trial *best, GError **error)
+{
+    double load_ps = best->candidate.service.requests_ps;
+    lf_candidate screened = best->candidate;
+    lf_screen_serve(&search->screen, &screened);
+    g_auto(lf_testbed) testbed = lf_testbed_open(&search->screen, &screened);
+    lf_trial fullest = lf_find_capacity(&testbed, load_ps);
+    fullest = fullest.holds ? fullest : *best;
+
+    int servers = lf_deployment_servers(&screened.deployment, search->server);
+    lf_plan *plan = start_plan(search, lf_search_devices(search, servers), &fullest);
+    plan->question.load.request_rate = load_ps;
+    return complete(search, plan, best, &fullest, error);
+}
+
+static lf_plan *refuse_load(lf_search *search, GError **error)
+{
+    const lf_question *question = search->screen.question;
+    lf_trial fullest = lf_search_highest_rate(search, question->devices);
+    lf_plan *plan = start_plan(search, question->devices, &fullest);
+    double most_ps = fullest.candidate.service.requests_ps;
+    double load_ps = question->load.request_rate;
+    double servers = fmax(floor(question->devices * load_ps / most_ps / search->server),
+                          ceil((double)question->devices / search->server)) +
+                     1;
+    char *excuse =
+        fullest.holds ? g_strdup_printf("%d devices hold the limits up to about %.3g requests a "
+                                        "second. In proportion, %.4g would take %.0f servers.",
+                                        question->devices, fmin(most_ps, load_ps), load_ps, servers)
+                      : excuse_for(search, plan);
+    return refusal(search, plan, excuse, error);
 }
 
 lf_plan *lf_plan_search(const lf_profile *profile, const lf_question *question, GError **error)
 {
-    g_autoptr(lf_timer) timer = lf_timer_for_question(profile, question, error);
-    g_autoptr(lf_survey) survey = timer ? lf_survey_replicas(timer, question) : NULL;
-    return survey ? lf_plan_from_survey(timer, question, survey, error) : NULL;
-}
-
-lf_plan *lf_plan_transplant(const lf_plan *chosen, const lf_profile *profile, GError **error)
-{
-    lf_question question = chosen->question;
-    question.only = &lf_front_best(chosen->front)->deployment;
-    question.least_mtp_tokens = question.only->mtp_tokens;
-    question.most_mtp_tokens = question.only->mtp_tokens;
-    return lf_plan_search(profile, &question, error);
+    g_autoptr(lf_search) search = lf_search_new(profile, question, error);
+    if (!search) {
+        return NULL;
+    }
+    if (!lf_question_has_load(question)) {
+        lf_trial best = lf_search_highest_rate(search, question->devices);
+        return lf_plan_highest_rate(search, question->devices, &best, error);
+    }
+    lf_trial best = lf_search_fewest_servers(search, question->load.request_rate);
+    return best.holds ? lf_plan_fewest_servers(search, &best, error) : refuse_load(search, error);
 }
 
 void lf_plan_free(lf_plan *plan)
@@ -170,29 +138,115 @@ void lf_plan_free(lf_plan *plan)
 
 double lf_plan_tokens_per_device(const lf_plan *plan, double requests_ps)
 {
-    return requests_ps * plan->question.traffic.output_length / plan->question.devices;
+    return requests_ps * plan->question.load.output_length / plan->question.devices;
 }
 
-double lf_plan_requests_ps(const lf_plan *plan)
+lf_estimate lf_plan_requests_ps(const lf_plan *plan)
 {
-    const lf_candidate *best = lf_front_best(plan->front);
-    return best ? best->requests_ps : 0;
+    double load_ps = plan->question.load.request_rate;
+    return lf_question_has_load(&plan->question) ? (lf_estimate){load_ps, load_ps, load_ps}
+                                                 : plan->assessment.capacity_ps;
+}
+
+double lf_plan_headroom(const lf_plan *plan)
+{
+    return plan->assessment.capacity_ps.value / plan->best.candidate.service.requests_ps - 1;
+}
+
+/* A faster machine needs fewer servers in proportion; a slower one first uses up the headroom. */
+lf_estimate lf_plan_servers_needed(const lf_plan *plan, double copies)
+{
+    const double rounding = 1 - 1e-9;
+    const lf_estimate *capacity = &plan->assessment.capacity_ps;
+    double servers = copies * plan->servers;
+    double load_ps = plan->best.candidate.service.requests_ps;
+    return (lf_estimate){servers, ceil(servers * rounding * capacity->value / capacity->high),
+                         fmax(ceil(servers * rounding * load_ps / capacity->low), servers)};
+}
+
+char *lf_plan_tier_names(const lf_plan *plan, const bool *chosen)
+{
+    GString *names = g_string_new(NULL);
+    for (int tier = 0; tier < plan->profile->grid.dimensions; tier++) {
+        if (chosen[tier]) {
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                                   plan->profile->tiers[tier].name);
+        }
+    }
+    return g_string_free(names, FALSE);
+}
+
+/* The fewest devices that take in both every group of the deployment and its cache transfer. */
+static int devices_to_calibrate(const lf_plan *plan)
+{
+    const lf_deployment *deployment = &plan->best.candidate.deployment;
+    int devices =
+        MAX(deployment->decode.layout.devices, lf_prefilling_pool(deployment)->layout.devices);
+    if (lf_is_disaggregated(deployment)) {
+        devices =
+            MAX(devices, 2 * lf_grid_stride(&plan->profile->grid, plan->assessment.handover_tier));
+    }
+    return MAX(devices, lf_grid_ranks_per_node(&plan->profile->grid));
+}
+
+void lf_plan_note_unmeasured(const lf_plan *plan, const char *subject, GPtrArray *notes)
+{
+    g_autofree char *tiers = lf_plan_tier_names(plan, plan->assessment.unmeasured_tier);
+    if (plan->excuse || !*tiers) {
+        return;
+    }
+    int devices = devices_to_calibrate(plan);
+    int servers = devices / lf_grid_ranks_per_node(&plan->profile->grid);
+    lf_note(notes,
+            "%s rests on a latency or on collectives that %s: %s. Run `linkfit calibrate -np %d -o "
+            "calibration` on %d such server%s, with its profile as --device.",
+            subject,
+            plan->profile->stand_in ? "were measured on a stand-in at best" : "were not measured",
+            tiers, devices, servers, servers > 1 ? "s" : "");
+}
+
+void lf_plan_note_exclusion(const lf_plan *plan, GPtrArray *notes)
+{
+    const lf_exclusion *excluded = &plan->exclusion;
+    if (!excluded->rule) {
+        return;
+    }
+    g_autofree char *deployment = lf_deployment_describe(&plan->question, &excluded->deployment);
+    g_autofree char *merit = isinf(excluded->gain)
+                                 ? g_strdup("meet the limits")
+                                 : g_strdup_printf("serve %.0f%% more", 100 * excluded->gain);
+    lf_note(notes, "%s would %s, but %s cannot start it: %s (%s).", deployment, merit,
+            lf_engine_names[plan->question.engine], excluded->rule->text, excluded->rule->source);
 }
 
 void lf_plan_note_limits(const lf_plan *plan, GPtrArray *notes)
 {
-    const lf_candidate *best = lf_front_best(plan->front);
-    if (!best) {
+    if (plan->excuse) {
         return;
     }
-    lf_workload prefill = lf_prefill_workload(&plan->question.traffic, &best->deployment);
-    lf_workload decode = lf_decode_workload(&plan->question.traffic, &best->deployment);
+    const lf_deployment *best = &plan->best.candidate.deployment;
+    lf_workload prefill = lf_prefill_workload(&plan->question, best);
+    lf_workload decode = lf_decode_workload(&plan->question, best);
     lf_note_limits(plan->profile, &prefill, notes);
     lf_note_limits(plan->profile, &decode, notes);
+    if (lf_engine_cost_source(plan->profile) == LF_SOURCE_NOMINAL) {
+        lf_note(notes,
+                "%s has no engine costs, so a real server will be slower. Use a measured profile, "
+                "or fit them with `linkfit validate --fit`.",
+                plan->profile->name);
+    }
     if (plan->assessment.memory_full) {
         lf_note(notes,
                 "Memory bounds the best batch, so the result moves with --reserved-memory-gb.");
-    } else if (best->deployment.decode.batch == plan->question.most_sequences) {
+    } else if ((best->batch + 1) * best->decode.layout.pp > plan->question.setup.max_num_seqs) {
         lf_note(notes, "The best batch is the largest allowed; a higher --max-num-seqs may gain.");
     }
+}
+
+const char *lf_verdict_name(bool is_feasible, const GPtrArray *uncertainties)
+{
+    if (!is_feasible) {
+        return "infeasible";
+    }
+    return uncertainties->len > 0 ? "inconclusive" : "conclusive";
 }

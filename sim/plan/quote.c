@@ -1,16 +1,16 @@
-#include "sim/plan/assembly.h"
 #include "sim/plan/buying.h"
-
-#include <math.h>
 
 static const double SECONDS_PER_HOUR = 3600;
 static const double MILLION = 1e6;
-/* A larger cluster must gain more than rounding to be preferred. */
-static const double WORTHWHILE_GAIN = 1 + 1e-6;
+/* A larger cluster must gain more than the screen can tell to be preferred. */
+static const double WORTHWHILE_GAIN = 1.01;
+/* Clusters that miss their share of the load by chance grow by this factor, a few times at most. */
+static const double MORE_CLUSTERS = 1.03;
+enum { MOST_ENLARGEMENTS = 12 };
 
 static double cost_of(const lf_quote *quote, double servers, double requests_ps)
 {
-    double tokens_ps = requests_ps * quote->plan->question.traffic.output_length;
+    double tokens_ps = requests_ps * quote->plan->question.load.output_length;
     return servers * quote->offer.price * MILLION / (tokens_ps * SECONDS_PER_HOUR);
 }
 
@@ -19,99 +19,91 @@ double lf_quote_cost_at(const lf_quote *quote, double requests_ps)
     return cost_of(quote, quote->cluster_servers, requests_ps);
 }
 
-/* Whole clusters of the best size, and the smallest that takes the rest. `rates_ps` has the rate of
- * a cluster of each size. */
-static double servers_for(double load_ps, const double *rates_ps, int best_size)
+static void add_amounts(lf_quote *quote, const lf_question *question)
 {
-    double clusters = ceil(load_ps / rates_ps[best_size]) - 1;
-    double rest_ps = load_ps - clusters * rates_ps[best_size];
-    int size = 1;
-    while (size < best_size && rates_ps[size] < rest_ps) {
-        size++;
-    }
-    return clusters * best_size + size;
-}
-
-static void add_amounts(lf_quote *quote, int devices, const double *rates_ps, int best_size,
-                        double load_ps)
-{
-    const lf_estimate *gap = &quote->plan->assessment.request_gap;
-    int size = quote->cluster_servers;
-    double tokens = (double)quote->plan->question.traffic.output_length / size;
-    quote->tokens_ps_per_server =
-        (lf_estimate){tokens / gap->value, tokens / gap->high, tokens / gap->low};
-    if (load_ps <= 0) {
-        int clusters = devices / quote->plan->question.devices;
-        double servers = (double)clusters * size;
-        quote->servers = (lf_estimate){servers, servers, servers};
-        quote->cost = (lf_estimate){lf_quote_cost_at(quote, 1 / gap->value),
-                                    lf_quote_cost_at(quote, 1 / gap->low),
-                                    lf_quote_cost_at(quote, 1 / gap->high)};
+    const lf_plan *plan = quote->plan;
+    const lf_estimate *capacity = &plan->assessment.capacity_ps;
+    double size = quote->cluster_servers;
+    quote->tokens_ps_per_server = lf_scale(*capacity, question->load.output_length / size);
+    if (!lf_question_has_load(question)) {
+        quote->servers = lf_scale((lf_estimate){size, size, size}, quote->clusters);
+        quote->cost = (lf_estimate){lf_quote_cost_at(quote, capacity->value),
+                                    lf_quote_cost_at(quote, capacity->high),
+                                    lf_quote_cost_at(quote, capacity->low)};
         return;
     }
-    quote->servers =
-        (lf_estimate){servers_for(load_ps, rates_ps, best_size),
-                      servers_for(load_ps * gap->low / gap->value, rates_ps, best_size),
-                      servers_for(load_ps * gap->high / gap->value, rates_ps, best_size)};
-    quote->cost = (lf_estimate){cost_of(quote, quote->servers.value, load_ps),
-                                cost_of(quote, quote->servers.low, load_ps),
-                                cost_of(quote, quote->servers.high, load_ps)};
+    quote->servers = lf_plan_servers_needed(plan, quote->clusters);
+    quote->cost = lf_scale(quote->servers, cost_of(quote, 1, question->load.request_rate));
 }
 
-/* Gives the size that gets the most from a server, or the largest where none serves at all. */
-static int rate_cluster_sizes(lf_timer *timer, lf_question question, const lf_survey *survey,
-                              int most_servers, double *rates_ps)
+/* By the screen, the devices of the cluster that gets the most from a server. */
+static int thriftiest_cluster(lf_search *search)
 {
-    int node = question.devices / most_servers;
-    int best_size = most_servers;
+    const lf_question *question = search->screen.question;
+    int best_devices = question->devices;
     double best_ps = 0;
-    for (int size = 1; size <= most_servers; size++) {
-        question.devices = size * node;
-        g_autoptr(GArray) front = lf_assemble(timer, &question, survey, true);
-        rates_ps[size] = front->len > 0 ? lf_front_best(front)->requests_ps : 0;
-        if (rates_ps[size] / size > best_ps * WORTHWHILE_GAIN) {
-            best_ps = rates_ps[size] / size;
-            best_size = size;
+    for (int devices = search->server; devices <= question->devices; devices += search->server) {
+        g_auto(lf_shortlist) shortlist = lf_search_shortlist(search, devices, question->engine);
+        double each_ps = lf_shortlist_rate(&shortlist) / devices;
+        if (each_ps > best_ps * WORTHWHILE_GAIN) {
+            best_ps = each_ps;
+            best_devices = devices;
         }
     }
-    return best_size;
+    return best_devices;
 }
 
-lf_quote *lf_quote_offer(const lf_question *question, const lf_offer *offer,
-                         double load_requests_ps, GError **error)
+/* One cluster where that can hold the load, and otherwise equal ones that share it evenly. */
+static lf_plan *plan_for_load(lf_search *search, double *clusters, GError **error)
+{
+    double load_ps = search->screen.question->load.request_rate;
+    lf_trial best = lf_search_fewest_servers(search, load_ps);
+    *clusters = 1;
+    if (best.holds) {
+        return lf_plan_fewest_servers(search, &best, error);
+    }
+    int devices = thriftiest_cluster(search);
+    lf_trial fullest = lf_search_highest_rate(search, devices);
+    *clusters = fmax(ceil(load_ps / fullest.candidate.service.requests_ps), 2);
+    for (int i = 0; fullest.holds && i < MOST_ENLARGEMENTS; i++) {
+        best = lf_search_fewest_servers(search, load_ps / *clusters);
+        if (best.holds) {
+            return lf_plan_fewest_servers(search, &best, error);
+        }
+        *clusters = ceil(*clusters * MORE_CLUSTERS);
+    }
+    return lf_plan_highest_rate(search, devices, &best, error);
+}
+
+lf_quote *lf_quote_offer(const lf_question *question, const lf_offer *offer, GError **error)
 {
     const lf_grid *grid = &offer->profile->grid;
-    int node = lf_grid_ranks_per_node(grid);
-    if (question->devices % node != 0) {
+    int server = lf_grid_ranks_per_node(grid);
+    if (question->devices % server != 0) {
         lf_refuse(error, "--num-devices %d is not a whole number of servers of %d devices",
-                  question->devices, node);
+                  question->devices, server);
         return NULL;
     }
     lf_question cluster = *question;
-    cluster.devices = offer->isolated ? node : MIN(question->devices, lf_grid_ranks(grid));
-    g_autoptr(lf_timer) timer = lf_timer_for_question(offer->profile, &cluster, error);
-    if (!timer) {
+    cluster.devices = offer->isolated ? server : MIN(question->devices, lf_grid_ranks(grid));
+    g_autoptr(lf_search) search = lf_search_new(offer->profile, &cluster, error);
+    if (!search) {
         return NULL;
     }
-    g_autoptr(lf_survey) survey = lf_survey_replicas(timer, &cluster);
-    int most_servers = cluster.devices / node;
-    g_autofree double *rates_ps = g_new0(double, (size_t)most_servers + 1);
-    lf_quote quote = {.offer = *offer, .cluster_servers = most_servers};
-    int best_size = most_servers;
-    if (load_requests_ps > 0) {
-        best_size = rate_cluster_sizes(timer, cluster, survey, most_servers, rates_ps);
-        /* A light load needs less than one such cluster, and the plan is of what is bought. */
-        quote.cluster_servers = load_requests_ps < rates_ps[best_size]
-                                    ? (int)servers_for(load_requests_ps, rates_ps, best_size)
-                                    : best_size;
+    lf_quote quote = {.offer = *offer};
+    if (lf_question_has_load(question)) {
+        quote.plan = plan_for_load(search, &quote.clusters, error);
+    } else {
+        lf_trial best = lf_search_highest_rate(search, cluster.devices);
+        quote.plan = lf_plan_highest_rate(search, cluster.devices, &best, error);
+        quote.clusters = floor((double)question->devices / cluster.devices);
     }
-    cluster.devices = quote.cluster_servers * node;
-    quote.plan = lf_plan_from_survey(timer, &cluster, survey, error);
     if (!quote.plan) {
         return NULL;
     }
+    quote.cluster_servers = quote.plan->question.devices / server;
     if (lf_quote_serves(&quote)) {
-        add_amounts(&quote, question->devices, rates_ps, best_size, load_requests_ps);
+        add_amounts(&quote, question);
     }
     return g_memdup2(&quote, sizeof quote);
 }

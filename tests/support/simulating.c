@@ -55,19 +55,21 @@ lf_operator_time operator_time(const lf_profile *profile, const lf_workload *wor
 
 lf_question question_on(const char *model, int devices)
 {
-    lf_question question = {
-        .traffic = {.settings = workload_on(model, (lf_layout){1, 1, 1, 1}),
-                    .input_length = 2048,
-                    .output_length = 1024,
-                    .acceptance = {0.9, 0.6}},
+    return (lf_question){
+        .setup = {.settings =
+                      physical_workload(model, (lf_layout){1, 1, 1, 1}, lf_prefill_batch(1, 1, 0)),
+                  .acceptance = {0.9, 0.6},
+                  .max_num_seqs = 256,
+                  .max_batched_tokens = 8192},
+        .load = {.input_length = 2048,
+                 .output_length = 256,
+                 .request_rate = INFINITY,
+                 .burstiness = INFINITY},
         .devices = devices,
         .ttft_limit_s = INFINITY,
         .tpot_limit_s = INFINITY,
-        .most_sequences = 256,
-        .most_prefill_tokens = 8192,
+        .percentile = 99,
     };
-    question.traffic.settings.execution = lf_serving_execution();
-    return question;
 }
 
 static void add_launches(lf_profile *profile, int launches)

@@ -16,8 +16,7 @@ lf_step *simulate_step(const lf_profile *profile, const lf_workload *workload);
 double step_total_s(const lf_profile *profile, const lf_workload *workload);
 lf_operator_time operator_time(const lf_profile *profile, const lf_workload *workload,
                                const char *name);
-/* As `plan` asks it: 2048 tokens in and 1024 out, compiled, evenly routed, with no limits or MTP.
- */
+/* For vllm-ascend: 2048 tokens in and 256 out, evenly spaced, with no load, limits or MTP. */
 lf_question question_on(const char *model, int devices);
 
 /* Adds a measured curve that takes `seconds` at every size, by one launch for each of `factors`. */
