@@ -21,9 +21,8 @@ typedef struct {
 
 lf_batch lf_prefill_batch(double count, double new_tokens, double cached_tokens);
 lf_batch lf_decode_batch(double count, double new_tokens, double cached_tokens);
-/* Takes any number of parts: a full batch makes room by merging its two most alike. */
+/* The batch must have room: a caller with many sequences adds their means. */
 void lf_batch_add(lf_batch *batch, lf_sequences sequences);
-double lf_batch_sequences(const lf_batch *batch);
 double lf_batch_new_tokens(const lf_batch *batch);
 
 #endif

@@ -14,36 +14,28 @@ static void add_exchange(GArray *exchanges, const lf_exchange *exchange, double 
     g_array_append_val(exchanges, fresh);
 }
 
-/* False for a kernel that has none. */
+/* False for a kernel that is known by its work alone. */
 static bool copy_shape(const lf_kernel_call *kernel, lf_listed_kernel *listed)
 {
-    switch (kernel->kind) {
-    case LF_KERNEL_VECTOR:
-        listed->shape.vector = *kernel->shape.vector;
-        return kernel->shape.vector->hidden > 0;
-    case LF_KERNEL_MATMUL:
+    if (kernel->kind == LF_KERNEL_MATMUL) {
         listed->shape.matmul = *kernel->shape.matmul;
-        return true;
-    case LF_KERNEL_ATTENTION:
-    case LF_KERNEL_LATENT_ATTENTION:
+    } else if (kernel->kind == LF_KERNEL_ATTENTION || kernel->kind == LF_KERNEL_LATENT_ATTENTION) {
         listed->shape.attention = *kernel->shape.attention;
-        return true;
-    case LF_KERNEL_EXPERTS:
-    case LF_KERNEL_DISPATCH:
-    case LF_KERNEL_COMBINE:
+    } else if (kernel->kind != LF_KERNEL_VECTOR && kernel->kind != LF_KERNEL_COMPOUND) {
         listed->shape.experts = *kernel->shape.experts;
-        return true;
-    default:
+    } else {
         return false;
     }
+    return true;
 }
 
-/* The first two dimensions and the work tell two shapes apart. */
+/* The work and the first three dimensions, whichever the kind, tell two shapes apart. */
 static bool same_kernel(const lf_listed_kernel *a, const lf_listed_kernel *b)
 {
+    const lf_matmul_shape *x = &a->shape.matmul;
+    const lf_matmul_shape *y = &b->shape.matmul;
     return a->kind == b->kind && a->precision == b->precision && a->bytes == b->bytes &&
-           a->matrix_ops == b->matrix_ops && a->shape.vector.tokens == b->shape.vector.tokens &&
-           a->shape.vector.hidden == b->shape.vector.hidden;
+           x->m == y->m && x->n == y->n && x->k == y->k;
 }
 
 static void add_kernel(GArray *kernels, const lf_kernel_call *kernel, double calls)
@@ -54,7 +46,6 @@ static void add_kernel(GArray *kernels, const lf_kernel_call *kernel, double cal
     }
     for (int i = 0; i < kernel->part_count; i++) {
         fresh.bytes += kernel->parts[i].bytes;
-        fresh.matrix_ops += kernel->parts[i].matrix_ops;
     }
     for (guint i = 0; i < kernels->len; i++) {
         lf_listed_kernel *listed = &g_array_index(kernels, lf_listed_kernel, i);

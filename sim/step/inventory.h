@@ -14,17 +14,15 @@ typedef struct {
     lf_kernel_kind kind;
     lf_precision precision;
     union {
-        lf_vector_shape vector;
         lf_matmul_shape matmul;
         lf_attention_shape attention;
         lf_experts_shape experts; /* also of dispatch and combine */
     } shape;
     double calls;
-    double bytes; /* these two, of one call */
-    double matrix_ops;
+    double bytes; /* of one call */
 } lf_listed_kernel;
 
-/* Both in the order of their first call. Kernels that have no shape are left out. */
+/* Both in the order of their first call. Vector and compound kernels are left out. */
 typedef struct {
     GArray *exchanges; /* lf_listed_exchange */
     GArray *kernels;   /* lf_listed_kernel */

@@ -76,9 +76,8 @@ TEST(a_batch_of_many_parts_keeps_its_tokens_and_its_pairs)
     lf_workload workload = dense_prefill(1);
     workload.batch = lf_prefill_batch(1, 4000, 0);
     lf_batch_add(&workload.batch, (lf_sequences){1, 10, 3000, false});
-    for (int i = 0; i < 100; i++) {
-        lf_batch_add(&workload.batch, (lf_sequences){1, 1, 100 * i, true});
-    }
+    lf_batch_add(&workload.batch, (lf_sequences){50, 1, 900, true});
+    lf_batch_add(&workload.batch, (lf_sequences){50, 1, 9000, true});
     lf_pass pass = lf_pass_start(&workload, NULL);
     const lf_cohort *prefills = &pass.cohorts[LF_COHORT_PREFILL];
     assert_near(pass.tokens, 4110, 1e-12);

@@ -87,14 +87,14 @@ void lf_project(const lf_pass *pass, lf_linear linear)
     project(pass, &linear, true, false);
 }
 
-void lf_project_normed(const lf_pass *pass, lf_linear linear)
+static void project_normed(const lf_pass *pass, const lf_linear *linear)
 {
     if (!pass->input_quantized) {
-        lf_project(pass, linear);
+        project(pass, linear, true, false);
         return;
     }
-    lf_work work = product(pass, &linear, true);
-    run_matmul(pass, &linear, precision_after_quantizing(pass), &work, 1);
+    lf_work work = product(pass, linear, true);
+    run_matmul(pass, linear, precision_after_quantizing(pass), &work, 1);
 }
 
 void lf_project_together(const lf_pass *pass, lf_linear linear, const double *outputs, int count)
@@ -103,7 +103,7 @@ void lf_project_together(const lf_pass *pass, lf_linear linear, const double *ou
     for (int i = 0; i < count; i++) {
         linear.outputs += outputs[i];
         if (!pass->compiled || i == count - 1) {
-            lf_project_normed(pass, linear);
+            project_normed(pass, &linear);
             linear.outputs = 0;
         }
     }

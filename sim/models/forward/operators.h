@@ -23,9 +23,8 @@ void lf_fp32_matmul(const lf_pass *pass, lf_linear linear, double held_bytes);
 void lf_matmul(const lf_pass *pass, lf_linear linear);
 /* Quantises the input, where the scheme does, and multiplies. */
 void lf_project(const lf_pass *pass, lf_linear linear);
-/* That, on the output of the norm that opened this half of the layer, which may be int8 already. */
-void lf_project_normed(const lf_pass *pass, lf_linear linear);
-/* Several of those, whose `outputs` take the place of the layer's: one product where compiled. */
+/* Several layers on the output of the norm that opened this half of the layer, which may be int8
+ * already. Their `outputs` take the place of `linear`'s. Compiled, they are one product. */
 void lf_project_together(const lf_pass *pass, lf_linear linear, const double *outputs, int count);
 /* A row-parallel layer: each of `ranks` holds a part of the inputs, and their results are summed.
  */

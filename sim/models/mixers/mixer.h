@@ -15,7 +15,7 @@ struct lf_mixer {
     void (*run)(const lf_pass *pass);
     /* In one layer on one rank, for a sequence of `length` tokens. */
     lf_state (*state)(const lf_pass *pass, double length);
-    bool takes_quantized_input; /* from that norm, where it can quantise: see lf_project_normed */
+    bool takes_quantized_input; /* from that norm, where it can quantise */
 };
 
 extern const lf_mixer lf_grouped_query_attention;
