@@ -40,3 +40,9 @@ char *lf_read_kernel_file(const char *format, ...)
     char *text = NULL;
     return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
 }
+
+char *lf_read_boot_id(void)
+{
+    char *id = lf_read_kernel_file("/proc/sys/kernel/random/boot_id");
+    return id ? id : g_strdup("");
+}

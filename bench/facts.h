@@ -11,5 +11,7 @@ void lf_facts_merge(GArray *facts, const char *prefix, const GArray *from);
 void lf_facts_from_environment(GArray *facts, const char *const *prefixes);
 /* The trimmed text of the file under /proc or /sys whose path the format gives, or NULL. */
 char *lf_read_kernel_file(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* What tells this running kernel from any other; empty where it is unknown. */
+char *lf_read_boot_id(void);
 
 #endif

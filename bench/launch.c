@@ -19,6 +19,7 @@ void lf_launch_init(lf_launch *launch)
     rig->job.warnings = lf_notes_new();
     rig->offers = g_array_new(false, false, sizeof(lf_pattern_offer));
     rig->kernels = g_array_new(false, false, sizeof(lf_kernel));
+    rig->findings = lf_facts_new();
     launch->facts = lf_facts_new();
     launch->remarks = lf_notes_new();
     launch->warnings = lf_notes_new();
@@ -41,6 +42,7 @@ void lf_launch_clear(lf_launch *launch)
     g_ptr_array_unref(launch->warnings);
     g_ptr_array_unref(launch->remarks);
     g_array_unref(launch->facts);
+    g_array_unref(rig->findings);
     g_array_unref(rig->kernels);
     g_array_unref(rig->offers);
     g_ptr_array_unref(rig->job.warnings);
@@ -74,6 +76,7 @@ static bool read_settings(lf_launch *launch, const lf_arguments *arguments, GErr
     rig->job.arguments = arguments;
     rig->job.profile = launch->profile;
     rig->job.deadline_s = launch->settings.deadline_s;
+    rig->job.checking = launch->settings.check;
     rig->job.verbose = launch->settings.verbose;
     lf_settings_note_idle_options(arguments, &launch->settings, launch->remarks);
     g_autoptr(GArray) shared = lf_facts_new();
@@ -154,12 +157,36 @@ static bool has_a_pair(const lf_placement *placement)
     return g_hash_table_size(placement->cuts) < ranks * (ranks - 1) / 2;
 }
 
+/* Servers that are cabled port to port lack most pairs, and only those with none are at fault. */
+static bool check_reach(const lf_launch *launch, GError **error)
+{
+    const lf_placement *placement = launch->placement;
+    for (int node = 1; node < placement->nodes; node++) {
+        if (!lf_placement_node_is_joined(placement, node)) {
+            g_autofree lf_group *positions = lf_placement_positions(placement, node);
+            return lf_fail(error, LF_RUN_FAILED,
+                           "%s reaches no other server (%s): check the cables, and the addresses, "
+                           "subnet masks and gateways of the ports",
+                           launch->hosts[placement->rank_at[positions->ranks[0]]],
+                           launch->rig.cut_cause ? launch->rig.cut_cause : "there was no answer");
+        }
+    }
+    guint cuts = g_hash_table_size(placement->cuts);
+    if (cuts > 0) {
+        lf_facts_printf(launch->rig.findings, "reach",
+                        "every server is connected, but %u pairs are not", cuts);
+    } else {
+        lf_facts_printf(launch->rig.findings, "reach", "no pair was found unconnected");
+    }
+    return true;
+}
+
 static bool make_plan(lf_launch *launch, GError **error)
 {
     lf_rig *rig = &launch->rig;
     lf_record_setup(launch);
     lf_gather_notes(rig->control, rig->job.warnings, launch->warnings);
-    if (rig->job.rank == 0) {
+    if (rig->job.rank == 0 && (!launch->settings.check || check_reach(launch, error))) {
         lf_plan_inputs inputs = plan_inputs(launch);
         launch->plan = launch->settings.all_pairs ? lf_plan_scan(&inputs, error)
                                                   : lf_plan_sweep(&inputs, launch->warnings, error);
@@ -225,7 +252,9 @@ static void conduct(lf_launch *launch, GError **error)
         .show_progress = launch->show_progress,
     };
     if (launch->settings.check) {
-        lf_sweep_check(&launch->sweep, launch->plan, error);
+        if (lf_sweep_check(&launch->sweep, launch->plan, error)) {
+            lf_facts_set(rig->findings, "payloads", "every operation delivers the right bytes");
+        }
     } else if (open_journal(launch, error)) {
         measure_plans(launch, error);
     }

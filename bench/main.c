@@ -100,6 +100,9 @@ static void report(lf_launch *launch, const GError *error)
 {
     launch->settings.quiet &= error == NULL; /* a warning may explain the failure */
     lf_show_warnings(launch);
+    if (launch->settings.check && !launch->settings.json) {
+        lf_show_findings(launch);
+    }
     if (error != NULL) {
         fprintf(stderr, "linkfit-bench: %s%s\n", error->code == LF_SKIPPED ? "skipped: " : "",
                 error->message);

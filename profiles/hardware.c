@@ -51,15 +51,17 @@ static bool check_network(const lf_profile *profile, const char *network, GError
         (mixed || strstr(network, LF_NETWORK_SUPER_POD) || strstr(network, LF_NETWORK_UNKNOWN))) {
         return lf_refuse(error,
                          "%s joins its servers by RoCE, but HCCL was free to use HCCS between "
-                         "them: measure with HCCL_INTER_HCCS_DISABLE=TRUE, or choose a super-pod "
-                         "profile with --device",
+                         "them: measure with this profile as --device or with "
+                         "HCCL_INTER_HCCS_DISABLE=TRUE, or choose a super-pod "
+                         "profile",
                          profile->name);
     }
     if (g_str_equal(tier, LF_NETWORK_SUPER_POD) &&
         ((mixed && !has_tier_above) || strstr(network, LF_NETWORK_ROCE))) {
         return lf_refuse(error,
                          "%s joins its servers by HCCS, but HCCL used RoCE between them: measure "
-                         "within one super pod, without HCCL_INTER_HCCS_DISABLE=TRUE, or choose a "
+                         "within one super pod, without HCCL_INTER_HCCS_DISABLE=TRUE or "
+                         "HCCL_LOGIC_SUPERPOD_ID, or choose a "
                          "RoCE profile with --device",
                          profile->name);
     }

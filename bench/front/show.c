@@ -119,6 +119,16 @@ void lf_show_setup(const lf_launch *launch)
     fflush(stdout);
 }
 
+void lf_show_findings(const lf_launch *launch)
+{
+    const GArray *findings = launch->rig.findings;
+    for (guint i = 0; i < findings->len; i++) {
+        const lf_fact *finding = &g_array_index(findings, lf_fact, i);
+        printf("%s  %-10s %s\n", i == 0 ? "Checked:\n" : "", finding->key, finding->value);
+    }
+    fflush(stdout);
+}
+
 void lf_show_result(const lf_launch *launch)
 {
     const lf_outcome *outcome = &launch->outcome;

@@ -7,6 +7,8 @@
 /* The transport, the placement and the tiers; under --dry-run, the plan too. */
 void lf_show_setup(const lf_launch *launch);
 void lf_show_result(const lf_launch *launch);
+/* Under --check: the steps that have passed. */
+void lf_show_findings(const lf_launch *launch);
 /* Those not yet shown. */
 void lf_show_warnings(lf_launch *launch);
 

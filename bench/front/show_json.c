@@ -71,6 +71,16 @@ static json_t *setup_json(const lf_launch *launch)
                      plan_json(launch->plan));
 }
 
+static json_t *findings_json(const GArray *findings)
+{
+    json_t *all = json_object();
+    for (guint i = 0; i < findings->len; i++) {
+        const lf_fact *finding = &g_array_index(findings, lf_fact, i);
+        json_object_set_new(all, finding->key, lf_json_text(finding->value));
+    }
+    return all;
+}
+
 json_t *lf_launch_to_json(const lf_launch *launch)
 {
     const lf_outcome *outcome = &launch->outcome;
@@ -81,6 +91,7 @@ json_t *lf_launch_to_json(const lf_launch *launch)
     json_t *result = setup_json(launch);
     if (launch->settings.check) {
         json_object_set_new(result, "check", json_string("passed"));
+        json_object_set_new(result, "checked", findings_json(launch->rig.findings));
     } else if (!launch->settings.dry_run) {
         json_object_update_new(
             result,

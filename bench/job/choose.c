@@ -120,6 +120,19 @@ static bool open_session(lf_rig *rig, GError **error)
     return lf_agree_on_settings(rig->control, settings, error);
 }
 
+static bool inspect_ports(lf_rig *rig, GError **error)
+{
+    lf_facts_printf(rig->findings, "devices", "%s",
+                    rig->transport->host_memory
+                        ? "none are used; this transport moves host memory"
+                        : "each rank has its own, and their settings agree");
+    if (rig->transport->inspect != NULL) {
+        lf_watch(rig->watchdog, lf_rig_setup_limit(rig), "while the ports were being inspected");
+        rig->transport->inspect(rig->session, rig->findings, error);
+    }
+    return lf_agree(rig->control, error);
+}
+
 static bool wants_compute(const lf_settings *settings)
 {
     return !settings->all_pairs && (settings->ops[LF_OP_MATMUL] || settings->ops[LF_OP_MEMORY] ||
@@ -130,7 +143,11 @@ bool lf_rig_open(lf_rig *rig, const lf_settings *settings, GError **error)
 {
     bool chosen = settings->transport ? choose_by_name(rig, settings->transport, error)
                                       : choose_automatically(rig, error);
-    if (!chosen || !open_session(rig, error)) {
+    if (!chosen) {
+        return false;
+    }
+    lf_facts_printf(rig->findings, "libraries", "%s loads on every rank", rig->transport->name);
+    if (!open_session(rig, error) || !inspect_ports(rig, error)) {
         return false;
     }
     const lf_transport *transport = rig->transport;

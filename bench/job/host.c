@@ -1,4 +1,5 @@
 /* What a rank learns about its host: its neighbours, its cores and its memory. */
+#include "core/host.h"
 #include "bench/job/agree.h"
 #include "bench/job/clock.h"
 #include "bench/job/rig.h"
@@ -24,20 +25,63 @@ MPI_Comm lf_rig_comm_of(const lf_rig *rig, const int *ranks, int count)
     return comm;
 }
 
-static int lowest_rank_on_host(const lf_rig *rig)
+/* Servers that were installed from one image may share a name, but not a boot or an address. */
+static char *identify_host(const char *name)
 {
-    g_auto(GStrv) names = lf_gather_texts(rig->control, rig->host);
-    g_autofree int *lowest = g_new0(int, (size_t)rig->job.ranks);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int rank = 0; names && names[rank]; rank++) {
-        if (!g_hash_table_contains(seen, names[rank])) {
-            g_hash_table_insert(seen, names[rank], GINT_TO_POINTER(rank));
+    g_autofree char *boot = lf_read_boot_id();
+    g_autoptr(GArray) interfaces = lf_host_interfaces();
+    GString *identity = g_string_new(NULL);
+    g_string_printf(identity, "%s\n%s", name, boot);
+    for (guint i = 0; i < interfaces->len; i++) {
+        const char *address = g_array_index(interfaces, lf_interface, i).address;
+        /* IPv6 addresses come and go by themselves, as with each container that starts. */
+        if (strchr(address, ':') == NULL) {
+            g_string_append_printf(identity, " %s", address);
         }
-        lowest[rank] = GPOINTER_TO_INT(g_hash_table_lookup(seen, names[rank]));
     }
-    int mine = 0;
-    MPI_Scatter(lowest, 1, MPI_INT, &mine, 1, MPI_INT, 0, rig->control);
-    return mine;
+    return g_string_free(identity, false);
+}
+
+typedef struct {
+    int lowest_rank;
+    int namesakes; /* hosts of the same name before it */
+} host_place;
+
+/* By rank; on rank 0 alone. */
+static host_place *find_places(char **identities, int ranks)
+{
+    host_place *places = g_new0(host_place, (size_t)ranks);
+    g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int rank = 0; rank < ranks; rank++) {
+        const host_place *known = g_hash_table_lookup(hosts, identities[rank]);
+        if (known != NULL) {
+            places[rank] = *known;
+            continue;
+        }
+        char *name = g_strndup(identities[rank], strcspn(identities[rank], "\n"));
+        const host_place *namesake = g_hash_table_lookup(names, name);
+        places[rank] = (host_place){rank, namesake ? namesake->namesakes + 1 : 0};
+        g_hash_table_insert(hosts, identities[rank], &places[rank]);
+        g_hash_table_insert(names, name, &places[rank]);
+    }
+    return places;
+}
+
+static void name_host(lf_rig *rig)
+{
+    char name[MPI_MAX_PROCESSOR_NAME] = "";
+    int length = 0;
+    MPI_Get_processor_name(name, &length);
+    g_autofree char *identity = identify_host(name);
+    g_auto(GStrv) identities = lf_gather_texts(rig->control, identity);
+    g_autofree host_place *places = identities ? find_places(identities, rig->job.ranks) : NULL;
+    host_place own = {0};
+    MPI_Scatter(places, sizeof own, MPI_BYTE, &own, sizeof own, MPI_BYTE, 0, rig->control);
+    rig->host =
+        own.namesakes > 0 ? g_strdup_printf("%s#%d", name, own.namesakes + 1) : g_strdup(name);
+    rig->job.host = rig->host;
+    rig->job.host_id = own.lowest_rank;
 }
 
 static int count_cores(MPI_Comm host, int local_ranks)
@@ -64,7 +108,7 @@ static bool read_seat(lf_rig *rig, const lf_rank_table *table, GError **error)
     const lf_table_device *device =
         lf_rank_table_device(table, (size_t)(table->ranked ? job->rank : job->local_rank));
     job->device_id = device->device_id;
-    rig->server = table->ranked ? device->server : rig->host_id;
+    rig->server = table->ranked ? device->server : job->host_id;
     return true;
 }
 
@@ -72,16 +116,11 @@ bool lf_rig_find_host(lf_rig *rig, const lf_rank_table *table, GError **error)
 {
     lf_job *job = &rig->job;
     lf_watch(rig->watchdog, job->deadline_s, "while the ranks were finding their hosts");
-    char name[MPI_MAX_PROCESSOR_NAME] = "";
-    int length = 0;
-    MPI_Get_processor_name(name, &length);
-    rig->host = g_strdup(name);
-    job->host = rig->host;
-    rig->host_id = lowest_rank_on_host(rig);
-    rig->server = rig->host_id;
+    name_host(rig);
+    rig->server = job->host_id;
 
     MPI_Comm host = MPI_COMM_NULL;
-    MPI_Comm_split(rig->control, rig->host_id, job->rank, &host);
+    MPI_Comm_split(rig->control, job->host_id, job->rank, &host);
     MPI_Comm_rank(host, &job->local_rank);
     MPI_Comm_size(host, &job->local_ranks);
     rig->cores = count_cores(host, job->local_ranks);

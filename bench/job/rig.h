@@ -14,9 +14,8 @@ typedef struct {
     MPI_Comm control; /* for the bench's own messages, apart from the transport's */
     lf_watchdog *watchdog;
     char *host;
-    int host_id; /* the lowest rank on this host */
-    int server;  /* what the rank table calls this host, or else `host_id` */
-    int cores;   /* that the ranks of this host may run on, together */
+    int server; /* what the rank table calls this host, or else the job's `host_id` */
+    int cores;  /* that the ranks of this host may run on, together */
 
     const lf_transport *transport;
     char *reason; /* why this transport */
@@ -24,6 +23,7 @@ typedef struct {
     GArray *offers;  /* lf_pattern_offer */
     GArray *kernels; /* lf_kernel, on rank 0 */
     int most_teams;
+    GArray *findings; /* facts: each step of the set-up that has passed, for --check to list */
     lf_buffers buffers;
     char *cut_cause; /* why a pair failed to connect: this rank's first, or on rank 0 anyone's */
 } lf_rig;

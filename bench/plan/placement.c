@@ -213,6 +213,19 @@ bool lf_placement_connects_all(const lf_placement *placement, const lf_group *gr
     return true;
 }
 
+bool lf_placement_node_is_joined(const lf_placement *placement, int node)
+{
+    for (int a = 0; a < placement->ranks; a++) {
+        for (int b = 0; b < placement->ranks && placement->node[a] == node; b++) {
+            if (placement->node[b] != node &&
+                lf_placement_connects(placement, placement->position[a], placement->position[b])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 int lf_tournament_steps(int players)
 {
     return players % 2 == 0 ? players - 1 : players;

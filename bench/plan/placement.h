@@ -37,6 +37,8 @@ void lf_placement_cut(lf_placement *placement, int a, int b);
 /* Whether both positions are occupied and not cut off from each other. */
 bool lf_placement_connects(const lf_placement *placement, int a, int b);
 bool lf_placement_connects_all(const lf_placement *placement, const lf_group *group);
+/* Whether some rank of the node reaches one of another node. */
+bool lf_placement_node_is_joined(const lf_placement *placement, int node);
 
 /* A round-robin tournament, in which every two players meet once. */
 int lf_tournament_steps(int players);

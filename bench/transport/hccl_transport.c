@@ -40,6 +40,7 @@ const lf_transport lf_transport_hccl = {
     .setup_s = SETUP_S,
     .probe = probe,
     .open = open_session,
+    .inspect = lf_ascend_inspect,
     .reach = lf_ascend_reach,
     .port_errors = lf_ascend_port_errors,
     LF_ACCELERATOR_ENTRIES,

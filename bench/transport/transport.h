@@ -4,7 +4,7 @@
  *
  * The bench calls, in this order:
  *
- *     probe, open, device_id, link_to, reach, check, free_bytes, reserve, describe,
+ *     probe, open, inspect, device_id, link_to, reach, check, free_bytes, reserve, describe,
  *     { join, { upload, start, enqueue or exchange, finish, download }..., leave }..., close
  *
  * Ranks here are MPI's own; the grid is the bench's business. A transport never prints or exits.
@@ -27,9 +27,11 @@ typedef struct lf_job {
     int ranks;
     int local_rank; /* among the ranks of this host */
     int local_ranks;
-    const char *host;
-    int device_id;             /* the physical device that --rank-table gives this rank, or -1 */
-    double deadline_s;         /* the longest that any one wait may last */
+    const char *host;  /* its name, with "#2" and so on where hosts share one */
+    int host_id;       /* the lowest rank on this host */
+    bool checking;     /* --check: what is only worth a warning before a sweep is an error */
+    int device_id;     /* the physical device that --rank-table gives this rank, or -1 */
+    double deadline_s; /* the longest that any one wait may last */
     const lf_profile *profile; /* the base, or under --grid one of links alone */
     const lf_arguments *arguments;
     bool verbose;
@@ -147,6 +149,9 @@ typedef struct {
      * session. */
     void (*offers)(void *session, GArray *offers);
 
+    /* Optional. Looks at this rank's port, and compares it with the others'. Every rank calls it at
+     * once. It sets, as facts, a few words on each thing that it has looked at. */
+    bool (*inspect)(void *session, GArray *findings, GError **error);
     /* Optional. The physical id of this rank's device, or -1. */
     int (*device_id)(void *session);
     /* Optional. The link from this rank's device to another physical device of its host. */

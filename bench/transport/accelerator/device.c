@@ -13,7 +13,6 @@ enum {
     TEAMS_MEMORY_DIVISOR = 4, /* communicators may fill a quarter of the device */
     LEAST_TEAMS = 2,
     MOST_TEAMS = 16, /* each also takes streams and notifies, which run out before memory does */
-    HOST_NAME_BYTES = 256,
 };
 
 int lf_visible_device(const char *variable, int device)
@@ -86,20 +85,18 @@ bool lf_accelerator_check_unshared(const lf_accelerator *accelerator, GError **e
 {
     const lf_job *job = accelerator->job;
     struct claim {
-        char host[HOST_NAME_BYTES];
+        int host_id;
         int physical_id;
-    } own = {.physical_id = accelerator->physical_id};
-    g_strlcpy(own.host, job->host, sizeof own.host);
+    } own = {job->host_id, accelerator->physical_id};
     g_autofree struct claim *claims = g_new(struct claim, (size_t)job->ranks);
     MPI_Allgather(&own, sizeof own, MPI_BYTE, claims, sizeof own, MPI_BYTE, job->world);
 
     for (int rank = 0; rank < job->rank; rank++) {
-        if (claims[rank].physical_id == own.physical_id &&
-            g_str_equal(claims[rank].host, own.host)) {
+        if (claims[rank].physical_id == own.physical_id && claims[rank].host_id == own.host_id) {
             return lf_refuse(error,
                              "device %d of %s is also rank %d's, and %s takes one rank a device: "
                              "start fewer ranks on that host, or check %s",
-                             own.physical_id, own.host, rank, accelerator->vendor->library,
+                             own.physical_id, job->host, rank, accelerator->vendor->library,
                              accelerator->vendor->visible_variable);
         }
     }
@@ -123,9 +120,11 @@ lf_link_type lf_accelerator_link_to(void *session, int device_id)
 int lf_accelerator_most_teams(void *session)
 {
     const lf_accelerator *accelerator = session;
-    uint64_t teams = accelerator->device.total_bytes / TEAMS_MEMORY_DIVISOR /
-                     accelerator->vendor->collectives->team_bytes();
-    return (int)CLAMP(teams, LEAST_TEAMS, MOST_TEAMS);
+    const lf_collective_binding *collectives = accelerator->vendor->collectives;
+    uint64_t teams =
+        accelerator->device.total_bytes / TEAMS_MEMORY_DIVISOR / collectives->team_bytes();
+    bool single = collectives->allows_one_team && collectives->allows_one_team();
+    return single ? 1 : (int)CLAMP(teams, LEAST_TEAMS, MOST_TEAMS);
 }
 
 uint64_t lf_accelerator_free_bytes(void *session)

@@ -60,6 +60,7 @@ typedef struct {
     bool (*load)(void *state, const lf_job *job, GError **error);
     void (*describe)(void *state, GArray *facts); /* optional */
     uint64_t (*team_bytes)(void);                 /* the device memory that a communicator takes */
+    bool (*allows_one_team)(void); /* optional: a device may be in just one at a time */
 
     bool (*make_ticket)(void *state, void *ticket, GError **error);
     bool (*join)(void *state, const void *ticket, lf_team *team, GError **error);

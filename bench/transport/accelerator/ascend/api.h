@@ -76,6 +76,7 @@ enum {
     HCCL_REDUCE_SUM = 0,
     HCCL_SEND = 0,
     HCCL_RECV = 1,
+    HCCL_E_PARA = 1,
     HCCL_E_MEMORY = 3,
     HCCL_E_UNAVAIL = 7,
     HCCL_E_TIMEOUT = 9,

@@ -30,8 +30,7 @@ typedef struct {
     void *workspace;
     uint64_t workspace_bytes;
 
-    bool uses_roce; /* between some of the job's servers */
-    bool port_looked_up;
+    bool uses_roce;                           /* between some of the job's servers */
     char port_address[LF_PORT_ADDRESS_BYTES]; /* empty where it is unknown */
 } lf_ascend;
 
@@ -53,10 +52,17 @@ char *lf_acl_recent_error(const lf_ascend *ascend);
 int lf_ascend_physical_id(void *state, int device);
 lf_link_type lf_ascend_link(void *state, int physical_id, int other_physical_id);
 bool lf_ascend_survey(void *state, const lf_job *job, GArray *facts, GError **error);
-/* Asks HCCL for RoCE where the profile has it, unless the user has chosen. */
-void lf_ascend_choose_network(const lf_job *job);
 
-/* ports.c: as `reach` and `port_errors` of lf_transport */
+/* environment.c */
+#define LF_POD_VARIABLE "HCCL_LOGIC_SUPERPOD_ID"
+#define LF_OWN_POD_PREFIX "linkfit-host-" /* of the ids that the bench gives */
+void lf_hccl_prepare_environment(const lf_job *job);
+bool lf_hccl_uses_vector_cores(void);
+bool lf_hccl_avoids_hccs(void);
+uint64_t lf_hccl_buffer_bytes(void);
+
+/* ports.c: entries of lf_transport */
+bool lf_ascend_inspect(void *session, GArray *findings, GError **error);
 bool lf_ascend_reach(void *session, const lf_team *pair, double deadline_s, GError **error);
 void lf_ascend_port_errors(void *session, GArray *counters);
 

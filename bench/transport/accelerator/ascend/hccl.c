@@ -3,11 +3,7 @@
 
 #define HCCL(call, ...) check(ascend, #call, ascend->hccl.call(__VA_ARGS__), error)
 
-enum {
-    DEFAULT_BUFFER_MIB = 200,
-    MOST_BUFFER_MIB = 1 << 20,
-    BUFFERS_PER_COMMUNICATOR = 2,
-};
+enum { BUFFERS_PER_COMMUNICATOR = 2 };
 
 static const lf_library library = {
     .toolkit = &lf_cann_toolkit,
@@ -18,6 +14,9 @@ static const lf_library library = {
 static const char *cure(int status)
 {
     switch (status) {
+    case HCCL_E_PARA:
+        return ": if a communicator was being set up, see that the TLS switch is the same on every "
+               "die (hccn_tool -i N -tls -g)";
     case HCCL_E_MEMORY:
     case HCCL_E_OOM:
         return ": lower HCCL_BUFFSIZE or --max-bytes";
@@ -51,18 +50,13 @@ static bool check(const lf_ascend *ascend, const char *call, int status, GError 
 static bool load(void *state, const lf_job *job, GError **error)
 {
     lf_ascend *ascend = state;
-    lf_ascend_choose_network(job); /* HCCL reads its variables only once */
+    lf_hccl_prepare_environment(job);
     return lf_library_bind(&library, &ascend->hccl, error);
 }
 
 static uint64_t team_bytes(void)
 {
-    const char *text = g_getenv("HCCL_BUFFSIZE");
-    int64_t mib = 0;
-    if (!text || !lf_parse_integer(text, 1, MOST_BUFFER_MIB, &mib, NULL)) {
-        mib = DEFAULT_BUFFER_MIB;
-    }
-    return BUFFERS_PER_COMMUNICATOR * ((uint64_t)mib << 20);
+    return BUFFERS_PER_COMMUNICATOR * lf_hccl_buffer_bytes();
 }
 
 static bool make_ticket(void *state, void *ticket, GError **error)
@@ -160,6 +154,7 @@ const lf_collective_binding lf_hccl_binding = {
     .ticket_bytes = HCCL_ROOT_INFO_BYTES,
     .load = load,
     .team_bytes = team_bytes,
+    .allows_one_team = lf_hccl_uses_vector_cores,
     .make_ticket = make_ticket,
     .join = join,
     .leave = leave,

@@ -78,13 +78,6 @@ lf_link_type lf_ascend_link(void *state, int physical_id, int other_physical_id)
     return on_board ? LF_LINK_ON_BOARD : LF_LINK_BETWEEN_BOARDS;
 }
 
-void lf_ascend_choose_network(const lf_job *job)
-{
-    if (job->local_ranks < job->ranks && lf_profile_joins_servers_by_roce(job->profile)) {
-        g_setenv(LF_FORCE_ROCE_VARIABLE, "TRUE", FALSE);
-    }
-}
-
 /* Where a rank stands, as far as HCCL's choice between HCCS and RoCE goes. */
 typedef struct {
     char host[NAME_BYTES];
@@ -93,12 +86,13 @@ typedef struct {
     int64_t pod;
     int64_t server;
     char logical_pod[NAME_BYTES];
+    char boot[NAME_BYTES];
 } position;
 
 static void find_position(const lf_ascend *ascend, const lf_job *job, position *own)
 {
-    const char *force_roce = g_getenv(LF_FORCE_ROCE_VARIABLE);
-    const char *logical_pod = g_getenv("HCCL_LOGIC_SUPERPOD_ID");
+    const char *logical_pod = g_getenv(LF_POD_VARIABLE);
+    g_autofree char *boot = lf_read_boot_id();
     uint32_t device = (uint32_t)ascend->device;
     bool answered =
         is_a3(ascend) &&
@@ -108,9 +102,10 @@ static void find_position(const lf_ascend *ascend, const lf_job *job, position *
 
     g_strlcpy(own->host, job->host, sizeof own->host);
     g_strlcpy(own->logical_pod, logical_pod ? logical_pod : "", sizeof own->logical_pod);
+    g_strlcpy(own->boot, boot, sizeof own->boot);
     own->in_pod = answered && own->server != NO_SERVER_ID;
-    own->roce_only = is_a2(ascend) || (answered && !own->in_pod) ||
-                     (is_a3(ascend) && force_roce && g_ascii_strcasecmp(force_roce, "TRUE") == 0);
+    own->roce_only =
+        is_a2(ascend) || (answered && !own->in_pod) || (is_a3(ascend) && lf_hccl_avoids_hccs());
 }
 
 static const char *network_between(const position *a, const position *b)
@@ -124,11 +119,14 @@ static const char *network_between(const position *a, const position *b)
     return a->pod == b->pod ? LF_NETWORK_SUPER_POD : LF_NETWORK_ROCE;
 }
 
-/* Servers that were never set up as a super pod may have equal ids; logical pods part them. */
+/* Servers that were never set up as a super pod may have equal ids, and logical pods part them.
+ * Those that the bench gives would also part two containers, which share a kernel. */
 static bool is_same_server(const position *a, const position *b)
 {
-    return a->in_pod && b->in_pod && a->pod == b->pod && a->server == b->server &&
-           g_str_equal(a->logical_pod, b->logical_pod);
+    bool parted = g_str_has_prefix(a->logical_pod, LF_OWN_POD_PREFIX)
+                      ? !g_str_equal(a->boot, b->boot)
+                      : !g_str_equal(a->logical_pod, b->logical_pod);
+    return a->in_pod && b->in_pod && a->pod == b->pod && a->server == b->server && !parted;
 }
 
 /* Leaves `network` NULL where all ranks are on one host. */
@@ -144,7 +142,7 @@ static bool classify_network(const position *all, int ranks, const char **networ
                                  "%s and %s report the same super pod and server id, so links "
                                  "inside a server would count as links between servers: run one "
                                  "container a server, or give each server its own id (npu-smi "
-                                 "info -t spod-info -i 0 -c 0) or its own HCCL_LOGIC_SUPERPOD_ID",
+                                 "info -t spod-info -i 0 -c 0)",
                                  a->host, b->host);
             }
             const char *here = network_between(a, b);
