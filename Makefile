@@ -1,6 +1,6 @@
 # make            build/linkfit and build/linkfit-bench
 # make deps       install the packages that they need (Debian; as root or with sudo)
-# make run        calibrate this machine with four ranks, into build/run/
+# make run        calibrate this machine for a small model, into build/run/
 # make rehearse   calibrate a simulated 32-die fabric, into build/rehearse/
 # make test       the quick tests; SANITIZE=1 runs them under AddressSanitizer and UBSan
 # make test-all   those and the slow ones, which `make test-slow` runs alone
@@ -130,7 +130,8 @@ $(BUILD)/linkfit-bench-smpi: $(call smpi_objects,$(BENCH_SOURCES) tests/beds/smp
 	$(call show,LD)$(SMPICC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,--strip-debug $^ $(BENCH_LIBS) -o $@
 
 run: all packages-run
-	$(BUILD)/linkfit calibrate -np 4 --budget 40s --force -o $(BUILD)/run
+	$(BUILD)/linkfit calibrate -np 4 --budget 30s --model Qwen/Qwen3-1.7B --num-devices 2 --tp-size 2 \
+	    --force -o $(BUILD)/run
 
 rehearse: $(BUILD)/linkfit $(BUILD)/linkfit-bench-smpi packages-run
 	BUILD=$(abspath $(BUILD)) tests/beds/rehearse.sh $(BUILD)/rehearse

@@ -2,6 +2,7 @@
 
 #include "bench/job/agree.h"
 #include "bench/job/clock.h"
+#include "bench/plan/wanted.h"
 #include "bench/record.h"
 #include "core/file.h"
 #include "profiles/registry.h"
@@ -10,6 +11,10 @@
 
 /* The scan leaves the rest of the budget to the retest. */
 static const double SCAN_SHARE = 0.6;
+/* A deployment's own exchanges get this much at most, and the general sweep the rest. */
+static const double WANTED_SHARE = 0.6;
+/* Where kernels have launches of their own. They settle within a few visits. */
+static const double KERNEL_SHARE = 0.2;
 
 void lf_launch_init(lf_launch *launch)
 {
@@ -18,7 +23,7 @@ void lf_launch_init(lf_launch *launch)
     MPI_Comm_size(rig->job.world, &rig->job.ranks);
     rig->job.warnings = lf_notes_new();
     rig->offers = g_array_new(false, false, sizeof(lf_pattern_offer));
-    rig->kernels = g_array_new(false, false, sizeof(lf_kernel));
+    rig->kernels = g_array_new(false, false, sizeof(lf_kernel_probe));
     rig->findings = lf_facts_new();
     launch->facts = lf_facts_new();
     launch->remarks = lf_notes_new();
@@ -31,6 +36,8 @@ void lf_launch_clear(lf_launch *launch)
     g_clear_pointer(&launch->sweep.conductor, lf_conductor_free);
     g_clear_pointer(&launch->sweep.journal, lf_journal_free);
     g_clear_pointer(&launch->earlier, lf_run_free);
+    g_clear_pointer(&launch->wanted, lf_run_free);
+    g_clear_pointer(&launch->wanted_plan, lf_bench_plan_free);
     g_clear_pointer(&launch->plan, lf_bench_plan_free);
     g_clear_pointer(&launch->placement, lf_placement_free);
     g_strfreev(launch->hosts);
@@ -100,7 +107,7 @@ static bool read_earlier_run(lf_launch *launch, GError **error)
 static bool check_output(lf_launch *launch, GError **error)
 {
     const lf_settings *settings = &launch->settings;
-    const char *inputs[] = {settings->rank_table,
+    const char *inputs[] = {settings->rank_table, settings->first,
                             lf_argument_text(launch->rig.job.arguments, "device")};
     for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++) {
         if (inputs[i] != NULL && lf_same_file(inputs[i], settings->output)) {
@@ -125,6 +132,40 @@ static bool prepare_output(lf_launch *launch, GError **error)
     return true;
 }
 
+/* Every rank learns of the kernels, since a library may have to make room for them as it loads. */
+static bool read_wanted(lf_launch *launch, GError **error)
+{
+    lf_rig *rig = &launch->rig;
+    if (rig->job.rank == 0 && launch->settings.first != NULL) {
+        launch->wanted =
+            lf_wanted_read(launch->settings.first, &launch->profile->grid, rig->kernels, error);
+    }
+    if (!lf_follow_rank_0(rig->control, error)) {
+        return false;
+    }
+    bool apart = launch->settings.part == LF_PART_KERNELS;
+    guint count = apart ? rig->kernels->len : 0;
+    MPI_Bcast(&count, 1, MPI_UNSIGNED, 0, rig->control);
+    g_array_set_size(rig->kernels, count);
+    MPI_Bcast(rig->kernels->data, (int)(count * sizeof(lf_kernel_probe)), MPI_BYTE, 0,
+              rig->control);
+    rig->job.kernels = apart ? rig->kernels : NULL;
+    return true;
+}
+
+static void share_budget(lf_launch *launch)
+{
+    lf_settings *settings = &launch->settings;
+    bool has_kernels =
+        launch->rig.transport->kernels != NULL && lf_settings_has_kernel_ops(settings);
+    if (has_kernels && settings->part == LF_PART_LINKS) {
+        settings->budget_s *= 1 - KERNEL_SHARE;
+        lf_facts_set(launch->facts, LF_FACT_KERNELS, "in launches of their own");
+    } else if (settings->part == LF_PART_KERNELS) {
+        settings->budget_s *= KERNEL_SHARE;
+    }
+}
+
 static bool find_hosts(lf_launch *launch, GError **error)
 {
     lf_rig *rig = &launch->rig;
@@ -144,6 +185,8 @@ static lf_plan_inputs plan_inputs(const lf_launch *launch)
                             .placement = launch->placement,
                             .offers = rig->offers,
                             .kernels = rig->kernels,
+                            .wanted = launch->wanted,
+                            .has_kernels = rig->transport->kernels != NULL,
                             .buffer_bytes = rig->buffers.bytes,
                             .can_exchange = rig->transport->exchange && rig->transport->copy,
                             .can_add = rig->transport->add != NULL,
@@ -184,10 +227,12 @@ static bool check_reach(const lf_launch *launch, GError **error)
 static bool make_plan(lf_launch *launch, GError **error)
 {
     lf_rig *rig = &launch->rig;
+    share_budget(launch);
     lf_record_setup(launch);
     lf_gather_notes(rig->control, rig->job.warnings, launch->warnings);
     if (rig->job.rank == 0 && (!launch->settings.check || check_reach(launch, error))) {
         lf_plan_inputs inputs = plan_inputs(launch);
+        launch->wanted_plan = lf_plan_wanted(&inputs);
         launch->plan = launch->settings.all_pairs ? lf_plan_scan(&inputs, error)
                                                   : lf_plan_sweep(&inputs, launch->warnings, error);
     }
@@ -224,6 +269,13 @@ static bool measure_plans(lf_launch *launch, GError **error)
     lf_sweep *sweep = &launch->sweep;
     double budget_s = launch->settings.budget_s;
     bool scan = launch->settings.all_pairs;
+    if (!lf_sweep_run(sweep, launch->wanted_plan, WANTED_SHARE * budget_s, error)) {
+        return false;
+    }
+    lf_record_cells(launch, launch->wanted_plan);
+    if (launch->wanted_plan->group_sets->len > 0) {
+        sweep->set_aside_s = MIN(sweep->spent_s, WANTED_SHARE * budget_s);
+    }
     if (!lf_sweep_run(sweep, launch->plan, scan ? SCAN_SHARE * budget_s : budget_s, error)) {
         return false;
     }
@@ -240,6 +292,20 @@ static bool measure_plans(lf_launch *launch, GError **error)
     return true;
 }
 
+static void check_plan(lf_launch *launch, GError **error)
+{
+    if (!lf_sweep_check(&launch->sweep, launch->plan, error)) {
+        return;
+    }
+    g_autoptr(GPtrArray) cells = lf_group_sets_cells(launch->plan->group_sets);
+    if (launch->settings.part != LF_PART_KERNELS) {
+        lf_facts_set(launch->rig.findings, "payloads", "every operation delivers the right bytes");
+    } else {
+        lf_facts_printf(launch->rig.findings, "kernels",
+                        "%u were run, and none gave a wrong result", cells->len);
+    }
+}
+
 static void conduct(lf_launch *launch, GError **error)
 {
     const lf_rig *rig = &launch->rig;
@@ -252,9 +318,7 @@ static void conduct(lf_launch *launch, GError **error)
         .show_progress = launch->show_progress,
     };
     if (launch->settings.check) {
-        if (lf_sweep_check(&launch->sweep, launch->plan, error)) {
-            lf_facts_set(rig->findings, "payloads", "every operation delivers the right bytes");
-        }
+        check_plan(launch, error);
     } else if (open_journal(launch, error)) {
         measure_plans(launch, error);
     }
@@ -294,7 +358,8 @@ bool lf_launch_run(lf_launch *launch, const lf_arguments *arguments, GError **er
     if (launch->already_finished) {
         return true;
     }
-    if (!find_hosts(launch, error) || !lf_rig_open(rig, settings, error) ||
+    if (!read_wanted(launch, error) || !find_hosts(launch, error) ||
+        !lf_rig_open(rig, settings, error) ||
         !lf_rig_place(rig, settings, &launch->placement, error) ||
         !lf_rig_size_buffers(rig, settings, error) || !make_plan(launch, error)) {
         return false;

@@ -26,6 +26,8 @@ struct lf_launch {
     /* The rest is rank 0's. */
     char **hosts; /* by rank */
     lf_placement *placement;
+    lf_run *wanted; /* --first */
+    lf_bench_plan *wanted_plan;
     lf_bench_plan *plan;
     GArray *facts;
     GPtrArray *remarks;  /* on the command line: shown as warnings, but no part of the run */

@@ -57,7 +57,7 @@ static void record_placement(lf_launch *launch)
     g_autofree lf_group *by_rank = lf_group_new(placement->position, placement->ranks);
     g_autofree char *positions = lf_group_format(by_rank);
     lf_facts_set(launch->facts, LF_FACT_HOSTS, hosts->str);
-    lf_facts_printf(launch->facts, "ranks", "%d", placement->ranks);
+    lf_facts_printf(launch->facts, LF_FACT_RANKS, "%d", placement->ranks);
     lf_facts_set(launch->facts, LF_FACT_PLACEMENT, positions);
     lf_facts_set(launch->facts, "placed_by", placement->basis);
     record_cuts(launch);
@@ -97,6 +97,22 @@ static void record_job(lf_launch *launch)
     lf_settings_describe(settings, facts);
 }
 
+/* Every rank calls it. */
+static void record_ports(lf_launch *launch)
+{
+    const lf_rig *rig = &launch->rig;
+    g_autofree char *own = rig->transport->name_port(rig->session);
+    g_auto(GStrv) by_rank = lf_gather_texts(rig->control, own);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int position = 0, named = 0; by_rank && named < rig->job.ranks; position++) {
+        int rank = launch->placement->rank_at[position];
+        g_string_append_printf(names, "%s%s", position ? ", " : "",
+                               rank == LF_VACANT ? "-" : by_rank[rank]);
+        named += rank != LF_VACANT;
+    }
+    lf_facts_set(launch->facts, LF_FACT_PORTS, names->str);
+}
+
 static bool is_software(const char *key)
 {
     return g_str_has_prefix(key, LF_FACT_VERSION) || g_str_equal(key, LF_FACT_MEASURED_ON);
@@ -130,6 +146,9 @@ void lf_record_setup(lf_launch *launch)
         record_job(launch);
         lf_facts_merge(launch->facts, "", own);
         record_differences(launch, differences);
+    }
+    if (rig->transport->name_port != NULL) {
+        record_ports(launch);
     }
 }
 

@@ -9,6 +9,12 @@
  * time that it takes grows with the square of a group's size. */
 enum { MOST_ROUNDS = 30, SIMULATED_ROUNDS = 2, SIMULATED_MAX_GROUP = 64 };
 
+#define LF_ROW(name) ", " #name
+static const char transport_help[] = "one of auto"
+#include "transport_rows.h"
+    ;
+#undef LF_ROW
+
 static const lf_option shared_options[] = {
     {.name = "device",
      .kind = LF_OPTION_TEXT,
@@ -23,7 +29,7 @@ static const lf_option shared_options[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "NAME",
      .fallback = "auto",
-     .help = "auto, mpi, verbs, hccl or nccl"},
+     .help = transport_help},
     {.name = "ops",
      .kind = LF_OPTION_TEXT,
      .value_name = "LIST",
@@ -34,6 +40,14 @@ static const lf_option shared_options[] = {
      .value_name = "LIST",
      .fallback = "library",
      .help = "library, ring, doubling or hierarchical, or several separated by commas"},
+    {.name = "mode",
+     .kind = LF_OPTION_CHOICE,
+     .value_name = "graph|eager",
+     .help = "on an accelerator, time the links in just this mode (default: both)"},
+    {.name = "only",
+     .kind = LF_OPTION_CHOICE,
+     .value_name = "links|kernels",
+     .help = "time just this part of a calibration, in its share of the budget"},
     {.name = "min-bytes",
      .kind = LF_OPTION_BYTES,
      .value_name = "SIZE",
@@ -114,6 +128,10 @@ static const lf_option local_options[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "FILE",
      .help = "place the ranks as an Ascend rank table does"},
+    {.name = "first",
+     .kind = LF_OPTION_TEXT,
+     .value_name = "FILE",
+     .help = "a run file whose rows are measured first; its kernels need --only kernels"},
     {.name = "json", .kind = LF_OPTION_FLAG, .help = "print the result as JSON"},
     {.name = "verbose", .kind = LF_OPTION_FLAG, .help = "show each stage, by rank"},
     {.name = "quiet",
@@ -287,8 +305,9 @@ static bool check_values(const lf_settings *settings, GError **error)
 static bool check_combination(const lf_arguments *arguments, GError **error)
 {
     static const char *const clashes[][2] = {
-        {"device", "grid"},   {"force", "resume"},        {"check", "dry-run"},
-        {"all-pairs", "ops"}, {"all-pairs", "algorithm"}, {"all-pairs", "sizes"},
+        {"device", "grid"},     {"force", "resume"},        {"check", "dry-run"},
+        {"all-pairs", "ops"},   {"all-pairs", "algorithm"}, {"all-pairs", "sizes"},
+        {"all-pairs", "first"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(clashes); i++) {
         if (lf_argument_given(arguments, clashes[i][0]) &&
@@ -313,6 +332,8 @@ bool lf_settings_read(const lf_arguments *arguments, lf_settings *settings, GErr
     bool simulated = lf_clock_is_simulated();
     *settings = (lf_settings){
         .output = lf_argument_text(arguments, "output"),
+        .first = lf_argument_text(arguments, "first"),
+        .part = (lf_bench_part)lf_argument_int(arguments, "only"),
         .rank_table = lf_argument_text(arguments, "rank-table"),
         .min_bytes = lf_argument_bytes(arguments, "min-bytes"),
         .max_bytes = lf_argument_bytes(arguments, "max-bytes"),
@@ -336,6 +357,11 @@ bool lf_settings_read(const lf_arguments *arguments, lf_settings *settings, GErr
         .verbose = lf_argument_given(arguments, "verbose"),
         .quiet = lf_argument_given(arguments, "quiet"),
     };
+    const char *mode = lf_argument_text(arguments, "mode");
+    for (int each = 0; each < LF_MODE_COUNT; each++) {
+        settings->modes[each] =
+            each == LF_MODE_UNSTATED || mode == NULL || each == lf_find_name(lf_mode_names, mode);
+    }
     const char *sizes = lf_argument_text(arguments, "sizes");
     const char *progress = lf_argument_text(arguments, "progress");
     return check_values(settings, error) &&
@@ -350,6 +376,21 @@ bool lf_settings_read(const lf_arguments *arguments, lf_settings *settings, GErr
 void lf_settings_clear(lf_settings *settings)
 {
     g_clear_pointer(&settings->sizes, g_array_unref);
+}
+
+bool lf_settings_times(const lf_settings *settings, lf_op op)
+{
+    return settings->ops[op] &&
+           settings->part != (lf_op_needs_kernel(op) ? LF_PART_LINKS : LF_PART_KERNELS);
+}
+
+bool lf_settings_has_kernel_ops(const lf_settings *settings)
+{
+    bool any = false;
+    for (lf_op op = 0; op < LF_OP_COUNT; op++) {
+        any |= settings->ops[op] && lf_op_needs_kernel(op);
+    }
+    return any && !settings->all_pairs;
 }
 
 void lf_settings_note_idle_options(const lf_arguments *arguments, const lf_settings *settings,
@@ -394,7 +435,10 @@ static void describe_names(GArray *facts, const char *key, const char *const *na
 
 void lf_settings_describe(const lf_settings *settings, GArray *facts)
 {
-    lf_facts_set(facts, LF_FACT_SETTING "plan", settings->all_pairs ? "all-pairs" : "sweep");
+    lf_facts_set(facts, LF_FACT_SETTING "plan",
+                 settings->all_pairs                 ? "all-pairs"
+                 : settings->part == LF_PART_KERNELS ? "kernels"
+                                                     : "sweep");
     if (settings->ops_named) {
         describe_names(facts, LF_FACT_SETTING "ops", lf_op_names, settings->ops);
     } else {

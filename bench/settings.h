@@ -5,8 +5,14 @@
 #include "core/options/options.h"
 #include "runs/run.h"
 
+/* What --only chooses. */
+typedef enum { LF_PART_ALL = -1, LF_PART_LINKS, LF_PART_KERNELS } lf_bench_part;
+
 typedef struct {
     const char *output;
+    const char *first;
+    lf_bench_part part;
+    bool modes[LF_MODE_COUNT];
     const char *transport; /* a name, or NULL for auto */
     const char *rank_table;
     bool ops[LF_OP_COUNT];
@@ -43,6 +49,10 @@ void lf_bench_usage_free(lf_usage *usage);
 /* The texts stay the arguments' own. Call lf_settings_clear even after a failure. */
 bool lf_settings_read(const lf_arguments *arguments, lf_settings *settings, GError **error);
 void lf_settings_clear(lf_settings *settings);
+/* Whether --ops and --only both allow the operation. */
+bool lf_settings_times(const lf_settings *settings, lf_op op);
+/* Whether --ops allows any kernel. */
+bool lf_settings_has_kernel_ops(const lf_settings *settings);
 /* Sets `chosen` for each of `names` that is in `list`, which commas separate. */
 bool lf_read_names(const char *list, const char *const *names, const char *what, bool *chosen,
                    GError **error);

@@ -55,6 +55,9 @@ typedef struct {
 #define LF_FACT_MEASURED_ON "measured_on" /* in words: "host memory (MPI)" */
 #define LF_FACT_STAND_IN "stand_in"       /* "yes" where these were not the device's own links */
 #define LF_FACT_HOSTS "hosts"
+#define LF_FACT_PORTS "ports" /* by position on the grid: "device 0, device 1" */
+#define LF_FACT_RANKS "ranks"
+#define LF_FACT_KERNELS "kernels" /* present where a launch left them to others */
 #define LF_FACT_DATE "date"
 #define LF_FACT_FINISHED "finished" /* "yes" or "no"; absent from a typed file */
 #define LF_FACT_CREDIT "credit"

@@ -21,7 +21,7 @@ void lf_show_warnings(lf_launch *launch)
     if (!settings->quiet || settings->launch == 0) {
         show_new_notes(launch->remarks, &launch->remarks_shown);
     }
-    if (!settings->quiet) {
+    if (!settings->quiet || settings->check) {
         show_new_notes(launch->warnings, &launch->warnings_shown);
     }
 }
@@ -62,8 +62,12 @@ static void show_series(const lf_plan_series *series)
     if (series->algorithm != LF_ALGORITHM_LIBRARY) {
         g_string_append_printf(name, " %s", lf_algorithm_names[series->algorithm]);
     }
+    if (series->offer.mode != LF_MODE_UNSTATED) {
+        g_string_append_printf(name, " %s", lf_mode_names[series->offer.mode]);
+    }
     printf("    %-28s %-13s %-11s %s", name->str, lf_method_names[series->offer.method],
-           lf_phase_names[series->phase], lf_format_bytes((double)first->bytes).text);
+           lf_phase_names[series->phase],
+           series->shape ? series->shape : lf_format_bytes((double)first->bytes).text);
     if (last != first) {
         printf(" to %s, %u sizes", lf_format_bytes((double)last->bytes).text, series->cells->len);
     }
@@ -83,17 +87,27 @@ static void show_group_set(const lf_group_set *group_set)
     }
 }
 
+static void show_group_sets(const lf_launch *launch, const lf_bench_plan *plan)
+{
+    for (guint i = 0; launch->settings.dry_run && i < plan->group_sets->len; i++) {
+        show_group_set(plan->group_sets->pdata[i]);
+    }
+}
+
 static void show_plan(const lf_launch *launch)
 {
+    g_autoptr(GPtrArray) wanted = lf_group_sets_cells(launch->wanted_plan->group_sets);
+    if (wanted->len > 0) {
+        printf("First: %u cells of the deployment\n", wanted->len);
+        show_group_sets(launch, launch->wanted_plan);
+    }
     g_autoptr(GPtrArray) cells = lf_group_sets_cells(launch->plan->group_sets);
     printf("Plan: %u cells%s, with a budget of %s\n", cells->len,
            launch->settings.all_pairs ? " and then a retest"
            : launch->plan->trimmed    ? " at most"
                                       : "",
            lf_format_seconds(launch->settings.budget_s).text);
-    for (guint i = 0; launch->settings.dry_run && i < launch->plan->group_sets->len; i++) {
-        show_group_set(launch->plan->group_sets->pdata[i]);
-    }
+    show_group_sets(launch, launch->plan);
 }
 
 void lf_show_setup(const lf_launch *launch)
@@ -124,7 +138,10 @@ void lf_show_findings(const lf_launch *launch)
     const GArray *findings = launch->rig.findings;
     for (guint i = 0; i < findings->len; i++) {
         const lf_fact *finding = &g_array_index(findings, lf_fact, i);
-        printf("%s  %-10s %s\n", i == 0 ? "Checked:\n" : "", finding->key, finding->value);
+        /* A launch of the kernels comes after one of the links, which has shown the rest. */
+        if (launch->settings.part != LF_PART_KERNELS || g_str_equal(finding->key, "kernels")) {
+            printf("%-10s %s\n", finding->key, finding->value);
+        }
     }
     fflush(stdout);
 }

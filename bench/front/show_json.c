@@ -35,12 +35,13 @@ static json_t *series_json(const lf_plan_series *series)
         }
     }
     g_autofree char *group = lf_group_format(lf_group_set_group(series->group_set, 0));
-    return json_pack("{ss ss si ss ss so ss so}", "op", lf_op_names[series->offer.op], "group",
-                     group, "concurrent", (int)series->group_set->groups->len, "method",
-                     lf_method_names[series->offer.method], "algorithm",
-                     lf_algorithm_names[series->algorithm], "variant",
-                     lf_json_text(series->offer.variant), "phase", lf_phase_names[series->phase],
-                     "bytes", sizes);
+    return json_pack(
+        "{ss ss si ss ss so ss so ss? ss?}", "op", lf_op_names[series->offer.op], "group", group,
+        "concurrent", (int)series->group_set->groups->len, "method",
+        lf_method_names[series->offer.method], "algorithm", lf_algorithm_names[series->algorithm],
+        "variant", lf_json_text(series->offer.variant), "phase", lf_phase_names[series->phase],
+        "bytes", sizes, "mode", series->offer.mode ? lf_mode_names[series->offer.mode] : NULL,
+        "shape", series->shape);
 }
 
 static json_t *plan_json(const lf_bench_plan *plan)
@@ -62,13 +63,13 @@ static json_t *setup_json(const lf_launch *launch)
     for (int dimension = 0; dimension < grid->dimensions; dimension++) {
         json_array_append_new(extents, json_integer(grid->extent[dimension]));
     }
-    return json_pack("{ss so so sb so so ss so so so}", "transport", launch->rig.transport->name,
+    return json_pack("{ss so so sb so so ss so so so so}", "transport", launch->rig.transport->name,
                      "reason", lf_json_text(launch->rig.reason), "measured_on",
                      lf_json_text(lf_facts_get(launch->facts, LF_FACT_MEASURED_ON)), "stand_in",
                      lf_launch_is_stand_in(launch), "device", lf_json_text(launch->profile->name),
                      "grid", extents, "placed_by", launch->placement->basis, "placement",
                      placement_json(launch), "tiers", tiers_json(launch), "plan",
-                     plan_json(launch->plan));
+                     plan_json(launch->plan), "first", plan_json(launch->wanted_plan));
 }
 
 static json_t *findings_json(const GArray *findings)

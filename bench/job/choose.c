@@ -133,10 +133,19 @@ static bool inspect_ports(lf_rig *rig, GError **error)
     return lf_agree(rig->control, error);
 }
 
-static bool wants_compute(const lf_settings *settings)
+static void list_offers(lf_rig *rig, const lf_settings *settings)
 {
-    return !settings->all_pairs && (settings->ops[LF_OP_MATMUL] || settings->ops[LF_OP_MEMORY] ||
-                                    settings->ops[LF_OP_LAUNCH]);
+    const lf_transport *transport = rig->transport;
+    transport->offers(rig->session, rig->offers);
+    for (guint i = rig->offers->len; i-- > 0;) {
+        if (!settings->modes[g_array_index(rig->offers, lf_pattern_offer, i).mode]) {
+            g_array_remove_index(rig->offers, i);
+        }
+    }
+    if (rig->job.rank == 0 && transport->kernels != NULL && settings->part != LF_PART_LINKS &&
+        lf_settings_has_kernel_ops(settings)) {
+        transport->kernels(rig->session, settings->ops, rig->kernels);
+    }
 }
 
 bool lf_rig_open(lf_rig *rig, const lf_settings *settings, GError **error)
@@ -153,10 +162,7 @@ bool lf_rig_open(lf_rig *rig, const lf_settings *settings, GError **error)
     const lf_transport *transport = rig->transport;
     lf_watch(rig->watchdog, lf_rig_setup_limit(rig), "while %s was listing what it can time",
              transport->name);
-    transport->offers(rig->session, rig->offers);
-    if (rig->job.rank == 0 && transport->kernels != NULL && wants_compute(settings)) {
-        transport->kernels(rig->session, rig->kernels);
-    }
+    list_offers(rig, settings);
     int most_teams = transport->most_teams ? transport->most_teams(rig->session) : MOST_TEAMS;
     rig->most_teams = CLAMP(most_teams, 1, MOST_TEAMS);
     MPI_Allreduce(MPI_IN_PLACE, &rig->most_teams, 1, MPI_INT, MPI_MIN, rig->control);

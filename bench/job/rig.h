@@ -21,7 +21,7 @@ typedef struct {
     char *reason; /* why this transport */
     void *session;
     GArray *offers;  /* lf_pattern_offer */
-    GArray *kernels; /* lf_kernel, on rank 0 */
+    GArray *kernels; /* lf_kernel_probe: those of --first, and on rank 0 the transport's own too */
     int most_teams;
     GArray *findings; /* facts: each step of the set-up that has passed, for --check to list */
     lf_buffers buffers;

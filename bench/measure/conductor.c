@@ -84,7 +84,7 @@ static void watch_order(const lf_rig *rig, const lf_order *order, const int *ros
 {
     g_autofree char *names = lf_name_ranks(roster, order->teams * order->team_size);
     g_autofree char *what = order->kind == LF_ORDER_MEASURE
-                                ? lf_visit_describe(rig, &order->visits[0], order->team_size)
+                                ? lf_visit_describe(rig, &order->visits[0])
                                 : g_strdup("to connect or disconnect");
     lf_watch(rig->watchdog, lf_order_limit(rig), "while waiting for %s %s%s", names, what,
              order->count > 1 ? " or a cell after it" : "");

@@ -75,8 +75,9 @@ lf_visit lf_effort_visit(const lf_effort *effort, const lf_size_cell *cell)
                       .index = series->index,
                       .algorithm = series->algorithm,
                       .iterations = iterations_for(effort, cell),
-                      .repeats = 1};
-    bool noisy = effort->batch_s > 0 && !lf_op_is_compute(series->offer.op);
+                      .repeats = 1,
+                      .of_kernel = lf_op_needs_kernel(series->offer.op)};
+    bool noisy = effort->batch_s > 0 && !visit.of_kernel;
     if (noisy && cell->operation_s < LONG_OPERATION_S) {
         double settling = fmin(SETTLING_OPERATIONS, ceil(SETTLING_S / cell->operation_s));
         visit.warm_up = MAX((visit.iterations + 1) / 2, (int)settling);

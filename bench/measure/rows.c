@@ -15,6 +15,8 @@ static lf_sample row_of(const lf_size_cell *cell)
     const lf_plan_series *series = cell->series;
     return (lf_sample){.group = lf_group_set_group(series->group_set, 0),
                        .variant = series->offer.variant,
+                       .shape = series->shape,
+                       .mode = series->offer.mode,
                        .bytes = cell->bytes,
                        .flops = series->flops,
                        .concurrent = (int)series->group_set->groups->len,
@@ -46,12 +48,17 @@ static bool started_late(const double *times, int teams, int batch)
            fmax(PUNCTUAL_S, LATE_SHARE * slowest_team_s(times, teams, batch));
 }
 
-/* A scan has a row for each pair. Elsewhere the first group stands for all, with the slowest's
- * time. */
+/* One slow port must not speak for all. In a sweep the first group stands for those beside it, with
+ * the slowest's time, since a model waits for that. */
+static bool has_row_for_each_pair(const lf_sample *row)
+{
+    return row->phase == LF_PHASE_SCAN || row->phase == LF_PHASE_CONTENTION;
+}
+
 static void add_batch(GArray *rows, const lf_size_cell *cell, lf_sample row, const double *times,
                       int batch)
 {
-    bool each_team = row.phase == LF_PHASE_SCAN;
+    bool each_team = has_row_for_each_pair(&row);
     double operations = row.iterations * (cell->series->offer.round_trip ? 2 : 1);
     for (int team = 0; team < (each_team ? row.concurrent : 1); team++) {
         double batch_s = each_team ? times[lf_times_of_team(team) + (size_t)batch]
@@ -77,6 +84,7 @@ GArray *lf_rows_of_visit(const lf_bench_plan *plan, lf_size_cell *cell, const lf
 {
     lf_sample row = row_of(cell);
     row.iterations = visit->iterations;
+    row.mode = times[LF_TIMES_EAGER] > 0 ? LF_MODE_EAGER : row.mode;
     row.round = (int)cell->medians->len;
     if (row.phase == LF_PHASE_SCAN) {
         /* Equal rounds say which pairs ran at the same time. */
@@ -102,9 +110,10 @@ GArray *lf_rows_of_visit(const lf_bench_plan *plan, lf_size_cell *cell, const lf
 static char *cell_key(const lf_sample *row)
 {
     g_autofree char *group = lf_group_format(row->group);
-    return g_strdup_printf("%d %d %d %d %d %" G_GUINT64_FORMAT " %s %s", row->op, row->method,
-                           row->algorithm, row->phase, MAX(row->concurrent, 1), row->bytes, group,
-                           row->variant ? row->variant : "");
+    return g_strdup_printf("%d %d %d %d %d %d %" G_GUINT64_FORMAT " %s %s %s", row->op, row->method,
+                           row->mode, row->algorithm, row->phase, MAX(row->concurrent, 1),
+                           row->bytes, group, row->variant ? row->variant : "",
+                           row->shape ? row->shape : "");
 }
 
 /* The rows of one visit stand together, and the first is that of the group set's first group. */
@@ -112,8 +121,8 @@ static bool same_visit(const lf_sample *a, const lf_sample *b)
 {
     return a->op == b->op && a->method == b->method && a->algorithm == b->algorithm &&
            a->phase == b->phase && a->concurrent == b->concurrent && a->bytes == b->bytes &&
-           a->variant == b->variant && a->round == b->round &&
-           (a->group == b->group || a->phase == LF_PHASE_SCAN);
+           a->variant == b->variant && a->shape == b->shape && a->mode == b->mode &&
+           a->round == b->round && (a->group == b->group || has_row_for_each_pair(a));
 }
 
 void lf_rows_recall(const lf_bench_plan *plan, const lf_run *earlier)

@@ -110,7 +110,12 @@ bool lf_spot_check(lf_conductor *conductor, const lf_plan_series *series, GError
             continue;
         }
         checked_bytes = cell->bytes;
-        lf_visit visit = {cell->bytes, series->index, series->algorithm, 0, CHECKED_ITERATIONS, 1};
+        lf_visit visit = {.bytes = cell->bytes,
+                          .index = series->index,
+                          .algorithm = series->algorithm,
+                          .iterations = CHECKED_ITERATIONS,
+                          .repeats = 1,
+                          .of_kernel = lf_op_needs_kernel(series->offer.op)};
         g_autofree double *times =
             lf_conduct_visits(conductor, series->group_set, &visit, 1, error);
         if (times == NULL) {

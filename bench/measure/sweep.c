@@ -49,6 +49,10 @@ static bool record_block(wave *current, const block *visited, const lf_visit *vi
     size_t stride = lf_times_of_team((int)visited->cells[0]->series->group_set->groups->len);
     for (int i = 0; i < visited->count; i++, times += stride) {
         lf_effort_learn(visited->cells[i], &visits[i], times);
+        if (visits[i].of_kernel && times[LF_TIMES_EAGER] > 0) {
+            visited->cells[i]->admitted = false; /* its time would be the host's */
+            continue;
+        }
         g_autoptr(GArray) rows =
             lf_rows_of_visit(current->plan, visited->cells[i], &visits[i], times, &sweep->late);
         for (guint j = 0; j < rows->len; j++) {
@@ -179,7 +183,8 @@ static bool survey_wave(wave *current, GError **error)
     lf_sweep *sweep = current->sweep;
     const lf_bench_plan *plan = current->plan;
     int rounds = MIN(plan->rounds, LF_SETTLING_VISITS);
-    double weight_s = sweep->settings->budget_s / weight_of(plan->group_sets);
+    double weight_s =
+        (sweep->settings->budget_s - sweep->set_aside_s) / weight_of(plan->group_sets);
     double began_s = sweep->spent_s;
     g_autoptr(GPtrArray) all = series_of(current->group_sets);
     double wave_s = weight_s * weight_of(current->group_sets);

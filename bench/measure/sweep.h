@@ -20,6 +20,7 @@ typedef struct {
     int most_teams;
     lf_progress_display *show_progress; /* may be NULL */
 
+    double set_aside_s; /* of the budget, for an earlier plan */
     double spent_s;
     lf_late_starts late;
 } lf_sweep;

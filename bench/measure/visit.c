@@ -10,12 +10,21 @@
 #include <string.h>
 
 static const double GRACE_S = 2;
+/* A hold shrinks slowly until it is too short once, so one stall of the host has no lasting cost.
+ */
+static const double HOLD_DECAY = 0.97;
+/* The first is for a host that takes a tenth of a unit to enqueue an operation. Beyond the second,
+ * the host is not slow but waiting for the device. */
+static const double FIRST_HOLD_UNITS = 0.125;
+enum { MOST_HOLD_UNITS = 256, OPERATIONS_AROUND_A_BATCH = 3 };
 
 typedef struct {
     const lf_rig *rig;
     lf_crew *crew;
     lf_call call;
-    GArray *moves; /* lf_move, or NULL for the library's algorithm */
+    GArray *moves;                 /* lf_move, or NULL for the library's algorithm */
+    const lf_kernel_probe *kernel; /* in place of those two */
+    bool held;
 } operation;
 
 double lf_visit_limit(const lf_rig *rig)
@@ -23,29 +32,39 @@ double lf_visit_limit(const lf_rig *rig)
     return rig->job.deadline_s + GRACE_S;
 }
 
-char *lf_visit_describe(const lf_rig *rig, const lf_visit *visit, int team_size)
+static lf_op op_of(const lf_rig *rig, const lf_visit *visit)
 {
-    lf_op op = team_size == 1 ? g_array_index(rig->kernels, lf_kernel, visit->index).op
-                              : g_array_index(rig->offers, lf_pattern_offer, visit->index).op;
+    return visit->of_kernel ? g_array_index(rig->kernels, lf_kernel_probe, visit->index).kernel.op
+                            : g_array_index(rig->offers, lf_pattern_offer, visit->index).op;
+}
+
+char *lf_visit_describe(const lf_rig *rig, const lf_visit *visit)
+{
+    if (visit->of_kernel && !g_array_index(rig->kernels, lf_kernel_probe, visit->index).general) {
+        g_autofree char *label = lf_kernel_case_label(
+            &g_array_index(rig->kernels, lf_kernel_probe, visit->index).kernel);
+        return g_strconcat("in ", label, NULL);
+    }
     bool own = visit->algorithm != LF_ALGORITHM_LIBRARY;
     return g_strdup_printf("in %s%s%s of %s", own ? lf_algorithm_names[visit->algorithm] : "",
-                           own ? " " : "", lf_op_names[op],
+                           own ? " " : "", lf_op_names[op_of(rig, visit)],
                            lf_format_bytes((double)visit->bytes).text);
 }
 
 static void watch_visit(const lf_rig *rig, const lf_crew *crew, const lf_visit *visit)
 {
     const lf_team *team = &crew->team;
-    g_autofree char *what = lf_visit_describe(rig, visit, team->size);
+    g_autofree char *what = lf_visit_describe(rig, visit);
+    double limit_s = visit->of_kernel ? lf_rig_setup_limit(rig) + GRACE_S : lf_visit_limit(rig);
     if (team->size == 1) {
-        lf_watch(rig->watchdog, lf_rig_setup_limit(rig) + GRACE_S, "%s", what);
+        lf_watch(rig->watchdog, limit_s, "%s", what);
         return;
     }
     g_autofree int *peers = g_memdup2(team->ranks, (size_t)team->size * sizeof *peers);
     memmove(peers + team->index, peers + team->index + 1,
             (size_t)(team->size - team->index - 1) * sizeof *peers);
     g_autofree char *names = lf_name_ranks(peers, team->size - 1);
-    lf_watch(rig->watchdog, lf_visit_limit(rig), "%s with %s%s", what, names,
+    lf_watch(rig->watchdog, limit_s, "%s with %s%s", what, names,
              crew->teams > 1 ? ", beside other groups" : "");
 }
 
@@ -92,12 +111,58 @@ static bool run_batch(const operation *timed, int count, double *seconds, GError
 {
     const lf_rig *rig = timed->rig;
     lf_team *team = &timed->crew->team;
+    if (timed->kernel != NULL) {
+        return rig->transport->time_kernel(rig->session, team, timed->kernel, count, seconds,
+                                           error);
+    }
     return rig->transport->start(rig->session, team, error) && enqueue(timed, count, error) &&
            rig->transport->finish(rig->session, team, seconds, error);
 }
 
-static bool time_batches(const operation *timed, const lf_visit *visit, double *times,
-                         GError **error)
+/* In a replayed graph no operation waits for the host. Nor does one in a batch that stays behind
+ * other work until it is all enqueued, and that work is doubled until it lasts long enough on every
+ * rank. The time is infinite where it never does. */
+static bool run_held_batch(const operation *timed, int count, double *seconds, GError **error)
+{
+    const lf_rig *rig = timed->rig;
+    lf_crew *crew = timed->crew;
+    double operations = count + OPERATIONS_AROUND_A_BATCH;
+    double each = crew->hold_units > 0 ? crew->hold_units : FIRST_HOLD_UNITS;
+    for (int units = (int)fmin(ceil(each * operations), MOST_HOLD_UNITS);
+         units < 2 * MOST_HOLD_UNITS; units *= 2) {
+        if (!rig->transport->hold(rig->session, units, error) ||
+            !run_batch(timed, count, seconds, error)) {
+            return false;
+        }
+        int overtaken = isinf(*seconds) != 0;
+        MPI_Allreduce(MPI_IN_PLACE, &overtaken, 1, MPI_INT, MPI_LOR, crew->comm);
+        if (!overtaken) {
+            crew->hold_units = HOLD_DECAY * each;
+            return true;
+        }
+        each = 2 * units / operations;
+    }
+    *seconds = INFINITY;
+    return true;
+}
+
+/* Its batches are timed eagerly from now on, and their rows say so. */
+static void give_up_holding(operation *timed, const lf_visit *visit)
+{
+    lf_op op = op_of(timed->rig, visit);
+    timed->held = false;
+    if (timed->kernel == NULL) {
+        timed->crew->blocks_from[op] = visit->bytes + 1;
+    }
+    if (timed->crew->index == 0) {
+        lf_note(timed->rig->job.warnings,
+                "the host cannot enqueue %s ahead of the device, so it %s; blocking launches and "
+                "debug logs have this effect",
+                lf_op_names[op], timed->kernel ? "is left out" : "is timed only eagerly");
+    }
+}
+
+static bool time_batches(operation *timed, const lf_visit *visit, double *times, GError **error)
 {
     const lf_crew *crew = timed->crew;
     double *seconds = times + lf_times_of_team(crew->index / crew->team.size);
@@ -108,14 +173,19 @@ static bool time_batches(const operation *timed, const lf_visit *visit, double *
         return false;
     }
     times[LF_TIMES_BATCH] = INFINITY;
-    for (int i = 0; i < visit->repeats; i++) {
+    for (int i = 0; i < visit->repeats;) {
         lf_watch_again(timed->rig->watchdog);
         times[LF_TIMES_LATE + i] = lf_start_together(&starter);
         double began = lf_now();
-        if (!run_batch(timed, visit->iterations, &seconds[i], error)) {
+        if (!(timed->held ? run_held_batch : run_batch)(timed, visit->iterations, &seconds[i],
+                                                        error)) {
             return false;
         }
         times[LF_TIMES_BATCH] = fmin(times[LF_TIMES_BATCH], lf_now() - began);
+        if (isinf(seconds[i++])) {
+            give_up_holding(timed, visit);
+            i = 0;
+        }
     }
     return true;
 }
@@ -142,13 +212,16 @@ static bool prepare_buffers(const lf_rig *rig, uint64_t bytes, uint64_t *filled_
     return lf_payload_fill(rig, from_bytes, bytes, error) && lf_payload_erase(rig, bytes, error);
 }
 
-static bool visit_together(const lf_rig *rig, lf_crew *crew, const lf_visit *visit,
-                           uint64_t *filled_bytes, double *times, GError **error)
+static bool visit_links(const lf_rig *rig, lf_crew *crew, const lf_visit *visit,
+                        uint64_t *filled_bytes, double *times, GError **error)
 {
     lf_call call = {&g_array_index(rig->offers, lf_pattern_offer, visit->index), visit->bytes};
     operation timed = {.rig = rig, .crew = crew, .call = call};
     g_autoptr(GArray) moves = moves_of(&timed, visit->algorithm);
     timed.moves = moves;
+    uint64_t blocks_from = crew->blocks_from[call.offer->op];
+    timed.held =
+        call.offer->mode == LF_MODE_GRAPH && (blocks_from == 0 || call.bytes + 1 < blocks_from);
     if (!prepare_buffers(rig, call.bytes, filled_bytes, error)) {
         return false;
     }
@@ -160,6 +233,7 @@ static bool visit_together(const lf_rig *rig, lf_crew *crew, const lf_visit *vis
         !time_batches(&timed, visit, times, error)) {
         return false;
     }
+    times[LF_TIMES_EAGER] = call.offer->mode == LF_MODE_GRAPH && !timed.held;
     /* After this, even a one-sided write has arrived. */
     MPI_Allreduce(MPI_IN_PLACE, times, (int)lf_times_of_team(crew->teams), MPI_DOUBLE, MPI_MAX,
                   crew->comm);
@@ -172,20 +246,22 @@ static bool visit_together(const lf_rig *rig, lf_crew *crew, const lf_visit *vis
     return true;
 }
 
-static bool visit_alone(const lf_rig *rig, const lf_visit *visit, double *times, GError **error)
+static bool visit_kernel(const lf_rig *rig, lf_crew *crew, const lf_visit *visit, double *times,
+                         GError **error)
 {
-    const lf_kernel *kernel = &g_array_index(rig->kernels, lf_kernel, visit->index);
-    double *seconds = times + lf_times_of_team(0);
+    operation timed = {.rig = rig,
+                       .crew = crew,
+                       .kernel = &g_array_index(rig->kernels, lf_kernel_probe, visit->index),
+                       .held = true};
     double began = lf_now();
-    times[LF_TIMES_BATCH] = INFINITY;
-    for (int i = 0; i < visit->repeats; i++) {
-        if (!rig->transport->time_kernel(rig->session, kernel, visit->iterations, &seconds[i],
-                                         error)) {
-            return false;
-        }
-        times[LF_TIMES_BATCH] = fmin(times[LF_TIMES_BATCH], seconds[i]);
+    if (!rig->transport->check_kernel(rig->session, &crew->team, timed.kernel, error) ||
+        !time_batches(&timed, visit, times, error)) {
+        return false;
     }
+    times[LF_TIMES_EAGER] = !timed.held;
     times[LF_TIMES_VISIT] = lf_now() - began;
+    MPI_Allreduce(MPI_IN_PLACE, times, (int)lf_times_of_team(crew->teams), MPI_DOUBLE, MPI_MAX,
+                  crew->comm);
     return true;
 }
 
@@ -194,6 +270,6 @@ bool lf_visit_run(const lf_rig *rig, lf_crew *crew, const lf_visit *visit, uint6
 {
     watch_visit(rig, crew, visit);
     memset(times, 0, lf_times_of_team(crew->teams) * sizeof *times);
-    return crew->team.size == 1 ? visit_alone(rig, visit, times, error)
-                                : visit_together(rig, crew, visit, filled_bytes, times, error);
+    return visit->of_kernel ? visit_kernel(rig, crew, visit, times, error)
+                            : visit_links(rig, crew, visit, filled_bytes, times, error);
 }

@@ -13,15 +13,18 @@ typedef struct {
     lf_team team;
     lf_group *ranks;     /* of the team, in the job */
     lf_group *positions; /* of the team, on the grid */
+    double hold_units;   /* that an operation has needed, for the host to stay ahead */
+    uint64_t blocks_from[LF_OP_COUNT]; /* 1 + the least size at which no hold sufficed, or 0 */
 } lf_crew;
 
 typedef struct {
     uint64_t bytes;
-    int index; /* among the rig's offers, or its kernels for a team of one */
+    int index; /* among the rig's offers, or its kernels */
     lf_algorithm algorithm;
     int warm_up;    /* operations before the timing starts */
     int iterations; /* operations in a batch */
     int repeats;    /* batches */
+    bool of_kernel;
 } lf_visit;
 
 enum { LF_MOST_REPEATS = 8 };
@@ -31,6 +34,7 @@ enum { LF_MOST_REPEATS = 8 };
 enum {
     LF_TIMES_VISIT, /* wall time of the whole visit */
     LF_TIMES_BATCH, /* wall time of its quickest batch */
+    LF_TIMES_EAGER, /* 1 where the batches could not be held, and so were timed eagerly */
     LF_TIMES_LATE,  /* by how much each batch started late */
     LF_TIMES_TEAMS = LF_TIMES_LATE + LF_MOST_REPEATS,
 };
@@ -49,6 +53,6 @@ bool lf_visit_run(const lf_rig *rig, lf_crew *crew, const lf_visit *visit, uint6
  * timed wait, which knows more, ends first. */
 double lf_visit_limit(const lf_rig *rig);
 /* "in pingpong of 4 KiB" */
-char *lf_visit_describe(const lf_rig *rig, const lf_visit *visit, int team_size);
+char *lf_visit_describe(const lf_rig *rig, const lf_visit *visit);
 
 #endif

@@ -11,6 +11,7 @@ static void free_series(gpointer element)
 {
     lf_plan_series *series = element;
     g_ptr_array_unref(series->cells);
+    g_free(series->shape);
     g_free(series);
 }
 
@@ -56,6 +57,7 @@ void lf_group_set_add_series(lf_group_set *group_set, const lf_plan_series *seri
         return;
     }
     lf_plan_series *copy = g_memdup2(series, sizeof *series);
+    copy->shape = g_strdup(series->shape);
     copy->group_set = group_set;
     copy->cells = g_ptr_array_new_with_free_func(free_cell);
     for (guint i = 0; i < sizes->len; i++) {
@@ -69,6 +71,49 @@ void lf_group_set_add_series(lf_group_set *group_set, const lf_plan_series *seri
         g_ptr_array_add(copy->cells, cell);
     }
     g_ptr_array_add(group_set->series, copy);
+}
+
+static bool same_groups(const lf_group_set *group_set, lf_group *const *groups, guint count)
+{
+    for (guint i = 0; i < count && group_set->groups->len == count; i++) {
+        if (!lf_group_equal(group_set->groups->pdata[i], groups[i])) {
+            return false;
+        }
+    }
+    return group_set->groups->len == count;
+}
+
+void lf_plan_add_series(lf_bench_plan *plan, lf_group *const *groups, guint count,
+                        const lf_plan_series *series, const GArray *sizes)
+{
+    if (sizes->len == 0) {
+        return;
+    }
+    GPtrArray *group_sets = plan->group_sets;
+    guint i = 0;
+    while (i < group_sets->len && !same_groups(group_sets->pdata[i], groups, count)) {
+        i++;
+    }
+    lf_group_set_add_series(i < group_sets->len ? group_sets->pdata[i]
+                                                : lf_plan_add_group_set(plan, groups, count),
+                            series, sizes);
+}
+
+lf_plan_series lf_series_of_offer(const GArray *offers, int offer)
+{
+    return (lf_plan_series){
+        .offer = g_array_index(offers, lf_pattern_offer, offer), .index = offer, .weight = 1};
+}
+
+uint64_t lf_size_unit(lf_op op, int ranks)
+{
+    bool sliced = op == LF_OP_ALL_REDUCE || lf_ops[op].sliced;
+    return sizeof(float) * (uint64_t)(sliced ? ranks : 1);
+}
+
+uint64_t lf_most_bytes(lf_op op, int ranks, uint64_t buffer_bytes)
+{
+    return buffer_bytes / (uint64_t)(op == LF_OP_ALL_GATHER ? ranks : 1);
 }
 
 GPtrArray *lf_group_sets_cells(const GPtrArray *group_sets)

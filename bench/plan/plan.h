@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     const lf_group_set *group_set;
     lf_pattern_offer offer;
-    int index; /* among the transport's offers or, for compute, its kernels */
+    int index;   /* among the transport's offers or its kernels */
+    char *shape; /* of a kernel, or NULL */
     double flops;
     lf_algorithm algorithm;
     lf_phase phase;
@@ -53,7 +54,9 @@ typedef struct {
     const lf_settings *settings;
     const lf_placement *placement;
     const GArray *offers;  /* lf_pattern_offer */
-    const GArray *kernels; /* lf_kernel */
+    const GArray *kernels; /* lf_kernel_probe */
+    const lf_run *wanted;  /* --first, or NULL */
+    bool has_kernels;      /* the transport does, whether or not this launch times them */
     uint64_t buffer_bytes;
     bool can_exchange; /* the transport can run the bench's own algorithms */
     bool can_add;
@@ -63,6 +66,9 @@ typedef struct {
 
 /* The default plan. Refuses what was asked for by name and cannot be measured. */
 lf_bench_plan *lf_plan_sweep(const lf_plan_inputs *inputs, GPtrArray *warnings, GError **error);
+/* The exchanges of --first, which come before any other plan; it may be empty. */
+lf_bench_plan *lf_plan_wanted(const lf_plan_inputs *inputs);
+void lf_plan_add_kernels(lf_bench_plan *plan, const lf_plan_inputs *inputs);
 /* --all-pairs: every pair in both directions, and then, alone, those that the rows call for. */
 lf_bench_plan *lf_plan_scan(const lf_plan_inputs *inputs, GError **error);
 lf_bench_plan *lf_plan_retest(const lf_plan_inputs *inputs, const lf_run *scanned);
@@ -75,6 +81,11 @@ lf_group_set *lf_plan_add_group_set(lf_bench_plan *plan, lf_group *const *groups
 /* Copies `series`, with a cell for each lf_size; adds nothing for no sizes. */
 void lf_group_set_add_series(lf_group_set *group_set, const lf_plan_series *series,
                              const GArray *sizes);
+/* The same on the group set of these groups, which is added unless the plan has it: series on the
+ * same groups share a communicator. */
+void lf_plan_add_series(lf_bench_plan *plan, lf_group *const *groups, guint count,
+                        const lf_plan_series *series, const GArray *sizes);
+lf_plan_series lf_series_of_offer(const GArray *offers, int offer);
 /* Every cell of the sets, in an array that does not own them. */
 GPtrArray *lf_group_sets_cells(const GPtrArray *group_sets);
 
@@ -85,6 +96,9 @@ static inline const lf_group *lf_group_set_group(const lf_group_set *group_set, 
 
 /* The index of the first offer of `op`, or -1. One of back-to-back timing comes before others. */
 int lf_find_offer(const GArray *offers, lf_op op);
+/* Every size of the operation is a multiple of the first, and at most the second. */
+uint64_t lf_size_unit(lf_op op, int ranks);
+uint64_t lf_most_bytes(lf_op op, int ranks, uint64_t buffer_bytes);
 /* The bytes of the receive buffer that an operation fills. */
 uint64_t lf_received_bytes(lf_op op, int ranks, uint64_t bytes);
 

@@ -17,48 +17,6 @@ typedef struct {
     lf_bench_plan *plan;
 } planner;
 
-static bool same_groups(const lf_group_set *group_set, lf_group *const *groups, guint count)
-{
-    for (guint i = 0; i < count && group_set->groups->len == count; i++) {
-        if (!lf_group_equal(group_set->groups->pdata[i], groups[i])) {
-            return false;
-        }
-    }
-    return group_set->groups->len == count;
-}
-
-/* Series on the same groups share a group set, and so a communicator. */
-static void add_series(const planner *planning, lf_group *const *groups, guint count,
-                       const lf_plan_series *series, const GArray *sizes)
-{
-    if (sizes->len == 0) {
-        return;
-    }
-    GPtrArray *group_sets = planning->plan->group_sets;
-    guint i = 0;
-    while (i < group_sets->len && !same_groups(group_sets->pdata[i], groups, count)) {
-        i++;
-    }
-    lf_group_set_add_series(i < group_sets->len
-                                ? group_sets->pdata[i]
-                                : lf_plan_add_group_set(planning->plan, groups, count),
-                            series, sizes);
-}
-
-static lf_plan_series series_of(const planner *planning, int offer)
-{
-    return (lf_plan_series){.offer =
-                                g_array_index(planning->inputs->offers, lf_pattern_offer, offer),
-                            .index = offer,
-                            .weight = 1};
-}
-
-static uint64_t size_unit(lf_op op, int ranks)
-{
-    bool sliced = op == LF_OP_ALL_REDUCE || lf_ops[op].sliced;
-    return sizeof(float) * (uint64_t)(sliced ? ranks : 1);
-}
-
 /* The bench's own algorithms keep scratch space behind the result. */
 static bool fits(const lf_plan_series *series, int ranks, uint64_t bytes, uint64_t buffer_bytes)
 {
@@ -70,16 +28,18 @@ static GArray *sizes_for(const planner *planning, const lf_plan_series *series, 
                          lf_size_detail finest)
 {
     const lf_plan_inputs *inputs = planning->inputs;
-    uint64_t unit = size_unit(series->offer.op, ranks);
-    uint64_t most = inputs->buffer_bytes;
-    if (series->offer.op == LF_OP_ALL_GATHER) {
-        most /= (uint64_t)ranks;
-    }
+    uint64_t unit = lf_size_unit(series->offer.op, ranks);
+    uint64_t most = lf_most_bytes(series->offer.op, ranks, inputs->buffer_bytes);
     while (most >= unit && !fits(series, ranks, most / unit * unit, inputs->buffer_bytes)) {
         most /= 2;
     }
     if (inputs->settings->sizes->len > 0) {
         return lf_listed_sizes(inputs->settings->sizes, most, unit);
+    }
+    if (series->offer.mode == LF_MODE_EAGER && inputs->settings->modes[LF_MODE_GRAPH] &&
+        series->algorithm == LF_ALGORITHM_LIBRARY) {
+        finest =
+            MIN(finest, LF_SIZE_DRAWN); /* beside graph timings, these add only the host's cost */
     }
     g_autoptr(GArray) sampled = lf_sample_sizes(inputs->settings->min_bytes, most, unit, finest);
     return inputs->on_device ? lf_aligned_sizes(sampled, most, unit) : g_steal_pointer(&sampled);
@@ -89,21 +49,24 @@ static void add_transfers(const planner *planning, lf_group *pair, double weight
 {
     const lf_plan_inputs *inputs = planning->inputs;
     for (guint offer = 0; offer < inputs->offers->len; offer++) {
-        lf_plan_series series = series_of(planning, (int)offer);
+        lf_plan_series series = lf_series_of_offer(inputs->offers, (int)offer);
         if (lf_op_is_point_to_point(series.offer.op) && inputs->settings->ops[series.offer.op]) {
             series.weight = weight;
             g_autoptr(GArray) sizes =
                 sizes_for(planning, &series, 2, inputs->simulated ? LF_SIZE_FINE : LF_SIZE_EDGE);
-            add_series(planning, &pair, 1, &series, sizes);
+            lf_plan_add_series(planning->plan, &pair, 1, &series, sizes);
         }
     }
 }
 
-static bool can_run(const lf_plan_inputs *inputs, lf_op op, lf_algorithm algorithm)
+/* The bench's own algorithms enqueue more steps than a held stream has room for. */
+static bool can_run(const lf_plan_inputs *inputs, const lf_plan_series *series)
 {
+    lf_op op = series->offer.op;
     bool reduces = op == LF_OP_ALL_REDUCE || op == LF_OP_REDUCE_SCATTER;
-    return algorithm == LF_ALGORITHM_LIBRARY ||
-           (inputs->can_exchange && lf_ops[op].in_models && (inputs->can_add || !reduces));
+    return series->algorithm == LF_ALGORITHM_LIBRARY ||
+           (inputs->can_exchange && lf_ops[op].in_models && (inputs->can_add || !reduces) &&
+            series->offer.mode != LF_MODE_GRAPH);
 }
 
 static void add_collectives(const planner *planning, lf_group *const *groups, guint count,
@@ -111,14 +74,14 @@ static void add_collectives(const planner *planning, lf_group *const *groups, gu
 {
     const lf_plan_inputs *inputs = planning->inputs;
     for (guint offer = 0; offer < inputs->offers->len; offer++) {
-        lf_plan_series series = series_of(planning, (int)offer);
+        lf_plan_series series = lf_series_of_offer(inputs->offers, (int)offer);
         lf_op op = series.offer.op;
         for (int algorithm = 0; algorithm < LF_ALGORITHM_COUNT; algorithm++) {
             series.algorithm = (lf_algorithm)algorithm;
             if (lf_op_is_collective(op) && inputs->settings->ops[op] &&
-                inputs->settings->algorithms[algorithm] && can_run(inputs, op, series.algorithm)) {
+                inputs->settings->algorithms[algorithm] && can_run(inputs, &series)) {
                 g_autoptr(GArray) sizes = sizes_for(planning, &series, groups[0]->size, finest);
-                add_series(planning, groups, count, &series, sizes);
+                lf_plan_add_series(planning->plan, groups, count, &series, sizes);
             }
         }
     }
@@ -136,20 +99,20 @@ static void add_contention(const planner *planning, const GPtrArray *pairs)
     uint64_t most = MIN(MOST_CONTENDED_BYTES, inputs->buffer_bytes);
     g_autoptr(GArray) sizes =
         lf_sample_sizes(MIN(LEAST_CONTENDED_BYTES, most / 4), most, sizeof(float), LF_SIZE_COARSE);
-    lf_plan_series series = series_of(planning, stream);
+    lf_plan_series series = lf_series_of_offer(inputs->offers, stream);
     series.phase = LF_PHASE_CONTENTION;
     series.window = CONTENDED_WINDOW;
     series.weight = PAIR_WEIGHT;
-    add_series(planning, groups, 1, &series, sizes);
-    add_series(planning, groups, pairs->len, &series, sizes);
+    lf_plan_add_series(planning->plan, groups, 1, &series, sizes);
+    lf_plan_add_series(planning->plan, groups, pairs->len, &series, sizes);
 
     int pingpong = lf_find_offer(inputs->offers, LF_OP_PINGPONG);
     if (pingpong >= 0 && inputs->settings->ops[LF_OP_PINGPONG]) {
-        series = series_of(planning, pingpong);
+        series = lf_series_of_offer(inputs->offers, pingpong);
         series.phase = LF_PHASE_CONTENTION;
         g_autoptr(GArray) smallest = sizes_for(planning, &series, 2, LF_SIZE_COARSE);
         g_array_set_size(smallest, MIN(smallest->len, 1));
-        add_series(planning, groups, 1, &series, smallest);
+        lf_plan_add_series(planning->plan, groups, 1, &series, smallest);
     }
 }
 
@@ -166,26 +129,7 @@ static void add_network_load(const planner *planning, int tier)
     }
 }
 
-static void add_kernels(const planner *planning)
-{
-    const lf_plan_inputs *inputs = planning->inputs;
-    g_autofree lf_group *alone = lf_group_new(&inputs->placement->position[0], 1);
-    for (guint i = 0; i < inputs->kernels->len; i++) {
-        const lf_kernel *kernel = &g_array_index(inputs->kernels, lf_kernel, i);
-        lf_plan_series series = {
-            .offer = {kernel->op, LF_METHOD_BACK_TO_BACK, kernel->variant, false},
-            .index = (int)i,
-            .flops = kernel->flops,
-            .weight = 1};
-        g_autoptr(GArray) sizes = g_array_new(false, true, sizeof(lf_size));
-        g_array_append_vals(sizes, &(lf_size){kernel->bytes, LF_SIZE_COARSE}, 1);
-        if (inputs->settings->ops[kernel->op]) {
-            add_series(planning, &alone, 1, &series, sizes);
-        }
-    }
-}
-
-static void add_everything(const planner *planning)
+static void add_links(const planner *planning)
 {
     const lf_plan_inputs *inputs = planning->inputs;
     const lf_grid *grid = &inputs->placement->grid;
@@ -203,13 +147,13 @@ static void add_everything(const planner *planning)
     for (int tier = 0; inputs->settings->contention && tier < grid->network_dimensions; tier++) {
         add_network_load(planning, tier);
     }
-    add_kernels(planning);
 }
 
 static bool is_offered(const lf_plan_inputs *inputs, lf_op op)
 {
     for (guint i = 0; i < inputs->kernels->len; i++) {
-        if (g_array_index(inputs->kernels, lf_kernel, i).op == op) {
+        const lf_kernel_probe *probe = &g_array_index(inputs->kernels, lf_kernel_probe, i);
+        if (probe->kernel.op == op && probe->runs) {
             return true;
         }
     }
@@ -219,16 +163,23 @@ static bool is_offered(const lf_plan_inputs *inputs, lf_op op)
 static bool check_ops(const lf_plan_inputs *inputs, GError **error)
 {
     g_autoptr(GString) offered = g_string_new(NULL);
-    const char *missing = NULL;
+    int missing = -1;
     for (int op = 0; op < LF_OP_COUNT; op++) {
         if (is_offered(inputs, (lf_op)op)) {
             g_string_append_printf(offered, "%s%s", offered->len ? ", " : "", lf_op_names[op]);
-        } else if (inputs->settings->ops[op] && inputs->settings->ops_named) {
-            missing = lf_op_names[op];
+        } else if (inputs->settings->ops[op] && inputs->settings->ops_named &&
+                   (lf_settings_times(inputs->settings, (lf_op)op) || !inputs->has_kernels)) {
+            missing = op;
         }
     }
-    return missing == NULL ||
-           lf_refuse(error, "this transport cannot time %s; it has %s", missing, offered->str);
+    if (missing >= 0 && inputs->has_kernels && inputs->wanted == NULL &&
+        (missing == LF_OP_EXPERTS || lf_ops[missing].fused)) {
+        return lf_refuse(error,
+                         "%s is timed at a model's shapes: run 'linkfit calibrate --model MODEL'",
+                         lf_op_names[missing]);
+    }
+    return missing < 0 || lf_refuse(error, "this transport cannot time %s; it has %s",
+                                    lf_op_names[missing], offered->str);
 }
 
 static bool check_algorithms(const lf_plan_inputs *inputs, GError **error)
@@ -251,11 +202,22 @@ static void warn_of_unplanned_ops(const planner *planning, GPtrArray *warnings)
         planned[((const lf_size_cell *)cells->pdata[i])->series->offer.op] = true;
     }
     for (int op = 0; op < LF_OP_COUNT; op++) {
-        if (inputs->settings->ops[op] && is_offered(inputs, (lf_op)op) && !planned[op]) {
+        if (lf_settings_times(inputs->settings, (lf_op)op) && is_offered(inputs, (lf_op)op) &&
+            !planned[op]) {
             lf_note(warnings, "%s is left out: no group, size and algorithm here allows it",
                     lf_op_names[op]);
         }
     }
+}
+
+/* One part of a calibration may, where the other has something to measure. */
+static bool may_be_empty(const lf_plan_inputs *inputs)
+{
+    const lf_settings *settings = inputs->settings;
+    return settings->part == LF_PART_KERNELS ||
+           (settings->part == LF_PART_LINKS && inputs->has_kernels &&
+            lf_settings_has_kernel_ops(settings) &&
+            (settings->ops_named || inputs->placement->ranks < 2));
 }
 
 lf_bench_plan *lf_plan_sweep(const lf_plan_inputs *inputs, GPtrArray *warnings, GError **error)
@@ -266,8 +228,11 @@ lf_bench_plan *lf_plan_sweep(const lf_plan_inputs *inputs, GPtrArray *warnings, 
     g_autoptr(lf_bench_plan) plan = lf_bench_plan_new(inputs->settings->rounds);
     plan->trimmed = inputs->settings->sizes->len == 0;
     planner planning = {inputs, plan};
-    add_everything(&planning);
-    if (plan->group_sets->len == 0) {
+    if (inputs->settings->part != LF_PART_KERNELS) {
+        add_links(&planning);
+    }
+    lf_plan_add_kernels(plan, inputs);
+    if (plan->group_sets->len == 0 && !may_be_empty(inputs)) {
         lf_refuse(error, "there is nothing to measure: %s",
                   inputs->placement->ranks < 2
                       ? "a link needs two ranks; start the bench with mpirun -np 2 or more"

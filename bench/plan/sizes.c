@@ -85,5 +85,6 @@ GArray *lf_listed_sizes(const GArray *listed, uint64_t most, uint64_t unit)
     for (guint i = 0; i < listed->len; i++) {
         add_size(sizes, (lf_size){g_array_index(listed, uint64_t, i), LF_SIZE_COARSE}, most, unit);
     }
+    g_array_sort(sizes, compare_sizes);
     return sizes;
 }

@@ -42,6 +42,7 @@ const lf_transport lf_transport_hccl = {
     .open = open_session,
     .inspect = lf_ascend_inspect,
     .reach = lf_ascend_reach,
+    .name_port = lf_ascend_name_port,
     .port_errors = lf_ascend_port_errors,
     LF_ACCELERATOR_ENTRIES,
 };

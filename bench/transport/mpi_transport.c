@@ -232,7 +232,7 @@ static void mpi_describe(G_GNUC_UNUSED void *state, GArray *facts)
 
 static void mpi_offers(G_GNUC_UNUSED void *state, GArray *offers)
 {
-    lf_offer_message_passing(offers, LF_METHOD_ISOLATED);
+    lf_offer_message_passing(offers, LF_METHOD_ISOLATED, LF_MODE_UNSTATED);
 }
 
 /* MPI does not say which interface it uses, so a host's first rank answers for them all. */

@@ -11,16 +11,17 @@ const lf_transport *const lf_transports[] = {
     NULL,
 };
 
-void lf_offer_message_passing(GArray *offers, lf_method method)
+void lf_offer_message_passing(GArray *offers, lf_method method, lf_mode mode)
 {
-    static const lf_pattern_offer transfers[] = {
-        {.op = LF_OP_PINGPONG, .method = LF_METHOD_ISOLATED, .round_trip = true},
-        {.op = LF_OP_STREAM, .method = LF_METHOD_BACK_TO_BACK},
+    const lf_pattern_offer transfers[] = {
+        {.op = LF_OP_PINGPONG, .method = LF_METHOD_ISOLATED, .round_trip = true, .mode = mode},
+        {.op = LF_OP_STREAM, .method = LF_METHOD_BACK_TO_BACK, .mode = mode},
     };
     g_array_append_vals(offers, transfers, G_N_ELEMENTS(transfers));
     for (lf_op op = 0; op < LF_OP_COUNT; op++) {
+        lf_pattern_offer offer = {.op = op, .method = method, .mode = mode};
         if (lf_op_is_collective(op) && !lf_ops[op].fused) {
-            g_array_append_vals(offers, &(lf_pattern_offer){.op = op, .method = method}, 1);
+            g_array_append_val(offers, offer);
         }
     }
 }

@@ -5,7 +5,12 @@
  * The bench calls, in this order:
  *
  *     probe, open, inspect, device_id, link_to, reach, check, free_bytes, reserve, describe,
- *     { join, { upload, start, enqueue or exchange, finish, download }..., leave }..., close
+ *     { join, visit..., leave }..., close
+ *
+ * where a visit is one of
+ *
+ *     upload, { hold, start, enqueue or exchange, finish }..., download
+ *     check_kernel, { hold, time_kernel }...
  *
  * Ranks here are MPI's own; the grid is the bench's business. A transport never prints or exits.
  * Its errors give the cause and the cure, and the bench adds rank, peer, operation and size. The
@@ -17,6 +22,7 @@
 #include "bench/facts.h"
 #include "core/options/options.h"
 #include "profiles/profile.h"
+#include "runs/kernel_case.h"
 
 #include <mpi.h>
 
@@ -34,6 +40,8 @@ typedef struct lf_job {
     double deadline_s; /* the longest that any one wait may last */
     const lf_profile *profile; /* the base, or under --grid one of links alone */
     const lf_arguments *arguments;
+    /* lf_kernel_probe: those of a deployment, in a launch of kernels alone, and else NULL. */
+    const GArray *kernels;
     bool verbose;
     /* Prints a line, with the rank before it, to standard error. */
     void (*print)(const struct lf_job *job, const char *line);
@@ -68,6 +76,7 @@ typedef struct {
     lf_method method;
     const char *variant; /* NULL, or a name for the run file, such as a completion mode */
     bool round_trip;     /* one operation goes there and back, and half its time is recorded */
+    lf_mode mode; /* a batch of LF_MODE_GRAPH is held until the host has enqueued all of it */
 } lf_pattern_offer;
 
 /* Memory of the transport's kind, which the host may be unable to address. */
@@ -117,14 +126,21 @@ typedef struct {
     uint64_t receive_bytes;
 } lf_send_receive;
 
-/* One case of matmul, memory or launch, which one rank times alone. */
+/* A kernel to time: dispatch or combine on a team, or another on rank 0 alone. A plain value. */
 typedef struct {
-    lf_op op;
-    const char *variant;
-    uint64_t extent; /* the transport's own measure of the case, such as a matrix's side */
-    uint64_t bytes;  /* for the run file, as are the flops */
+    lf_kernel_case kernel;
+    bool general; /* the transport's own, which a row describes by its bytes and flops */
+    uint64_t bytes;
     double flops;
-} lf_kernel;
+    int row; /* of one that is not general: where it stands in --first */
+    bool between_hosts;
+    bool runs; /* on rank 0: the transport can time it */
+} lf_kernel_probe;
+
+static inline bool lf_op_needs_kernel(lf_op op)
+{
+    return lf_op_is_compute(op) || lf_ops[op].fused;
+}
 
 typedef struct {
     const char *name;
@@ -163,6 +179,8 @@ typedef struct {
      * bench fails all if one fails. `partner` is a rank that this one reaches and that has this
      * one as its partner, or -1. */
     bool (*check)(void *session, int partner, GError **error);
+    /* Optional. What an operator calls this rank's port. */
+    char *(*name_port)(void *session);
     /* Optional. Sets, as facts, the present value of each error counter of this rank's port. */
     void (*port_errors)(void *session, GArray *counters);
 
@@ -181,6 +199,10 @@ typedef struct {
     bool (*join)(void *session, lf_team *team, GError **error);
     void (*leave)(void *session, lf_team *team);
 
+    /* Optional, for offers of LF_MODE_GRAPH. Keeps the device busy ahead of the next batch, for
+     * `units` of a few tenths of a millisecond each. If the device gets to that batch before the
+     * host has enqueued all of it, the batch's time is infinite. */
+    bool (*hold)(void *session, int units, GError **error);
     /* Every member calls all three. `start` marks the time on the transport's own clock. `finish`
      * waits for all that was enqueued and gives the time since the mark, or 0 on a rank with no
      * part to play; the bench keeps the slowest member's. */
@@ -194,19 +216,23 @@ typedef struct {
     bool (*copy)(void *session, void *to, const void *from, uint64_t bytes, GError **error);
     bool (*add)(void *session, void *to, const void *from, uint64_t floats, GError **error);
 
-    /* Optional. Appends the lf_kernel cases worth timing; each brings its own memory. Only the
-     * rank that will time them is asked. */
-    void (*kernels)(void *session, GArray *kernels);
-    /* Sets the case up and warms it, untimed, then gives the time of `count` runs together. */
-    bool (*time_kernel)(void *session, const lf_kernel *kernel, int count, double *seconds,
-                        GError **error);
+    /* Optional, on rank 0. Appends its own lf_kernel_probe values, and then marks those of `ops`
+     * that run. Each that does not gets a warning. */
+    void (*kernels)(void *session, const bool *ops, GArray *probes);
+    /* Sets the kernel up, with memory of its own, runs it once and checks the result. */
+    bool (*check_kernel)(void *session, const lf_team *team, const lf_kernel_probe *probe,
+                         GError **error);
+    /* The time of `count` runs of the kernel last checked. Dispatch and combine are timed singly.
+     */
+    bool (*time_kernel)(void *session, const lf_team *team, const lf_kernel_probe *probe, int count,
+                        double *seconds, GError **error);
 } lf_transport;
 
 /* Ends with NULL. */
 extern const lf_transport *const lf_transports[];
 
 /* Appends the ping-pong, the stream and each plain collective, the last timed by `method`. */
-void lf_offer_message_passing(GArray *offers, lf_method method);
+void lf_offer_message_passing(GArray *offers, lf_method method, lf_mode mode);
 
 /* Shows a stage under --verbose. */
 void lf_job_trace(const lf_job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -134,6 +134,12 @@ static bool check(void *state, int partner, GError **error)
     return lf_verbs_check(((verbs_session *)state)->adapter, partner, error);
 }
 
+static char *name_port(void *state)
+{
+    const lf_verbs_port *port = &((verbs_session *)state)->adapter->choice.port;
+    return g_strdup_printf("%s:%d", port->device, port->number);
+}
+
 static void port_errors(void *state, GArray *counters)
 {
     static const char *const folders[] = {"counters", "hw_counters"};
@@ -234,6 +240,7 @@ const lf_transport lf_transport_verbs = {
     .device_id = device_id,
     .reach = reach,
     .check = check,
+    .name_port = name_port,
     .port_errors = port_errors,
     .free_bytes = free_bytes,
     .reserve = reserve,

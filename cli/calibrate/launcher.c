@@ -62,6 +62,10 @@ const lf_option lf_sweep_options[] = {
      .kind = LF_OPTION_TEXT,
      .value_name = "LIST",
      .help = "library, ring, doubling or hierarchical, or several separated by commas"},
+    {.name = "mode",
+     .kind = LF_OPTION_CHOICE,
+     .value_name = "graph|eager",
+     .help = "on an accelerator, time the links in just this mode (default: both)"},
     {.name = "min-bytes",
      .kind = LF_OPTION_BYTES,
      .value_name = "SIZE",
@@ -160,7 +164,7 @@ static void add_bench_words(lf_launcher *launcher, const lf_arguments *arguments
 {
     static const char *const of_every_launch[] = {"transport", "max-bytes", "rank-table",
                                                   "device",    "grid",      NULL};
-    static const char *const of_sweeps[] = {"ops", "algorithm", "min-bytes", NULL};
+    static const char *const of_sweeps[] = {"ops", "algorithm", "mode", "min-bytes", NULL};
     pass_on(launcher->words, arguments, of_every_launch);
     pass_on(launcher->flags, arguments, of_every_launch);
     pass_on(launcher->sweep_words, arguments, of_sweeps);
@@ -226,8 +230,6 @@ static bool announce(const lf_launcher *launcher, const lf_bench_start *start, G
         !launcher->verbose && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     if (launcher->verbose) {
         fprintf(stderr, "Launch %d of %d\n", start->number, start->count);
-    } else {
-        add_word(words, "--quiet");
     }
     if (bar) {
         fprintf(stderr, "Starting launch %d of %d\r", start->number, start->count);
@@ -244,10 +246,13 @@ bool lf_launcher_run(const lf_launcher *launcher, const lf_bench_start *start, G
         add_all(words, launcher->sweep_words);
     }
     add_words(words, start->words);
+    if (!launcher->verbose) {
+        add_word(words, "--quiet");
+    }
     bool bar = start->number > 0 && announce(launcher, start, words);
     g_ptr_array_add(words, NULL);
     bool done = lf_run_process((char **)words->pdata, launcher->environment,
-                               start->number > 0 ? STDERR_FILENO : STDOUT_FILENO, error);
+                               start->is_result ? STDOUT_FILENO : STDERR_FILENO, error);
     if (bar) {
         fputs("\r\033[K", stderr);
     }

@@ -7,7 +7,7 @@
 
 /* A command with these tables also has `passes`, for mpirun's own arguments. */
 extern const lf_option lf_launcher_options[]; /* -np, --mpirun, --verbose and so on */
-extern const lf_option lf_sweep_options[];    /* --ops, --algorithm and --min-bytes */
+extern const lf_option lf_sweep_options[];    /* --ops, --algorithm, --mode and --min-bytes */
 
 typedef struct {
     GPtrArray *words;       /* mpirun, its arguments, the bench, and the options of every launch */
@@ -28,10 +28,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_launcher, lf_launcher_free)
 typedef struct {
     const char *const *words; /* end with NULL */
     bool sweeps;              /* it takes the launcher's `sweep_words` */
-    /* Its place among `count` launches, from 1, for the progress bar. With 0 it measures nothing,
-     * and what it prints is the command's own result. */
-    int number;
+    int number; /* its place among `count` launches, from 1, for the progress bar; or 0 */
     int count;
+    bool is_result; /* what it prints goes to standard output */
 } lf_bench_start;
 
 /* Waits for its end. The error carries the bench's own exit status. */

@@ -1,5 +1,6 @@
 #include "cli/calibrate/launches.h"
 
+#include "cli/calibrate/process.h"
 #include "core/file.h"
 #include "runs/run_file.h"
 
@@ -7,6 +8,13 @@
 #include <stdio.h>
 
 #define FLAGS_FILE "launch-flags.txt"
+#define CALLS_FILE "launch-calls.csv"
+
+/* Kernels differ little between launches, and each launch takes the cluster time to set up. */
+enum { MOST_KERNEL_LAUNCHES = 3 };
+
+static const char LINKS[] = "links";
+static const char KERNELS[] = "kernels";
 
 /* Absolute, since rank 0 may start in another folder. */
 static char *path_in(const lf_launches *launches, const char *name)
@@ -15,30 +23,39 @@ static char *path_in(const lf_launches *launches, const char *name)
     return g_canonicalize_filename(path, NULL);
 }
 
-static char *launch_path(const lf_launches *launches, int launch)
+static char *launch_path(const lf_launches *launches, const char *part, int launch)
 {
-    g_autofree char *name = g_strdup_printf("launch-%d.csv", launch);
+    g_autofree char *name =
+        g_strdup_printf("launch-%s%d.csv", part == KERNELS ? "kernels-" : "", launch);
     return path_in(launches, name);
 }
 
-static int count_launch_files(const lf_launches *launches)
+static int count_launch_files(const lf_launches *launches, const char *part)
 {
     for (int count = 0;; count++) {
-        g_autofree char *path = launch_path(launches, count);
+        g_autofree char *path = launch_path(launches, part, count);
         if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
             return count;
         }
     }
 }
 
+static void remove_file(char *path)
+{
+    g_unlink(path);
+    g_free(path);
+}
+
 static void remove_launch_files(const lf_launches *launches)
 {
-    for (int launch = count_launch_files(launches) - 1; launch >= 0; launch--) {
-        g_autofree char *path = launch_path(launches, launch);
-        g_unlink(path);
+    for (int launch = count_launch_files(launches, KERNELS) - 1; launch >= 0; launch--) {
+        remove_file(launch_path(launches, KERNELS, launch));
     }
-    g_autofree char *flags = path_in(launches, FLAGS_FILE);
-    g_unlink(flags);
+    for (int launch = count_launch_files(launches, LINKS) - 1; launch >= 0; launch--) {
+        remove_file(launch_path(launches, LINKS, launch));
+    }
+    remove_file(path_in(launches, FLAGS_FILE));
+    remove_file(path_in(launches, CALLS_FILE));
 }
 
 /* One line for each. */
@@ -83,9 +100,14 @@ static bool check_flags(const char *path, const char *flags, const char *folder,
         before, now);
 }
 
+static bool has_calls(const lf_launches *launches)
+{
+    return launches->calls && launches->calls->samples->len > 0;
+}
+
 static bool prepare_folder(const lf_launcher *launcher, const lf_launches *launches, GError **error)
 {
-    bool begun = count_launch_files(launches) > 0;
+    bool begun = count_launch_files(launches, LINKS) > 0;
     bool may_replace = launches->force || launches->extend;
     if (begun && !launches->resume && !may_replace) {
         return lf_refuse_at(error, launches->folder, 0,
@@ -101,7 +123,9 @@ static bool prepare_folder(const lf_launcher *launcher, const lf_launches *launc
     }
     g_autofree char *path = path_in(launches, FLAGS_FILE);
     g_autofree char *flags = list_flags(launcher, launches);
-    return check_flags(path, flags, launches->folder, error) && lf_write_file(path, flags, error);
+    g_autofree char *calls_path = path_in(launches, CALLS_FILE);
+    return check_flags(path, flags, launches->folder, error) && lf_write_file(path, flags, error) &&
+           (!has_calls(launches) || lf_run_save(launches->calls, calls_path, true, error));
 }
 
 static bool is_finished(const char *path)
@@ -124,30 +148,113 @@ static bool measure_into(const lf_launcher *launcher, const lf_bench_start *star
                    path);
 }
 
-/* The run had `earlier` launches before these, whose order of cells they must not repeat. */
-static bool measure_launch(const lf_launcher *launcher, const lf_launches *launches, int launch,
-                           int earlier, GError **error)
+/* The launches as they go on. */
+typedef struct {
+    const lf_launcher *launcher;
+    const lf_launches *launches;
+    int earlier;         /* that the run had before, whose order of cells these must not repeat */
+    int kernel_launches; /* known after the first launch */
+} progress;
+
+static bool measure_launch(const progress *so_far, const char *part, int launch, GError **error)
 {
-    g_autofree char *path = launch_path(launches, launch);
-    lf_label budget = lf_format_exact(launches->budget_s / launches->count);
-    g_autofree char *number = g_strdup_printf("%d", earlier + launch);
-    g_autofree char *seed = g_strdup_printf("%d", earlier + launch + 1);
-    const char *resume = g_file_test(path, G_FILE_TEST_EXISTS) ? "--resume" : NULL;
-    const char *words[] = {"--budget", budget.text, "--launch", number, "--seed",
-                           seed,       "-o",        path,       resume, NULL};
-    lf_bench_start start = {words, true, launch + 1, launches->count};
-    return is_finished(path) || measure_into(launcher, &start, path, error);
+    const lf_launches *launches = so_far->launches;
+    g_autofree char *path = launch_path(launches, part, launch);
+    g_autofree char *calls_path = path_in(launches, CALLS_FILE);
+    g_autofree char *number = g_strdup_printf("%d", so_far->earlier + launch);
+    g_autofree char *seed = g_strdup_printf("%d", so_far->earlier + launch + 1);
+    lf_label budget = lf_format_exact(launches->budget_s /
+                                      (part == LINKS ? launches->count : so_far->kernel_launches));
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    const char *const pairs[][2] = {{"--budget", budget.text},
+                                    {"--launch", number},
+                                    {"--seed", seed},
+                                    {"-o", path},
+                                    {"--only", launches->calls ? part : NULL},
+                                    {"--first", has_calls(launches) ? calls_path : NULL}};
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        if (pairs[i][1]) {
+            g_strv_builder_add(builder, pairs[i][0]);
+            g_strv_builder_add(builder, pairs[i][1]);
+        }
+    }
+    if (g_file_test(path, G_FILE_TEST_EXISTS)) {
+        g_strv_builder_add(builder, "--resume");
+    }
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    lf_bench_start start = {.words = (const char *const *)words,
+                            .sweeps = true,
+                            .number = launch + 1 + (part == KERNELS ? launches->count : 0),
+                            .count = launches->count + so_far->kernel_launches};
+    return is_finished(path) || measure_into(so_far->launcher, &start, path, error);
 }
 
-static bool merge_launches(const lf_launches *launches, lf_run *merged, GError **error)
+/* Only the bench knows whether its transport has kernels. */
+static int count_kernel_launches(const lf_launches *launches)
 {
-    int files = count_launch_files(launches);
-    for (int launch = 0; launch < files; launch++) {
-        g_autofree char *path = launch_path(launches, launch);
-        g_autoptr(lf_run) run = lf_run_read(path, error);
-        if (!run || !lf_run_append(merged, run, error)) {
+    g_autofree char *path = launch_path(launches, LINKS, 0);
+    g_autoptr(lf_run) first = lf_run_read(path, NULL);
+    return first && lf_facts_get(first->facts, LF_FACT_KERNELS)
+               ? MIN(launches->count, MOST_KERNEL_LAUNCHES)
+               : 0;
+}
+
+static bool measure_all(progress *so_far, GPtrArray *warnings, GError **error)
+{
+    for (int launch = 0; launch < so_far->launches->count; launch++) {
+        if (!measure_launch(so_far, LINKS, launch, error)) {
             return false;
         }
+        so_far->kernel_launches =
+            launch == 0 ? count_kernel_launches(so_far->launches) : so_far->kernel_launches;
+    }
+    g_autoptr(GError) failure = NULL;
+    for (int launch = 0; launch < so_far->kernel_launches && !failure; launch++) {
+        measure_launch(so_far, KERNELS, launch, &failure);
+    }
+    if (failure && failure->domain == LF_INTERRUPTION) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    if (failure) {
+        lf_note(warnings,
+                "a launch of the kernels failed, so some of them are not measured; the links are");
+    }
+    return true;
+}
+
+/* The kernels' rows join the launch of their number, and their facts stay out: these would read as
+ * a change in how the links were measured. */
+static void add_kernel_rows(const lf_launches *launches, int launch, lf_run *run,
+                            GPtrArray *warnings)
+{
+    g_autofree char *path = launch_path(launches, KERNELS, launch);
+    g_autoptr(lf_run) kernels = lf_run_read(path, NULL);
+    for (guint i = 0; kernels && i < kernels->samples->len; i++) {
+        lf_run_add(run, lf_run_sample(kernels, i));
+    }
+    lf_split_warnings(kernels ? lf_facts_get(kernels->facts, LF_FACT_WARNINGS) : NULL, warnings);
+}
+
+static bool merge_launches(const lf_launches *launches, lf_run *merged, GPtrArray *warnings,
+                           GError **error)
+{
+    int files = count_launch_files(launches, LINKS);
+    for (int launch = 0; launch < files; launch++) {
+        g_autofree char *path = launch_path(launches, LINKS, launch);
+        g_autoptr(lf_run) run = lf_run_read(path, error);
+        if (!run) {
+            return false;
+        }
+        add_kernel_rows(launches, launch, run, warnings);
+        if (!lf_run_append(merged, run, error)) {
+            return false;
+        }
+    }
+    lf_split_warnings(lf_facts_get(merged->facts, LF_FACT_WARNINGS), warnings);
+    if (warnings->len > 0) {
+        g_autofree char *joined = lf_join_warnings(warnings);
+        lf_facts_set(merged->facts, LF_FACT_WARNINGS, joined);
     }
     return true;
 }
@@ -156,7 +263,8 @@ static bool merge_launches(const lf_launches *launches, lf_run *merged, GError *
 static void keep_rows_so_far(const lf_launches *launches)
 {
     g_autoptr(lf_run) run = lf_run_new();
-    if (!merge_launches(launches, run, NULL) || run->samples->len == 0) {
+    g_autoptr(GPtrArray) warnings = lf_notes_new();
+    if (!merge_launches(launches, run, warnings, NULL) || run->samples->len == 0) {
         return;
     }
     lf_facts_set(run->facts, LF_FACT_FINISHED, "no");
@@ -178,17 +286,16 @@ bool lf_measure_launches(const lf_launcher *launcher, const lf_launches *launche
     if (!run || !prepare_folder(launcher, launches, error)) {
         return false;
     }
-    int earlier = lf_run_number_launches(run);
-    for (int launch = 0; launch < launches->count; launch++) {
-        if (!measure_launch(launcher, launches, launch, earlier, error)) {
-            if (launches->extend || count_launch_files(launches) == 0) {
-                remove_launch_files(launches);
-            }
-            keep_rows_so_far(launches);
-            return false;
+    progress so_far = {launcher, launches, lf_run_number_launches(run), 0};
+    g_autoptr(GPtrArray) warnings = lf_notes_new();
+    if (!measure_all(&so_far, warnings, error)) {
+        if (launches->extend || count_launch_files(launches, LINKS) == 0) {
+            remove_launch_files(launches);
         }
+        keep_rows_so_far(launches);
+        return false;
     }
-    if (!merge_launches(launches, run, error) ||
+    if (!merge_launches(launches, run, warnings, error) ||
         !lf_run_save(run, launches->run_path, true, error)) {
         return false;
     }
@@ -202,5 +309,6 @@ bool lf_measure_pairs(const lf_launcher *launcher, const char *run_path, double 
     g_autofree char *path = g_canonicalize_filename(run_path, NULL);
     lf_label budget = lf_format_exact(budget_s);
     const char *words[] = {"--all-pairs", "--budget", budget.text, "--force", "-o", path, NULL};
-    return measure_into(launcher, &(lf_bench_start){words, false, 1, 1}, path, error);
+    return measure_into(launcher, &(lf_bench_start){.words = words, .number = 1, .count = 1}, path,
+                        error);
 }

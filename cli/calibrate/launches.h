@@ -3,6 +3,7 @@
 #define LINKFIT_CLI_CALIBRATE_LAUNCHES_H
 
 #include "cli/calibrate/launcher.h"
+#include "runs/run.h"
 
 typedef struct {
     const char *folder; /* holds a file for each launch until all are done, for `resume` */
@@ -12,6 +13,9 @@ typedef struct {
     bool force;      /* replace an existing run */
     bool resume;     /* go on with the launches that were cut off */
     bool extend;     /* add these launches to the existing run */
+    /* May be NULL. These are measured first, and all kernels then have launches of their own, whose
+     * failure is only a warning. */
+    const lf_run *calls;
 } lf_launches;
 
 /* Leaves one run file. After a failure it holds the rows so far and is marked unfinished, except

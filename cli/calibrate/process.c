@@ -66,8 +66,9 @@ bool lf_run_process(char **words, char **environment, int output, GError **error
         return lf_fail(error, LF_RUN_FAILED, "cannot start %s: %s", words[0], g_strerror(failure));
     }
     if (stop || WIFSIGNALED(status)) {
-        return lf_fail(error, LF_RUN_FAILED, "stopped by a signal (%s)",
-                       g_strsignal(stop ? stop : WTERMSIG(status)));
+        g_set_error(error, stop ? LF_INTERRUPTION : LF_ERROR, LF_RUN_FAILED,
+                    "stopped by a signal (%s)", g_strsignal(stop ? stop : WTERMSIG(status)));
+        return false;
     }
     int code = WEXITSTATUS(status);
     return code == 0 ||

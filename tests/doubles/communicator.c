@@ -51,24 +51,27 @@ void communicator_barrier(const communicator *comm)
     TEMP_FAILURE_RETRY(sem_wait(&shared->members[comm->rank].released));
 }
 
-static bool has_a_device_twice(const communicator *comm)
+static join_result judge_members(const communicator *comm)
 {
     const member *members = comm->meeting->members;
     for (int a = 0; a < comm->size; a++) {
         for (int b = 0; b < a; b++) {
             if (tier_between(&members[a].location, &members[b].location) == TIER_SIO &&
                 members[a].location.physical_id == members[b].location.physical_id) {
-                return true;
+                return SAME_DEVICE_TWICE;
+            }
+            if (members[a].location.tls != members[b].location.tls) {
+                return UNEQUAL_TLS;
             }
         }
     }
-    return false;
+    return JOINED;
 }
 
-static void meet(communicator *comm, bool roce_only)
+static void meet(communicator *comm, location own)
 {
     member *members = comm->meeting->members;
-    members[comm->rank].location = planted_location(device_current(), roce_only);
+    members[comm->rank].location = own;
     name_file(members[comm->rank].memory_path, memory_file());
     communicator_barrier(comm);
     for (int rank = 0; rank < comm->size; rank++) {
@@ -80,7 +83,7 @@ static void meet(communicator *comm, bool roce_only)
     }
 }
 
-join_result communicator_join(const char *ticket, const communicator *wanted, bool roce_only,
+join_result communicator_join(const char *ticket, const communicator *wanted, location own,
                               void **handle)
 {
     if (wanted->rank < 0 || wanted->rank >= wanted->size || wanted->size > MOST_MEMBERS ||
@@ -101,10 +104,11 @@ join_result communicator_join(const char *ticket, const communicator *wanted, bo
         g_error("double: cannot open %s", ticket);
     }
     close(file);
-    meet(comm, roce_only);
-    if (has_a_device_twice(comm)) {
+    meet(comm, own);
+    join_result result = judge_members(comm);
+    if (result != JOINED) {
         communicator_leave(comm);
-        return SAME_DEVICE_TWICE;
+        return result;
     }
     *handle = comm;
     return JOINED;
@@ -138,4 +142,38 @@ tier communicator_tier(const communicator *comm)
         furthest = MAX(furthest, tier_between(&members[0].location, &members[rank].location));
     }
     return furthest;
+}
+
+bool communicator_spans_pods(const communicator *comm)
+{
+    const member *members = comm->meeting->members;
+    return !in_one_pod(&members[0].location, &members[comm->size - 1].location);
+}
+
+int communicators_in_use(void)
+{
+    int count = 0;
+    for (int i = 0; i < MOST_COMMUNICATORS; i++) {
+        count += communicators[i].meeting != NULL;
+    }
+    return count;
+}
+
+communicator *communicator_named(const char *name)
+{
+    for (int i = 0; i < MOST_COMMUNICATORS; i++) {
+        g_autofree char *own = g_strdup_printf("%p", (void *)&communicators[i]);
+        if (communicators[i].meeting && g_str_equal(name, own)) {
+            return &communicators[i];
+        }
+    }
+    return NULL;
+}
+
+void communicator_read(const communicator *comm, int peer, uint64_t offset, void *to,
+                       uint64_t bytes)
+{
+    if (pread(comm->memory_files[peer], to, bytes, (off_t)offset) != (ssize_t)bytes) {
+        g_error("double: cannot read the memory of member %d", peer);
+    }
 }

@@ -42,6 +42,17 @@ char *memory_contents(const void *memory);
 bool memory_fill(void *memory, int value, uint64_t bytes);
 /* Kinds are numbered alike by both vendors. False where the pointers are not of that kind. */
 bool memory_copy(void *to, const void *from, uint64_t bytes, int kind);
+/* Whether the stretch holds nothing but zeros that were never written. */
+bool memory_is_blank(const void *memory, uint64_t bytes);
+
+/* deferred.c */
+/* Writes one unit of a result. */
+typedef void result_filler(const void *arguments, uint64_t unit);
+/* Takes a copy of the arguments. */
+void result_defer(const void *memory, uint64_t bytes, uint64_t unit_bytes, result_filler *fill,
+                  const void *arguments, size_t argument_bytes);
+void result_settle(const void *memory, uint64_t bytes);
+void result_forget(const void *memory, uint64_t bytes);
 
 /* stream.c */
 /* Does the work, and gives the planted time at which it ends. */
@@ -54,6 +65,8 @@ bool stream_destroy(void *stream);
 void stream_enqueue(stream_task *task, const void *arguments, size_t bytes);
 /* A negative limit waits for ever. */
 bool stream_wait(double limit_s);
+/* Moves the host's clock. */
+void host_spend(double seconds);
 G_GNUC_NORETURN void stream_hang(void);
 
 void *event_create(void);
@@ -65,15 +78,27 @@ bool event_elapsed(float *ms, void *start, void *end);
 /* operators.c */
 bool enqueue_copy(void *to, const void *from, uint64_t bytes);
 bool enqueue_add(void *sum, const void *left, const void *right, uint64_t floats);
+/* As stream_enqueue, at an operator's cost to the host. */
+void launch_operator(stream_task *task, const void *arguments, size_t bytes);
+/* One that only takes time. */
+void enqueue_operator(double seconds);
+
+/* products.c */
 typedef struct {
     matrix_type type;
-    uint64_t m, n, k;
-    const void *left, *right, *product;
-    uint64_t product_element_bytes;
+    enum { ROW_MAJOR, COLUMN_MAJOR, TILED } layout; /* of the k x n weights */
+    uint64_t m, n, k, groups;
+    const void *input, *weights, *output;
+    const void *token_scales, *channel_scales; /* without them, an int8 product is int32 */
+    const void *group_rows;
 } matmul_call;
-/* Only the clock moves: nobody reads the product. */
 bool enqueue_matmul(const matmul_call *call);
-/* Moves the host's clock. */
-void host_spend(double seconds);
+typedef struct {
+    uint64_t rows, columns;
+    const void *input, *output, *scales;
+} quantise_call;
+bool enqueue_quantise(const quantise_call *call);
+float from_bf16(uint16_t bits);
+uint16_t to_bf16(float value);
 
 #endif

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_ALLOCATIONS = 64, PAGE_BYTES = 4096 };
+enum { MOST_ALLOCATIONS = 256, PAGE_BYTES = 4096 };
 enum { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2, DEVICE_TO_DEVICE = 3 };
 
 typedef struct {
@@ -114,11 +114,18 @@ bool memory_fill(void *memory, int value, uint64_t bytes)
     if (!memory_holds(memory, bytes)) {
         return false;
     }
+    result_forget(memory, bytes);
     if (value != 0 || fallocate(heap.file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                                 (off_t)memory_offset(memory), (off_t)bytes) != 0) {
         memset(memory_contents(memory), value, bytes);
     }
     return true;
+}
+
+bool memory_is_blank(const void *memory, uint64_t bytes)
+{
+    off_t data = lseek(heap.file, (off_t)memory_offset(memory), SEEK_DATA);
+    return data < 0 || (uint64_t)data >= memory_offset(memory) + bytes;
 }
 
 bool memory_copy(void *to, const void *from, uint64_t bytes, int kind)
@@ -128,6 +135,9 @@ bool memory_copy(void *to, const void *from, uint64_t bytes, int kind)
     if (to_device != (kind == HOST_TO_DEVICE || kind == DEVICE_TO_DEVICE) ||
         from_device != (kind == DEVICE_TO_HOST || kind == DEVICE_TO_DEVICE)) {
         return false;
+    }
+    if (from_device) {
+        result_settle(from, bytes);
     }
     memmove(to_device ? memory_contents(to) : to, from_device ? memory_contents(from) : from,
             bytes);

@@ -14,7 +14,7 @@ typedef struct {
     uint64_t count;
 } operands;
 
-static void launch(stream_task *task, const void *arguments, size_t bytes)
+void launch_operator(stream_task *task, const void *arguments, size_t bytes)
 {
     host_spend(HOST_LAUNCH_S);
     stream_enqueue(task, arguments, bytes);
@@ -26,7 +26,9 @@ static void launch(stream_task *task, const void *arguments, size_t bytes)
 static double copy(void *arguments, double start_s)
 {
     const operands *op = arguments;
-    memmove(op->result, op->left, op->count);
+    if (!memory_is_blank(op->result, op->count) || !memory_is_blank(op->left, op->count)) {
+        memmove(memory_contents(op->result), memory_contents(op->left), op->count);
+    }
     return start_s + planted_add_s(2 * (double)op->count);
 }
 
@@ -35,7 +37,7 @@ bool enqueue_copy(void *to, const void *from, uint64_t bytes)
     if (!memory_holds(to, bytes) || !memory_holds(from, bytes)) {
         return false;
     }
-    operands op = {.result = memory_contents(to), .left = memory_contents(from), .count = bytes};
+    operands op = {.result = to, .left = from, .count = bytes};
     stream_enqueue(copy, &op, sizeof op);
     return true;
 }
@@ -61,7 +63,7 @@ bool enqueue_add(void *sum, const void *left, const void *right, uint64_t floats
         .right = memory_contents(right),
         .count = floats,
     };
-    launch(add, &op, sizeof op);
+    launch_operator(add, &op, sizeof op);
     return true;
 }
 
@@ -70,21 +72,7 @@ static double pass_time(void *seconds, double start_s)
     return start_s + *(double *)seconds;
 }
 
-bool enqueue_matmul(const matmul_call *call)
+void enqueue_operator(double seconds)
 {
-    uint64_t element_bytes = call->type == INT8 ? 1 : 2;
-    uint64_t left_bytes = call->m * call->k * element_bytes;
-    uint64_t right_bytes = call->k * call->n * element_bytes;
-    uint64_t product_bytes = call->m * call->n * call->product_element_bytes;
-    if (!memory_holds(call->left, left_bytes) || !memory_holds(call->right, right_bytes) ||
-        !memory_holds(call->product, product_bytes)) {
-        return false;
-    }
-    double seconds = planted_matmul_s(call->type, (double)(2 * call->m * call->n * call->k),
-                                      (double)(left_bytes + right_bytes + product_bytes));
-    launch(pass_time, &seconds, sizeof seconds);
-    if (call->type == INT8 && planted_is("DOUBLE_BLOCKING", "int8")) {
-        stream_wait(-1);
-    }
-    return true;
+    launch_operator(pass_time, &seconds, sizeof seconds);
 }

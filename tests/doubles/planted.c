@@ -21,19 +21,23 @@ bool planted_is(const char *variable, const char *value)
     return text && g_ascii_strcasecmp(text, value) == 0;
 }
 
-location planted_location(int physical_id, bool roce_only)
+location planted_location(int physical_id)
 {
     return (location){
         .pod = (int)planted_number("DOUBLE_POD", 0),
         .server = (int)planted_number("DOUBLE_SERVER", g_str_hash(g_get_host_name()) % SERVER_IDS),
         .physical_id = physical_id,
-        .roce_only = roce_only,
     };
+}
+
+bool in_one_pod(const location *a, const location *b)
+{
+    return a->pod == b->pod && a->logical_pod == b->logical_pod;
 }
 
 tier tier_between(const location *a, const location *b)
 {
-    if (a->pod != b->pod) {
+    if (!in_one_pod(a, b)) {
         return TIER_ROCE;
     }
     if (a->server != b->server) {
@@ -52,7 +56,7 @@ bool is_cabled(const location *a, const location *b)
 planted_link planted_tier(tier which)
 {
     static const struct {
-        const char *variable; /* holds the three numbers, apart by spaces */
+        const char *variable; /* holds the latency, the bandwidth and the efficiency */
         const char *fallback;
     } tiers[] = {
         [TIER_SIO] = {"DOUBLE_SIO", "0.6e-6 183e9 0.85"},
@@ -71,6 +75,24 @@ planted_link planted_tier(tier which)
 double planted_static_s(void)
 {
     return planted_number("DOUBLE_STATIC_S", 8e-6);
+}
+
+double planted_enqueue_s(void)
+{
+    return planted_number("DOUBLE_ENQUEUE_S", 0);
+}
+
+double planted_ai_cpu_s(void)
+{
+    return planted_number("DOUBLE_AI_CPU_S", 0);
+}
+
+double planted_routing_s(tier which, bool combines, double bytes)
+{
+    planted_link link = planted_tier(which);
+    return (combines ? planted_number("DOUBLE_COMBINE_S", 35e-6)
+                     : planted_number("DOUBLE_DISPATCH_S", 25e-6)) +
+           bytes / (link.bandwidth_bytes_ps * link.efficiency);
 }
 
 static double memory_s(double bytes)

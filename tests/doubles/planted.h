@@ -19,19 +19,27 @@ typedef struct {
     int pod;
     int server;
     int physical_id;
+    unsigned logical_pod; /* a hash of HCCL_LOGIC_SUPERPOD_ID */
     bool roce_only;
+    bool tls;
 } location;
 
 double planted_number(const char *variable, double fallback);
 bool planted_is(const char *variable, const char *value);
 
-location planted_location(int physical_id, bool roce_only);
+location planted_location(int physical_id);
+bool in_one_pod(const location *a, const location *b);
 tier tier_between(const location *a, const location *b);
 /* With DOUBLE_CABLING=direct a RoCE port reaches only the same port of the other server. */
 bool is_cabled(const location *a, const location *b);
 
 planted_link planted_tier(tier which);
 double planted_static_s(void);
+/* What a collective or a message costs the host, beyond the microsecond that any task does. */
+double planted_enqueue_s(void);
+/* What it costs the device more where the AI CPU, and not the vector cores, runs it. */
+double planted_ai_cpu_s(void);
+double planted_routing_s(tier which, bool combines, double bytes);
 double planted_matmul_s(matrix_type type, double operations, double bytes);
 double planted_add_s(double bytes);
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@ typedef struct {
 
 typedef struct {
     bool recorded;
+    sem_t stamped;
     double reached_s; /* NaN until then */
 } event;
 
@@ -136,6 +138,7 @@ static double stamp(void *arguments, double start_s)
 {
     event **mark = arguments;
     (*mark)->reached_s = start_s;
+    sem_post(&(*mark)->stamped);
     return start_s;
 }
 
@@ -143,13 +146,18 @@ void event_record(void *handle)
 {
     event *mark = handle;
     *mark = (event){.recorded = true, .reached_s = NAN};
+    sem_init(&mark->stamped, 0, 0);
     stream_enqueue(stamp, &mark, sizeof mark);
 }
 
+/* The thread has to get there in real time, to say when it does on the planted clock. */
 bool event_reached(void *handle)
 {
-    const event *mark = handle;
-    let_thread_finish(-1);
+    event *mark = handle;
+    if (mark->recorded) {
+        TEMP_FAILURE_RETRY(sem_wait(&mark->stamped));
+        sem_post(&mark->stamped);
+    }
     return mark->recorded && mark->reached_s <= stream.host_clock_s;
 }
 

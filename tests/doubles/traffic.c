@@ -3,7 +3,9 @@
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
+
+/* HCCL leaves the vector cores at a size that it does not state. */
+#define MOST_VECTOR_CORE_BYTES (UINT64_C(1) << 20)
 
 typedef struct {
     communicator *comm;
@@ -24,7 +26,8 @@ bool link_has_failed(void)
 }
 
 /* Faults spare a lone float, so that they strike a measurement and not the set-up. */
-static void pull(const communicator *comm, int peer, uint64_t offset, void *to, uint64_t bytes)
+void communicator_pull(const communicator *comm, int peer, uint64_t offset, void *to,
+                       uint64_t bytes)
 {
     bool exposed = bytes > sizeof(float);
     if (exposed && has_fault("remote", device_current())) {
@@ -34,9 +37,7 @@ static void pull(const communicator *comm, int peer, uint64_t offset, void *to, 
     if (exposed && has_fault("hang", device_current())) {
         stream_hang();
     }
-    if (pread(comm->memory_files[peer], to, bytes, (off_t)offset) != (ssize_t)bytes) {
-        g_error("double: cannot read the memory of member %d", peer);
-    }
+    communicator_read(comm, peer, offset, to, bytes);
     if (exposed && peer != comm->rank && has_fault("corrupt", device_current())) {
         ((unsigned char *)to)[bytes / 2 | 3] ^= 1U; /* in a float's exponent, which no sum hides */
     }
@@ -64,6 +65,15 @@ static double collective_s(const communicator *comm, pattern which, uint64_t byt
     return planted_static_s() + tree_s + (which == BROADCAST ? 1 : peers) * wire_s;
 }
 
+/* The vector cores serve small collectives within a super pod, and never a scatter or a message. */
+static double expansion_s(const communicator *comm, const collective_call *call)
+{
+    bool large = call->bytes > MOST_VECTOR_CORE_BYTES && call->pattern != ALL_TO_ALL;
+    bool ai_cpu =
+        comm->ai_cpu || large || call->pattern == SCATTER || communicator_tier(comm) == TIER_ROCE;
+    return ai_cpu ? planted_ai_cpu_s() : 0;
+}
+
 static bool sends_slices(pattern which)
 {
     return which == REDUCE_SCATTER || which == ALL_TO_ALL || which == SCATTER;
@@ -82,14 +92,14 @@ static void collect_from(const communicator *comm, const collective_call *call, 
                       (sends_slices(call->pattern) ? (uint64_t)comm->rank * call->bytes : 0);
     if (call->pattern == ALL_REDUCE || call->pattern == REDUCE_SCATTER) {
         g_autofree float *part = g_malloc(call->bytes);
-        pull(comm, peer, offset, part, call->bytes);
+        communicator_pull(comm, peer, offset, part, call->bytes);
         for (uint64_t i = 0; i < call->bytes / sizeof *part; i++) {
             ((float *)result)[i] += part[i];
         }
     } else if (call->pattern == ALL_GATHER || call->pattern == ALL_TO_ALL) {
-        pull(comm, peer, offset, result + (uint64_t)peer * call->bytes, call->bytes);
+        communicator_pull(comm, peer, offset, result + (uint64_t)peer * call->bytes, call->bytes);
     } else if (peer == call->root) {
-        pull(comm, peer, offset, result, call->bytes);
+        communicator_pull(comm, peer, offset, result, call->bytes);
     }
 }
 
@@ -120,7 +130,7 @@ static double run_collective(void *arguments, double start_s)
     }
     communicator_barrier(comm);
     memcpy(memory_contents(call->receive), result, received_bytes(comm, call));
-    return start_s + collective_s(comm, call->pattern, call->bytes);
+    return start_s + expansion_s(comm, call) + collective_s(comm, call->pattern, call->bytes);
 }
 
 bool enqueue_collective(communicator *comm, const collective_call *call)
@@ -133,7 +143,9 @@ bool enqueue_collective(communicator *comm, const collective_call *call)
         return false;
     }
     collective_job job = {.comm = comm, .call = *call};
+    comm->has_traffic = true;
     if (call->bytes > 0) {
+        host_spend(planted_enqueue_s());
         stream_enqueue(run_collective, &job, sizeof job);
     }
     return true;
@@ -160,7 +172,7 @@ static void post(const message_job *job, const message *sent, double start_s)
     out->offset = memory_offset(sent->buffer);
     out->bytes = sent->bytes;
     out->start_s = start_s;
-    out->cost_s = message_s(job, sent);
+    out->cost_s = planted_ai_cpu_s() + message_s(job, sent);
     sem_post(&out->posted);
 }
 
@@ -171,7 +183,7 @@ static double take(const communicator *comm, const message *awaited, double star
     if (in->bytes != awaited->bytes) {
         g_error("double: a send and its receive differ in size");
     }
-    pull(comm, awaited->peer, in->offset, memory_contents(awaited->buffer), in->bytes);
+    communicator_pull(comm, awaited->peer, in->offset, memory_contents(awaited->buffer), in->bytes);
     double end_s = fmax(start_s, in->start_s) + in->cost_s;
     in->end_s = end_s;
     sem_post(&in->taken);
@@ -223,6 +235,8 @@ bool enqueue_messages(communicator *comm, const message *messages, int count)
         g_usleep((gulong)(planted_number("DOUBLE_CONNECT_S", 0) * G_USEC_PER_SEC));
         comm->has_sent = true;
     }
+    comm->has_traffic = true;
+    host_spend(planted_enqueue_s());
     stream_enqueue(run_messages, &job, sizeof job);
     return true;
 }

@@ -47,7 +47,7 @@ lf_plan_inputs fuzz_plan_inputs(const lf_settings *settings)
     if (job.placement == NULL) {
         job.placement = place_ranks();
         job.offers = list_offers();
-        job.kernels = g_array_new(false, false, sizeof(lf_kernel));
+        job.kernels = g_array_new(false, false, sizeof(lf_kernel_probe));
     }
     lf_plan_inputs inputs = job;
     inputs.settings = settings;

@@ -16,7 +16,7 @@ fuzz: $(addprefix fuzz-,$(or $(ONLY),$(FUZZ_NAMES)))
 fuzz-%: $(FUZZ)/fuzz_% FORCE
 	@RUNS=$(RUNS) SEED=$(SEED) tests/fuzz/run.sh $<
 
-$(FUZZ)/obj/%.o: %.c | packages-core packages-bench packages-fuzz
+$(FUZZ)/obj/%.o: %.c | $(ROWS) packages-core packages-bench packages-fuzz
 	@mkdir -p $(@D)
 	$(call show,CC)$(FUZZ_CC) $(filter-out $(WARNINGS),$(SOURCE_FLAGS)) $(FUZZ_MPI) $(FUZZ_FLAGS) \
 	    -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@

@@ -1,56 +1,7 @@
 #!/usr/bin/env bats
 # The HCCL and NCCL back ends, unchanged, against the doubles in tests/doubles.
 # shellcheck disable=SC2030,SC2031  # each test means to have an environment of its own
-load common
-
-DOUBLES=$BUILD/tests/doubles
-QUICK=(--ops 'pingpong,all_reduce' --sizes '64,4K' --rounds 1 --no-contention -o run.csv)
-
-setup() {
-    enter_scratch
-    use hccl
-}
-
-# usage: libraries FOLDER...
-libraries() {
-    local IFS=:
-    local folders=("${@/#/$DOUBLES/}")
-    export LD_LIBRARY_PATH="${folders[*]}"
-}
-
-use() {
-    case $1 in
-        hccl) libraries acl hccl aclnn ;;
-        nccl) libraries cuda ;;
-    esac
-}
-
-# usage: bench RANKS FLAG...
-bench() {
-    run timeout 300 mpirun -np "$1" "$BENCH" "${@:2}"
-}
-
-# usage: bench_on_two_servers RANKS-EACH FLAG...
-bench_on_two_servers() {
-    local forwarded=() name
-    for name in PATH LD_LIBRARY_PATH "${!DOUBLE_@}" "${!HCCL_@}" "${!ASAN_@}" "${!LSAN_@}"; do
-        forwarded+=(-x "$name")
-    done
-    run "$ROOT/tests/beds/two-nodes.sh" -s "$1" -- \
-        mpirun "${forwarded[@]}" -np $((2 * $1)) "$BENCH" "${@:2}"
-    need_bed
-}
-
-# usage: ended STATUS [TEXT-IN-THE-OUTPUT...]
-ended() {
-    echo "$output"
-    ((status == $1)) || return
-    [[ $output != *'double: '* ]] || return
-    local text
-    for text in "${@:2}"; do
-        [[ $output == *"$text"* ]] || { echo "missing: $text" && return 1; }
-    done
-}
+load doubles
 
 # usage: within_2_percent JQ-PATH WANTED
 within_2_percent() {
@@ -207,7 +158,7 @@ planted_figures_come_back() {
 
 @test "large HCCL buffers leave room for fewer communicators" {
     # Each takes 16 of the 64 GiB, and rank 0 is in more than three groups.
-    HCCL_BUFFSIZE=8192 bench 6 "${QUICK[@]}"
+    HCCL_OP_EXPANSION_MODE=AI_CPU HCCL_BUFFSIZE=8192 bench 6 "${QUICK[@]}"
     ended 0
 }
 
@@ -226,33 +177,26 @@ planted_figures_come_back() {
 
 @test "blocking launches give a warning, not the host's time as a launch cost" {
     use nccl
-    CUDA_LAUNCH_BLOCKING=1 bench 2 --sizes 64,4K --rounds 1 -o run.csv
-    ended 0 'compute cannot be measured: the host cannot enqueue operators ahead of the device'
+    CUDA_LAUNCH_BLOCKING=1 bench 2 --ops launch,all_reduce --sizes 64 --rounds 1 -o run.csv
+    ended 0 'the host cannot enqueue launch ahead of the device, so it is left out'
     run ! grep -q '^launch,' run.csv
 }
 
 @test "one operator that blocks the host does not take the other probes with it" {
     DOUBLE_BLOCKING=int8 bench 2 --ops matmul --rounds 1 -o run.csv
-    ended 0 'int8 matmul cannot be measured'
+    ended 0 'the host cannot enqueue matmul ahead of the device'
     grep -q '^matmul,.*,bf16,' run.csv
+    run ! grep -q '^matmul,.*,int8,' run.csv
 }
 
-@test "int8 products run on a CANN that has only the newer operator" {
-    libraries acl hccl aclnn-without-v3
+@test "int8 products run on a CANN without the operators for NZ weights" {
+    libraries acl hccl aclnn-8.1
     bench 2 --ops matmul --rounds 1 -o run.csv
     ended 0
     grep -q '^matmul,.*,int8,' run.csv
 }
 
 @test "HCCS between servers never lands in a RoCE tier" {
-    HCCL_INTER_HCCS_DISABLE=FALSE bench_on_two_servers 1 "${QUICK[@]}"
-    ended 2 'joins its servers by RoCE' HCCL_INTER_HCCS_DISABLE=TRUE
-    libraries acl-8.1 hccl
-    HCCL_INTER_HCCS_DISABLE=FALSE bench_on_two_servers 1 "${QUICK[@]}"
-    ended 2 'joins its servers by RoCE'
-    [[ ! -e run.csv ]]
-
-    use hccl
     bench_on_two_servers 1 --device ATLAS_800_A3_560T_128G_DIE "${QUICK[@]}"
     ended 0
     grep -qx '# setting.network: super-pod' run.csv
@@ -300,13 +244,12 @@ planted_figures_come_back() {
     ended 2 'host0 and host1 are joined by roce, but fall on the tier super-pod'
 }
 
-@test "two host names on one server are refused, unless they are in different logical super pods" {
+@test "two host names on one server are refused, unless the user puts them in two super pods" {
     DOUBLE_SERVER=5 bench_on_two_servers 1 --dry-run
     ended 2 'report the same super pod and server id'
     # shellcheck disable=SC2016  # each rank's shell expands it
-    printf '#!/bin/sh\nHCCL_LOGIC_SUPERPOD_ID=$OMPI_COMM_WORLD_RANK exec "%s" "$@"\n' "$BENCH" >in-pods
-    chmod +x in-pods
-    BENCH=$PWD/in-pods DOUBLE_SERVER=5 bench_on_two_servers 1 --dry-run
+    each_rank 'HCCL_LOGIC_SUPERPOD_ID=$OMPI_COMM_WORLD_RANK'
+    HCCL_INTER_HCCS_DISABLE=TRUE DOUBLE_SERVER=5 bench_on_two_servers 1 --dry-run
     ended 0 'roce: reachable'
 }
 
@@ -314,6 +257,7 @@ planted_figures_come_back() {
     PATH=$ROOT/tests/doubles/ascend:$PATH DOUBLE_PORT_READINGS=$PWD \
         bench_on_two_servers 2 "${QUICK[@]}"
     ended 0
+    grep -q '^# ports: device 0, device 1, -, .* -, device 0, device 1$' run.csv
     diff <(grep '^# port_errors' run.csv) <(printf '# port_errors.%d.roce_new_pkt_rty_num: 7\n' 1 17)
 }
 

@@ -58,7 +58,10 @@ static bool open_device(lf_accelerator *accelerator, GError **error)
         return false;
     }
     accelerator->token = runtime->allocate(accelerator->state, sizeof(float), error);
-    return accelerator->token &&
+    accelerator->ballast = accelerator->token
+                               ? runtime->allocate(accelerator->state, 2 * LF_BALLAST_BYTES, error)
+                               : NULL;
+    return accelerator->ballast &&
            runtime->zero(accelerator->state, accelerator->token, sizeof(float), error);
 }
 
@@ -97,7 +100,6 @@ void *lf_accelerator_open(const lf_vendor *vendor, const lf_job *job, GError **e
         .state = g_malloc0(vendor->state_bytes),
         .job = job,
         .facts = lf_facts_new(),
-        .lead_in_adds = 1,
     };
 
     /* The later steps need every rank. Where one has failed, the others stop early and report
@@ -119,8 +121,9 @@ void *lf_accelerator_open(const lf_vendor *vendor, const lf_job *job, GError **e
 static void release_device(lf_accelerator *accelerator)
 {
     const lf_vendor *vendor = accelerator->vendor;
-    void *memories[] = {accelerator->kernel_memory, accelerator->buffers.receive,
-                        accelerator->buffers.send, accelerator->token};
+    void *memories[] = {accelerator->inputs.memory, accelerator->scratch.memory,
+                        accelerator->ballast,       accelerator->buffers.receive,
+                        accelerator->buffers.send,  accelerator->token};
     if (accelerator->operators_tried) {
         vendor->operators->unload(accelerator->state);
     }
@@ -140,6 +143,7 @@ void lf_accelerator_close(void *session)
     }
     g_clear_error(&accelerator->operators_error);
     g_array_unref(accelerator->facts);
+    g_free(accelerator->pattern);
     g_free(accelerator->state);
     g_free(accelerator);
 }

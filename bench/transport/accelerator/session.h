@@ -6,6 +6,11 @@
 #include "bench/transport/accelerator/vendor.h"
 
 typedef struct {
+    char *memory;
+    uint64_t bytes;
+} lf_region;
+
+typedef struct {
     const lf_vendor *vendor;
     void *state; /* the vendor's */
     const lf_job *job;
@@ -17,15 +22,22 @@ typedef struct {
     bool stuck; /* work is left on the stream, so that freeing anything could block for ever */
 
     lf_buffers buffers;
-    float *token; /* device memory for the all-reduce that lines the members up */
+    float *token;  /* device memory for the all-reduce that lines the members up */
+    char *ballast; /* and for the copies that hold the stream */
+    bool held;     /* the batch under way */
 
     bool operators_tried;
     GError *operators_error; /* why they did not load */
-    char *kernel_memory;
-    int lead_in_adds; /* that last sufficed */
+    lf_region inputs;        /* of kernels, with `pattern` over and over */
+    lf_region scratch;
+    uint16_t *pattern;
+    uint64_t turn; /* counts the products, which take turns over copies of their weights */
 } lf_accelerator;
 
-/* The device memory that the compute probes take. */
+/* One unit of a hold copies this much, which takes the device far longer than it takes the host to
+ * enqueue. */
+#define LF_BALLAST_BYTES (UINT64_C(256) << 20)
+/* The device memory that the general probes take. */
 #define LF_KERNEL_MEMORY_BYTES (UINT64_C(2560) << 20)
 
 /* Operations in a batch: well within the depth of a stream's queue, even at several tasks each. */
@@ -60,6 +72,10 @@ bool lf_accelerator_drain(lf_accelerator *accelerator, const lf_team *team, GErr
 void lf_accelerator_offers(void *session, GArray *offers);
 bool lf_accelerator_join(void *session, lf_team *team, GError **error);
 void lf_accelerator_leave(void *session, lf_team *team);
+bool lf_accelerator_hold(void *session, int units, GError **error);
+/* Once both marks are enqueued: waits, and gives the time between them. `team` may be NULL. */
+bool lf_accelerator_read_marks(lf_accelerator *accelerator, const lf_team *team, double *seconds,
+                               GError **error);
 bool lf_accelerator_start(void *session, lf_team *team, GError **error);
 bool lf_accelerator_enqueue(void *session, lf_team *team, const lf_call *call, int count,
                             GError **error);
@@ -70,9 +86,11 @@ bool lf_accelerator_copy(void *session, void *to, const void *from, uint64_t byt
 
 /* kernels.c */
 bool lf_accelerator_add(void *session, void *to, const void *from, uint64_t floats, GError **error);
-void lf_accelerator_kernels(void *session, GArray *kernels);
-bool lf_accelerator_time_kernel(void *session, const lf_kernel *kernel, int count, double *seconds,
-                                GError **error);
+void lf_accelerator_kernels(void *session, const bool *ops, GArray *probes);
+bool lf_accelerator_check_kernel(void *session, const lf_team *team, const lf_kernel_probe *probe,
+                                 GError **error);
+bool lf_accelerator_time_kernel(void *session, const lf_team *team, const lf_kernel_probe *probe,
+                                int count, double *seconds, GError **error);
 
 /* The entries of lf_transport that are the same for every vendor. */
 // clang-format off
@@ -92,6 +110,7 @@ bool lf_accelerator_time_kernel(void *session, const lf_kernel *kernel, int coun
     .download = lf_accelerator_download,       \
     .join = lf_accelerator_join,               \
     .leave = lf_accelerator_leave,             \
+    .hold = lf_accelerator_hold,               \
     .start = lf_accelerator_start,             \
     .enqueue = lf_accelerator_enqueue,         \
     .finish = lf_accelerator_finish,           \
@@ -99,6 +118,7 @@ bool lf_accelerator_time_kernel(void *session, const lf_kernel *kernel, int coun
     .copy = lf_accelerator_copy,               \
     .add = lf_accelerator_add,                 \
     .kernels = lf_accelerator_kernels,         \
+    .check_kernel = lf_accelerator_check_kernel, \
     .time_kernel = lf_accelerator_time_kernel
 // clang-format on
 

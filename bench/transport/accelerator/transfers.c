@@ -1,13 +1,16 @@
 /* Communicators, and timing work on them with the device's own clock. */
 #include "bench/transport/accelerator/session.h"
 
+#include <math.h>
+
 enum { NOBODY = -1 };
 
 void lf_accelerator_offers(G_GNUC_UNUSED void *session, GArray *offers)
 {
     /* Back to back is how a model's collectives follow each other on a stream, and how hccl_test
      * and nccl-tests time them. */
-    lf_offer_message_passing(offers, LF_METHOD_BACK_TO_BACK);
+    lf_offer_message_passing(offers, LF_METHOD_BACK_TO_BACK, LF_MODE_GRAPH);
+    lf_offer_message_passing(offers, LF_METHOD_BACK_TO_BACK, LF_MODE_EAGER);
 }
 
 bool lf_accelerator_drain(lf_accelerator *accelerator, const lf_team *team, GError **error)
@@ -59,9 +62,11 @@ bool lf_accelerator_join(void *session, lf_team *team, GError **error)
                        team->ranks[0]);
     }
     MPI_Bcast(ticket, (int)collectives->ticket_bytes, MPI_BYTE, 0, team->comm);
-    /* The first operation makes the connections, so a peer out of reach shows here. */
+    /* The first operation makes the connections, so a peer out of reach shows here. But the
+     * communicator of dispatch and combine may carry nothing else. */
     return collectives->join(accelerator->state, ticket, team, error) &&
-           line_up(session, team, error) && lf_accelerator_drain(session, team, error);
+           (accelerator->job->kernels != NULL ||
+            (line_up(session, team, error) && lf_accelerator_drain(session, team, error)));
 }
 
 void lf_accelerator_leave(void *session, lf_team *team)
@@ -71,6 +76,20 @@ void lf_accelerator_leave(void *session, lf_team *team)
         accelerator->vendor->collectives->leave(accelerator->state, team);
     }
     team->state = NULL;
+}
+
+/* Work that ends by itself cannot deadlock on a call that blocks the host, as an event would. */
+bool lf_accelerator_hold(void *session, int units, GError **error)
+{
+    lf_accelerator *accelerator = session;
+    accelerator->held = true;
+    bool enqueued = true;
+    for (int i = 0; i < units && enqueued; i++) {
+        enqueued =
+            lf_accelerator_copy(session, accelerator->ballast,
+                                accelerator->ballast + LF_BALLAST_BYTES, LF_BALLAST_BYTES, error);
+    }
+    return enqueued;
 }
 
 bool lf_accelerator_start(void *session, lf_team *team, GError **error)
@@ -165,11 +184,23 @@ bool lf_accelerator_copy(void *session, void *to, const void *from, uint64_t byt
            accelerator->vendor->runtime->copy(accelerator->state, to, from, bytes, error);
 }
 
+bool lf_accelerator_read_marks(lf_accelerator *accelerator, const lf_team *team, double *seconds,
+                               GError **error)
+{
+    const lf_runtime_binding *runtime = accelerator->vendor->runtime;
+    bool overtaken = false;
+    bool read = (!accelerator->held ||
+                 runtime->has_reached(accelerator->state, LF_MARK_START, &overtaken, error)) &&
+                lf_accelerator_drain(accelerator, team, error) &&
+                runtime->between_marks(accelerator->state, seconds, error);
+    accelerator->held = false;
+    *seconds = overtaken ? INFINITY : *seconds;
+    return read;
+}
+
 bool lf_accelerator_finish(void *session, lf_team *team, double *seconds, GError **error)
 {
     lf_accelerator *accelerator = session;
-    const lf_runtime_binding *runtime = accelerator->vendor->runtime;
-    return runtime->mark(accelerator->state, LF_MARK_END, error) &&
-           lf_accelerator_drain(accelerator, team, error) &&
-           runtime->between_marks(accelerator->state, seconds, error);
+    return accelerator->vendor->runtime->mark(accelerator->state, LF_MARK_END, error) &&
+           lf_accelerator_read_marks(accelerator, team, seconds, error);
 }

@@ -73,22 +73,60 @@ typedef struct {
     bool (*exchange)(void *state, const lf_team *team, const lf_send_receive *step, GError **error);
 } lf_collective_binding;
 
-/* Of square matrices. `product` has room for four bytes an element. */
+typedef enum {
+    LF_WEIGHTS_BY_ROW, /* of the k x n matrix */
+    LF_WEIGHTS_BY_COLUMN,
+    LF_WEIGHTS_NZ, /* Ascend's: strips 32 bytes wide, each by row and padded to 16 rows */
+} lf_weight_layout;
+
+/* An m x k input times k x n weights. With `groups`, so many matrices of weights follow each other,
+ * and each multiplies its own stretch of the input's rows. */
 typedef struct {
-    lf_dtype dtype;
-    int side;
-    void *left;
-    void *right;
-    void *product;
-} lf_matmul;
+    lf_dtype dtype; /* of the input and the weights */
+    lf_weight_layout layout;
+    uint64_t m, n, k, groups;
+    const char *input;
+    const char *weights;
+    char *output;               /* has room for four bytes an element */
+    const char *token_scales;   /* these two are for int8: fp32 for each row, */
+    const char *channel_scales; /* and bf16 for each column of each group */
+    const char *group_rows;     /* int64: how many each group has */
+} lf_product;
+
+/* The operands of dispatch, and of the combine that follows it. */
+typedef struct {
+    const lf_team *team;
+    uint64_t tokens, hidden, top_k, experts;
+    uint64_t most_rows; /* that can arrive at one member */
+    uint64_t bookkeeping_ints;
+    bool quantised; /* dispatch sends int8 */
+    bool between_hosts;
+    const char *input;    /* bf16, tokens x hidden, as is the output */
+    char *expert_ids;     /* int32, tokens x top_k */
+    char *expert_weights; /* fp32, the same */
+    char *rows;           /* bf16, most_rows x hidden: what arrives, and what combine sends back */
+    char *quantised_rows; /* int8: what arrives in their place */
+    char *rows_by_expert; /* int64 */
+    char *output;
+    /* What dispatch leaves for combine. */
+    char *row_scales, *row_weights, *bookkeeping, *rows_by_sender, *unused_count;
+} lf_routing_call;
 
 typedef struct {
-    int int8_product_bytes; /* of an element; in the other types it is that of the factors */
+    int int8_product_bytes; /* of an element: 2 for a scaled bf16, or 4 for an int32 */
     bool (*load)(void *state, GError **error);
     /* Also undoes a load that failed half way. */
     void (*unload)(void *state);
-    bool (*matmul)(void *state, const lf_matmul *matmul, GError **error);
+    lf_weight_layout (*weight_layout)(void *state, const lf_product *product);
+    bool (*multiply)(void *state, const lf_product *product, GError **error);
     bool (*add)(void *state, void *to, const void *from, uint64_t floats, GError **error);
+
+    /* Optional. Makes the product's input and its token scales from bf16. */
+    bool (*quantise)(void *state, const void *from, const lf_product *product, GError **error);
+    /* These three are optional together. The first sends nothing. */
+    bool (*can_route)(void *state, const lf_kernel_probe *probe, GError **error);
+    bool (*dispatch)(void *state, const lf_routing_call *call, GError **error);
+    bool (*combine)(void *state, const lf_routing_call *call, GError **error);
 } lf_operator_binding;
 
 typedef struct {

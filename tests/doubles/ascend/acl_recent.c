@@ -23,15 +23,15 @@ int aclrtGetPhyDevIdByUserDevId(int32_t device, int32_t *physical_id)
 
 int aclrtGetDevicesTopo(uint32_t device, uint32_t other, uint64_t *links)
 {
-    location a = planted_location(physical_device(VISIBLE, (int)device), false);
-    location b = planted_location(physical_device(VISIBLE, (int)other), false);
+    location a = planted_location(physical_device(VISIBLE, (int)device));
+    location b = planted_location(physical_device(VISIBLE, (int)other));
     *links = tier_between(&a, &b) == TIER_SIO ? SIO : HCCS_SWITCH;
     return a.physical_id >= 0 && b.physical_id >= 0 ? 0 : refuse(INVALID_DEVICE, "no such device");
 }
 
 int aclrtGetDeviceInfo(uint32_t device, int attribute, int64_t *value)
 {
-    location own = planted_location(physical_device(VISIBLE, (int)device), false);
+    location own = planted_location(physical_device(VISIBLE, (int)device));
     if (own.physical_id < 0 || (attribute != SERVER_ID && attribute != POD_ID)) {
         return refuse(INVALID_PARAMETER, "no such device or attribute");
     }

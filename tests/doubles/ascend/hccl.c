@@ -1,27 +1,53 @@
 /* HCCL. */
 #include "tests/doubles/communicator.h"
 
+#include <arpa/inet.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     E_PARAMETER = 1,
     E_POINTER = 2,
     E_MEMORY = 3,
     E_UNSUPPORTED = 5,
+    E_NOT_FOUND = 6,
     E_TCP_CONNECT = 11,
     E_RUNTIME = 15,
     E_REMOTE = 21,
 };
-enum { ROOT_INFO_BYTES = 4108, TYPE_FP32 = 4, SUM = 0, SEND = 0 };
+enum { ROOT_INFO_BYTES = 4108, NAME_BYTES = 128, TYPE_FP32 = 4, SUM = 0, SEND = 0 };
 
 static const uint64_t type_bytes[] = {1, 2, 4, 2, 4, 8, 8, 1, 2, 4, 8, 2};
 
 /* Like the real library, it reads its variables once. */
-static bool roce_only;
+static struct {
+    bool roce_only;
+    unsigned logical_pod;
+    bool vector_cores;
+    bool foreign_address;
+    int64_t buffer_bytes;
+} variables;
+
+/* Binding a socket sends nothing. */
+static bool is_own_address(const char *text)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET};
+    int probe = socket(AF_INET, SOCK_DGRAM, 0);
+    bool own = inet_pton(AF_INET, text, &address.sin_addr) == 1 &&
+               bind(probe, (const struct sockaddr *)&address, sizeof address) == 0;
+    close(probe);
+    return own;
+}
 
 __attribute__((constructor)) static void read_variables(void)
 {
-    roce_only = planted_is("HCCL_INTER_HCCS_DISABLE", "TRUE");
+    const char *pod = g_getenv("HCCL_LOGIC_SUPERPOD_ID");
+    const char *address = g_getenv("HCCL_IF_IP");
+    variables.roce_only = planted_is("HCCL_INTER_HCCS_DISABLE", "TRUE");
+    variables.logical_pod = pod ? g_str_hash(pod) : 0;
+    variables.vector_cores = planted_is("HCCL_OP_EXPANSION_MODE", "AIV");
+    variables.foreign_address = address && !is_own_address(address);
+    variables.buffer_bytes = 2 * ((int64_t)planted_number("HCCL_BUFFSIZE", 200) << 20);
 }
 
 const char *HcclGetErrorString(int status)
@@ -58,19 +84,27 @@ int HcclCommInitRootInfo(uint32_t ranks, const char *root_info, uint32_t rank, v
     if (has_fault("bootstrap", device_current())) {
         return refuse(E_TCP_CONNECT, "EJ0001: cannot reach the root");
     }
-    communicator wanted = {
-        .size = (int)ranks,
-        .rank = (int)rank,
-        .buffer_bytes = 2 * ((int64_t)planted_number("HCCL_BUFFSIZE", 200) << 20),
-    };
-    switch (
-        communicator_join(root_info + ROOT_INFO_BYTES - TICKET_BYTES, &wanted, roce_only, comm)) {
+    if (variables.foreign_address) {
+        return refuse(E_NOT_FOUND, "no interface has the address in HCCL_IF_IP");
+    }
+    if (variables.vector_cores && communicators_in_use() > 0) {
+        return refuse(E_UNSUPPORTED, "several communicators in AIV mode");
+    }
+    communicator wanted = {.size = (int)ranks,
+                           .rank = (int)rank,
+                           .buffer_bytes = variables.buffer_bytes,
+                           .ai_cpu = !variables.vector_cores};
+    location own = planted_location(device_current());
+    own.logical_pod = variables.logical_pod;
+    own.roce_only = variables.roce_only;
+    own.tls = has_fault("tls", device_current());
+    switch (communicator_join(root_info + ROOT_INFO_BYTES - TICKET_BYTES, &wanted, own, comm)) {
     case JOINED:
         return 0;
     case NO_ROOM:
         return refuse(E_MEMORY, "too many communicators");
     default:
-        return refuse(E_PARAMETER, "a bad rank or root info, or one device twice");
+        return refuse(E_PARAMETER, "a bad rank or root info, one device twice, or unequal TLS");
     }
 }
 
@@ -81,6 +115,12 @@ int HcclCommDestroy(void *comm)
     }
     communicator_leave(comm);
     return 0;
+}
+
+int HcclGetCommName(void *comm, char *name)
+{
+    g_snprintf(name, NAME_BYTES, "%p", comm);
+    return is_communicator(comm) ? 0 : E_POINTER;
 }
 
 int HcclGetCommAsyncError(void *comm, int *status)
@@ -159,6 +199,9 @@ int HcclScatter(void *send, void *receive, uint64_t count, int type, uint32_t ro
 {
     collective_call call = {
         .pattern = SCATTER, .send = send, .receive = receive, .root = (int)root};
+    if (!variables.vector_cores) {
+        stream_wait(-1); /* it makes a blocking copy */
+    }
     return collective(call, count, type, comm, stream);
 }
 

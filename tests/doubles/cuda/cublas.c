@@ -55,15 +55,17 @@ int cublasGemmEx(context *handle, int a_op, int b_op, int m, int n, int k, const
     }
     matmul_call call = {
         .type = integers ? INT8 : (a_type == TYPE_FP16 ? FP16 : BF16),
-        .m = (uint64_t)m,
-        .n = (uint64_t)n,
+        /* It stores by column, so this is the transposed product. */
+        .layout = a_op == TRANSPOSED ? COLUMN_MAJOR : ROW_MAJOR,
+        .m = (uint64_t)n,
+        .n = (uint64_t)m,
         .k = (uint64_t)k,
-        .left = a,
-        .right = b,
-        .product = c,
-        .product_element_bytes = integers ? 4 : 2,
+        .groups = 1,
+        .input = b,
+        .weights = a,
+        .output = c,
     };
     bool strides_fit =
-        a_stride >= (a_op == PLAIN ? m : k) && b_stride >= (b_op == PLAIN ? k : n) && c_stride >= m;
+        a_stride == (a_op == PLAIN ? m : k) && b_op == PLAIN && b_stride == k && c_stride == m;
     return strides_fit && enqueue_matmul(&call) ? 0 : INVALID_VALUE;
 }

@@ -67,7 +67,9 @@ int ncclCommInitRank(void **comm, int ranks, unique_id id, int rank)
         return refuse(SYSTEM_ERROR, "cannot reach the root");
     }
     communicator wanted = {.size = ranks, .rank = rank, .buffer_bytes = COMMUNICATOR_BYTES};
-    switch (communicator_join(id.bytes + ID_BYTES - TICKET_BYTES, &wanted, true, comm)) {
+    location own = planted_location(device_current());
+    own.roce_only = true;
+    switch (communicator_join(id.bytes + ID_BYTES - TICKET_BYTES, &wanted, own, comm)) {
     case JOINED:
         return 0;
     case NO_ROOM:

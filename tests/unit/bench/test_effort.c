@@ -4,7 +4,8 @@
 
 static const uint64_t MIB = UINT64_C(1) << 20;
 static const lf_effort effort = {.batch_s = 150e-6, .most_iterations = 10000};
-static const lf_pattern_offer pingpong = {LF_OP_PINGPONG, LF_METHOD_ISOLATED, NULL, true};
+static const lf_pattern_offer pingpong = {
+    .op = LF_OP_PINGPONG, .method = LF_METHOD_ISOLATED, .round_trip = true};
 
 static lf_bench_plan *plan_of(lf_plan_series series, int teams, uint64_t most_bytes)
 {

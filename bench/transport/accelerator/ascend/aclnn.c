@@ -1,9 +1,13 @@
-/* Ascend's operator library: the matrix product and the addition. */
-#include "bench/transport/accelerator/ascend/ascend.h"
+/* Ascend's operator library: products as vllm-ascend calls them, and the addition. Nothing here has
+ * run on an NPU. */
+#include "bench/transport/accelerator/ascend/call.h"
 
-#define ACLNN(call, ...) lf_acl_check(ascend, #call, ascend->aclnn.call(__VA_ARGS__), error)
-
-enum { KEEP_DTYPE = 0 };
+enum {
+    KEEP_DTYPE = 0,
+    ONE_OUTPUT = 3, /* of a grouped product: its split, its axis and the style of its list */
+    SPLIT_ROWS = 0,
+    GROUP_SIZES = 1,
+};
 
 static const lf_library library = {
     .toolkit = &lf_cann_toolkit,
@@ -12,27 +16,16 @@ static const lf_library library = {
     .symbols = (const lf_symbol[]){LF_ACLNN_CALLS(LF_SYMBOL){0}},
 };
 
-/* One launch of an operator. A tensor that could not be made is NULL, which planning refuses. */
-typedef struct {
-    void *left;
-    void *right;
-    void *scale;
-    void *result;
-    void *plan;
-    uint64_t workspace_bytes;
-} operation;
+static const lf_library grouped_library = {
+    .toolkit = &lf_cann_toolkit,
+    .files = (const char *const[]){"libopapi.so", "libopapi_transformer.so", NULL},
+    .symbols = (const lf_symbol[]){LF_GROUPED_CALLS(LF_SYMBOL){0}},
+};
 
 static bool load(void *state, GError **error)
 {
     lf_ascend *ascend = state;
-    const float one = 1;
-    if (!lf_library_bind(&library, &ascend->aclnn, error)) {
-        return false;
-    }
-    ascend->unit_scale = lf_acl_binding.allocate(ascend, sizeof one, error);
-    return ascend->unit_scale &&
-           lf_acl_binding.transfer(ascend, LF_COPY_TO_DEVICE, ascend->unit_scale, &one, sizeof one,
-                                   error);
+    return lf_library_bind(&library, &ascend->aclnn, error);
 }
 
 static void unload(void *state)
@@ -41,123 +34,136 @@ static void unload(void *state)
     if (ascend->workspace) {
         lf_acl_binding.release(ascend, ascend->workspace);
     }
-    if (ascend->unit_scale) {
-        lf_acl_binding.release(ascend, ascend->unit_scale);
-    }
 }
 
-static void *vector(const lf_ascend *ascend, const void *memory, uint64_t floats)
+/* Older releases multiply 16-bit weights only by row, and engines leave the experts' so. */
+static lf_weight_layout weight_layout(void *state, const lf_product *product)
 {
-    const int64_t length = (int64_t)floats;
-    const int64_t stride = 1;
-    return ascend->aclnn.aclCreateTensor(&length, 1, ACL_FLOAT, &stride, 0, ACL_FORMAT_ND, &length,
-                                         1, (void *)memory);
+    const lf_ascend *ascend = state;
+    bool tiled = product->dtype == LF_DTYPE_INT8 ||
+                 (product->groups == 0 && ascend->aclnn.aclnnMatmulWeightNz);
+    return tiled ? LF_WEIGHTS_NZ : LF_WEIGHTS_BY_ROW;
 }
 
-static void *matrix(const lf_ascend *ascend, void *memory, int side, int type)
-{
-    const int64_t shape[] = {side, side};
-    const int64_t strides[] = {side, 1};
-    return ascend->aclnn.aclCreateTensor(shape, 2, type, strides, 0, ACL_FORMAT_ND, shape, 2,
-                                         memory);
-}
+typedef struct {
+    lf_tensor input, weights, output, token_scales, channel_scales;
+} operands;
 
-static void destroy_tensors(const lf_ascend *ascend, const operation *op)
+static operands operands_of(const lf_product *product)
 {
-    const void *tensors[] = {op->left, op->right, op->scale, op->result};
-    for (size_t i = 0; i < G_N_ELEMENTS(tensors); i++) {
-        if (tensors[i]) {
-            ascend->aclnn.aclDestroyTensor(tensors[i]);
-        }
-    }
-}
-
-/* It grows only on an operator's first launch, which is never timed. */
-static bool grow_workspace(lf_ascend *ascend, uint64_t bytes, GError **error)
-{
-    if (bytes <= ascend->workspace_bytes) {
-        return true;
-    }
-    if (ascend->workspace) {
-        /* Enqueued operators may still use the old one. The bench's watchdog bounds this wait. */
-        bool drained = false;
-        if (!lf_acl_binding.wait(ascend, LF_MAX_SECONDS, &drained, error)) {
-            return false;
-        }
-        lf_acl_binding.release(ascend, ascend->workspace);
-    }
-    ascend->workspace = lf_acl_binding.allocate(ascend, bytes, error);
-    ascend->workspace_bytes = ascend->workspace ? bytes : 0;
-    return ascend->workspace != NULL;
-}
-
-#define LAUNCH(call, op)                                                                           \
-    (grow_workspace(ascend, (op)->workspace_bytes, error) &&                                       \
-     ACLNN(call, ascend->workspace, (op)->workspace_bytes, (op)->plan, ascend->stream))
-
-static bool multiply_floats(lf_ascend *ascend, operation *op, GError **error)
-{
-    return ACLNN(aclnnMatmulGetWorkspaceSize, op->left, op->right, op->result, KEEP_DTYPE,
-                 &op->workspace_bytes, &op->plan) &&
-           LAUNCH(aclnnMatmul, op);
-}
-
-static bool multiply_integers(lf_ascend *ascend, operation *op, GError **error)
-{
-    op->scale = vector(ascend, ascend->unit_scale, 1);
-    /* V3 comes first, because the early releases of V5 take only 4-bit weights. */
-    if (ascend->aclnn.aclnnQuantMatmulV3GetWorkspaceSize && ascend->aclnn.aclnnQuantMatmulV3) {
-        return ACLNN(aclnnQuantMatmulV3GetWorkspaceSize, op->left, op->right, op->scale, NULL, NULL,
-                     false, false, op->result, &op->workspace_bytes, &op->plan) &&
-               LAUNCH(aclnnQuantMatmulV3, op);
-    }
-    if (ascend->aclnn.aclnnQuantMatmulV5GetWorkspaceSize && ascend->aclnn.aclnnQuantMatmulV5) {
-        return ACLNN(aclnnQuantMatmulV5GetWorkspaceSize, op->left, op->right, NULL, op->scale, NULL,
-                     NULL, NULL, NULL, NULL, false, false, 0, op->result, &op->workspace_bytes,
-                     &op->plan) &&
-               LAUNCH(aclnnQuantMatmulV5, op);
-    }
-    return lf_fail(error, LF_RUN_FAILED, "this CANN has no aclnnQuantMatmulV3 or V5");
-}
-
-static bool multiply(void *state, const lf_matmul *matmul, GError **error)
-{
-    lf_ascend *ascend = state;
-    bool integers = matmul->dtype == LF_DTYPE_INT8;
-    int product_type = matmul->dtype == LF_DTYPE_FP16 ? ACL_FLOAT16 : ACL_BF16;
-    int factor_type = integers ? ACL_INT8 : product_type;
-    operation op = {
-        .left = matrix(ascend, matmul->left, matmul->side, factor_type),
-        .right = matrix(ascend, matmul->right, matmul->side, factor_type),
-        .result = matrix(ascend, matmul->product, matmul->side, product_type),
+    int output_type = product->dtype == LF_DTYPE_FP16 ? ACL_FLOAT16 : ACL_BF16;
+    int type = product->dtype == LF_DTYPE_INT8 ? ACL_INT8 : output_type;
+    return (operands){
+        .input = {product->input, type, {product->m, product->k}, false},
+        .weights = {product->weights,
+                    type,
+                    {product->groups, product->k, product->n},
+                    product->layout == LF_WEIGHTS_NZ},
+        .output = {product->output, output_type, {product->m, product->n}, false},
+        .token_scales = {product->token_scales, ACL_FLOAT, {product->m}, false},
+        .channel_scales = {product->channel_scales, ACL_BF16, {product->groups, product->n}, false},
     };
-    bool ok =
-        integers ? multiply_integers(ascend, &op, error) : multiply_floats(ascend, &op, error);
-    destroy_tensors(ascend, &op);
-    return ok;
+}
+
+static bool multiply_floats(lf_aclnn_call *call, const operands *of, GError **error)
+{
+    void *input = lf_aclnn_tensor(call, of->input);
+    void *weights = lf_aclnn_tensor(call, of->weights);
+    void *output = lf_aclnn_tensor(call, of->output);
+    return of->weights.nz
+               ? LF_ACLNN_RUN(call, aclnn, aclnnMatmulWeightNz, input, weights, output, KEEP_DTYPE)
+               : LF_ACLNN_RUN(call, aclnn, aclnnMatmul, input, weights, output, KEEP_DTYPE);
+}
+
+static bool multiply_integers(lf_aclnn_call *call, const operands *of, GError **error)
+{
+    const lf_aclnn_api *aclnn = &call->ascend->aclnn;
+    void *input = lf_aclnn_tensor(call, of->input);
+    void *weights = lf_aclnn_tensor(call, of->weights);
+    void *output = lf_aclnn_tensor(call, of->output);
+    void *by_token = lf_aclnn_tensor(call, of->token_scales);
+    void *by_channel = lf_aclnn_tensor(call, of->channel_scales);
+    if (aclnn->aclnnQuantMatmulWeightNz) {
+        return LF_ACLNN_RUN(call, aclnn, aclnnQuantMatmulWeightNz, input, weights, by_token,
+                            by_channel, NULL, NULL, NULL, NULL, NULL, false, false, 0, output);
+    }
+    if (aclnn->aclnnQuantMatmulV4) {
+        return LF_ACLNN_RUN(call, aclnn, aclnnQuantMatmulV4, input, weights, by_channel, NULL,
+                            by_token, NULL, false, false, output);
+    }
+    return lf_fail(error, LF_RUN_FAILED,
+                   "this CANN has neither aclnnQuantMatmulWeightNz nor aclnnQuantMatmulV4");
+}
+
+static bool multiply_groups(lf_aclnn_call *call, const lf_product *product, const operands *of,
+                            GError **error)
+{
+    lf_ascend *ascend = call->ascend;
+    if (!ascend->grouped.aclnnGroupedMatmulV4 &&
+        !lf_library_bind(&grouped_library, &ascend->grouped, error)) {
+        return false;
+    }
+    bool scaled = product->dtype == LF_DTYPE_INT8;
+    void *input = lf_aclnn_list(call, of->input);
+    void *weights = lf_aclnn_list(call, of->weights);
+    void *output = lf_aclnn_list(call, of->output);
+    void *by_token = scaled ? lf_aclnn_list(call, of->token_scales) : NULL;
+    void *by_channel = scaled ? lf_aclnn_list(call, of->channel_scales) : NULL;
+    void *rows = lf_aclnn_tensor(
+        call, (lf_tensor){product->group_rows, ACL_INT64, {product->groups}, false});
+    return LF_ACLNN_RUN(call, grouped, aclnnGroupedMatmulV4, input, weights, NULL, by_channel, NULL,
+                        NULL, NULL, by_token, rows, NULL, NULL, NULL, ONE_OUTPUT, SPLIT_ROWS,
+                        GROUP_SIZES, 0, output, NULL, NULL);
+}
+
+static bool multiply(void *state, const lf_product *product, GError **error)
+{
+    g_auto(lf_aclnn_call) call = {.ascend = state};
+    operands of = operands_of(product);
+    if (product->groups > 0) {
+        return multiply_groups(&call, product, &of, error);
+    }
+    return product->dtype == LF_DTYPE_INT8 ? multiply_integers(&call, &of, error)
+                                           : multiply_floats(&call, &of, error);
+}
+
+static bool quantise(void *state, const void *from, const lf_product *product, GError **error)
+{
+    g_auto(lf_aclnn_call) call = {.ascend = state};
+    operands of = operands_of(product);
+    if (!call.ascend->aclnn.aclnnDynamicQuant) {
+        return lf_fail(error, LF_RUN_FAILED, "this CANN has no aclnnDynamicQuant");
+    }
+    void *floats =
+        lf_aclnn_tensor(&call, (lf_tensor){from, ACL_BF16, {product->m, product->k}, false});
+    void *integers = lf_aclnn_tensor(&call, of.input);
+    void *scales = lf_aclnn_tensor(&call, of.token_scales);
+    return LF_ACLNN_RUN(&call, aclnn, aclnnDynamicQuant, floats, NULL, integers, scales);
 }
 
 static bool add(void *state, void *to, const void *from, uint64_t floats, GError **error)
 {
-    lf_ascend *ascend = state;
-    float one = 1;
-    void *alpha = ascend->aclnn.aclCreateScalar(&one, ACL_FLOAT);
-    operation op = {.left = vector(ascend, to, floats), .right = vector(ascend, from, floats)};
-
-    bool ok = ACLNN(aclnnAddGetWorkspaceSize, op.left, op.right, alpha, op.left,
-                    &op.workspace_bytes, &op.plan) &&
-              LAUNCH(aclnnAdd, &op);
-    destroy_tensors(ascend, &op);
+    g_auto(lf_aclnn_call) call = {.ascend = state};
+    const lf_aclnn_api *aclnn = &call.ascend->aclnn;
+    void *alpha = aclnn->aclCreateScalar(&(float){1}, ACL_FLOAT);
+    void *sum = lf_aclnn_tensor(&call, (lf_tensor){to, ACL_FLOAT, {floats}, false});
+    void *addend = lf_aclnn_tensor(&call, (lf_tensor){from, ACL_FLOAT, {floats}, false});
+    bool launched = LF_ACLNN_RUN(&call, aclnn, aclnnAdd, sum, addend, alpha, sum);
     if (alpha) {
-        ascend->aclnn.aclDestroyScalar(alpha);
+        aclnn->aclDestroyScalar(alpha);
     }
-    return ok;
+    return launched;
 }
 
 const lf_operator_binding lf_aclnn_binding = {
     .int8_product_bytes = 2, /* bf16 */
     .load = load,
     .unload = unload,
-    .matmul = multiply,
+    .weight_layout = weight_layout,
+    .multiply = multiply,
     .add = add,
+    .quantise = quantise,
+    .can_route = lf_aclnn_can_route,
+    .dispatch = lf_aclnn_dispatch,
+    .combine = lf_aclnn_combine,
 };

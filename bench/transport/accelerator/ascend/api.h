@@ -21,9 +21,12 @@ enum {
     ACL_RT_DEVS_TOPOLOGY_SIO = 0x20,
     ACL_PKG_VERSION_MAX_SIZE = 128,
     ACL_FORMAT_ND = 2,
+    ACL_FORMAT_FRACTAL_NZ = 29,
     ACL_FLOAT = 0,
     ACL_FLOAT16 = 1,
     ACL_INT8 = 2,
+    ACL_INT32 = 3,
+    ACL_INT64 = 9,
     ACL_BF16 = 27,
 };
 
@@ -121,36 +124,77 @@ typedef struct {
          void *stream)                                                                             \
     CALL(NEEDED, int, HcclBatchSendRecv, lf_hccl_item *items, uint32_t count, void *comm,          \
          void *stream)                                                                             \
+    CALL(OPTIONAL, int, HcclGetCommName, void *comm, char *name)                                   \
     CALL(OPTIONAL, int, HcclGetCommAsyncError, void *comm, int *status)
 LF_API(lf_hccl_api, LF_HCCL_CALLS);
 
 /* An operator takes two calls: the first plans it, and the second launches the plan, once. */
 #define LF_ACLNN_LAUNCH void *workspace, uint64_t workspace_bytes, void *plan, void *stream
+#define LF_OPERATOR(CALL, need, name, ...)                                                         \
+    CALL(need, int, name##GetWorkspaceSize, __VA_ARGS__, uint64_t *workspace_bytes, void **plan)   \
+    CALL(need, int, name, LF_ACLNN_LAUNCH)
+
+/* A tensor, or a list of tensors; NULL where it is optional and left out. */
+typedef const void *lf_handle;
 
 #define LF_ACLNN_CALLS(CALL)                                                                       \
     CALL(NEEDED, void *, aclCreateTensor, const int64_t *shape, uint64_t dimensions, int type,     \
          const int64_t *strides, int64_t offset, int format, const int64_t *storage_shape,         \
          uint64_t storage_dimensions, void *memory)                                                \
-    CALL(NEEDED, int, aclDestroyTensor, const void *tensor)                                        \
+    CALL(NEEDED, int, aclDestroyTensor, lf_handle tensor)                                          \
+    CALL(NEEDED, void *, aclCreateTensorList, const lf_handle *tensors, uint64_t count)            \
+    CALL(NEEDED, int, aclDestroyTensorList, lf_handle list)                                        \
     CALL(NEEDED, void *, aclCreateScalar, void *value, int type)                                   \
     CALL(NEEDED, int, aclDestroyScalar, const void *scalar)                                        \
-    CALL(NEEDED, int, aclnnAddGetWorkspaceSize, const void *left, const void *right,               \
-         const void *alpha, void *sum, uint64_t *workspace_bytes, void **plan)                     \
-    CALL(NEEDED, int, aclnnAdd, LF_ACLNN_LAUNCH)                                                   \
-    CALL(NEEDED, int, aclnnMatmulGetWorkspaceSize, const void *left, const void *right,            \
-         void *product, int8_t math_type, uint64_t *workspace_bytes, void **plan)                  \
-    CALL(NEEDED, int, aclnnMatmul, LF_ACLNN_LAUNCH)                                                \
-    /* The int8 product. V5 replaces V3, which is deprecated. */                                   \
-    CALL(OPTIONAL, int, aclnnQuantMatmulV3GetWorkspaceSize, const void *left, const void *right,   \
-         const void *scale, const void *offset, const void *bias, bool transpose_left,             \
-         bool transpose_right, const void *product, uint64_t *workspace_bytes, void **plan)        \
-    CALL(OPTIONAL, int, aclnnQuantMatmulV3, LF_ACLNN_LAUNCH)                                       \
-    CALL(OPTIONAL, int, aclnnQuantMatmulV5GetWorkspaceSize, const void *left, const void *right,   \
-         const void *left_scale, const void *right_scale, const void *product_scale,               \
-         const void *left_offset, const void *right_offset, const void *product_offset,            \
-         const void *bias, bool transpose_left, bool transpose_right, int64_t group_size,          \
-         void *product, uint64_t *workspace_bytes, void **plan)                                    \
-    CALL(OPTIONAL, int, aclnnQuantMatmulV5, LF_ACLNN_LAUNCH)
+    LF_OPERATOR(CALL, NEEDED, aclnnAdd, lf_handle left, lf_handle right, const void *alpha,        \
+                lf_handle sum)                                                                     \
+    LF_OPERATOR(CALL, NEEDED, aclnnMatmul, lf_handle input, lf_handle weights, lf_handle output,   \
+                int8_t math_type)                                                                  \
+    LF_OPERATOR(CALL, OPTIONAL, aclnnMatmulWeightNz, lf_handle input, lf_handle weights,           \
+                lf_handle output, int8_t math_type)                                                \
+    LF_OPERATOR(CALL, OPTIONAL, aclnnDynamicQuant, lf_handle input, lf_handle smoothing,           \
+                lf_handle output, lf_handle scales)                                                \
+    LF_OPERATOR(CALL, OPTIONAL, aclnnQuantMatmulWeightNz, lf_handle input, lf_handle weights,      \
+                lf_handle token_scales, lf_handle channel_scales, lf_handle output_scales,         \
+                lf_handle input_offsets, lf_handle weight_offsets, lf_handle output_offsets,       \
+                lf_handle bias, bool transpose_input, bool transpose_weights, int64_t group_size,  \
+                lf_handle output)                                                                  \
+    LF_OPERATOR(CALL, OPTIONAL, aclnnQuantMatmulV4, lf_handle input, lf_handle weights,            \
+                lf_handle channel_scales, lf_handle offsets, lf_handle token_scales,               \
+                lf_handle bias, bool transpose_input, bool transpose_weights, lf_handle output)
 LF_API(lf_aclnn_api, LF_ACLNN_CALLS);
+
+/* All handles but `group_rows` are lists. */
+#define LF_GROUPED_CALLS(CALL)                                                                     \
+    LF_OPERATOR(CALL, NEEDED, aclnnGroupedMatmulV4, lf_handle inputs, lf_handle weights,           \
+                lf_handle bias, lf_handle channel_scales, lf_handle offsets,                       \
+                lf_handle weight_scales, lf_handle weight_offsets, lf_handle token_scales,         \
+                lf_handle group_rows, lf_handle activation_inputs, lf_handle activation_scales,    \
+                lf_handle activation_offsets, int64_t split, int64_t axis, int64_t list_style,     \
+                int64_t activation, lf_handle outputs, lf_handle activation_outputs,               \
+                lf_handle output_scales)
+LF_API(lf_grouped_api, LF_GROUPED_CALLS);
+
+#define LF_ROUTING_GROUPS                                                                          \
+    const char *communicator, int64_t ranks, int64_t rank, int64_t experts,                        \
+        const char *tp_communicator, int64_t tp_ranks, int64_t tp_rank, int64_t shard_type,        \
+        int64_t shared_experts, int64_t shared_ranks
+
+/* The later versions add arguments that are not needed here, and share one implementation. */
+#define LF_ROUTING_CALLS(CALL)                                                                     \
+    LF_OPERATOR(CALL, NEEDED, aclnnMoeDistributeDispatchV2, lf_handle tokens,                      \
+                lf_handle expert_ids, lf_handle smoothing, lf_handle mask,                         \
+                lf_handle expert_weights, LF_ROUTING_GROUPS, int64_t quantisation,                 \
+                int64_t global_batch, int64_t count_style, const char *algorithm, lf_handle rows,  \
+                lf_handle row_scales, lf_handle bookkeeping, lf_handle rows_by_expert,             \
+                lf_handle rows_by_sender, lf_handle tp_counts, lf_handle row_weights)              \
+    LF_OPERATOR(CALL, NEEDED, aclnnMoeDistributeCombineV2, lf_handle rows, lf_handle expert_ids,   \
+                lf_handle bookkeeping, lf_handle rows_by_sender, lf_handle expert_weights,         \
+                lf_handle tp_counts, lf_handle mask, lf_handle activation_scales,                  \
+                lf_handle weight_scales, lf_handle group_rows, lf_handle row_weights,              \
+                lf_handle shared_output, LF_ROUTING_GROUPS, int64_t global_batch,                  \
+                int64_t output_type, int64_t quantisation, int64_t list_style,                     \
+                const char *algorithm, lf_handle output)
+LF_API(lf_routing_api, LF_ROUTING_CALLS);
 
 #endif

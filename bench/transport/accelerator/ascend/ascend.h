@@ -4,6 +4,7 @@
 
 #include "bench/transport/accelerator/ascend/api.h"
 #include "bench/transport/accelerator/vendor.h"
+#include "profiles/hardware.h"
 
 #define LF_ASCEND_DEVICE_FILES "/dev/davinci[0-9]*"
 #define LF_ASCEND_VISIBLE_VARIABLE "ASCEND_RT_VISIBLE_DEVICES"
@@ -18,6 +19,8 @@ typedef struct {
     lf_acl_api acl;
     lf_hccl_api hccl;
     lf_aclnn_api aclnn;
+    lf_grouped_api grouped; /* these two are bound at their first use */
+    lf_routing_api routing;
 
     int devices;
     int device;
@@ -26,7 +29,6 @@ typedef struct {
     void *stream;
     void *events[LF_MARK_COUNT];
 
-    void *unit_scale; /* the float 1 in device memory */
     void *workspace;
     uint64_t workspace_bytes;
 
@@ -52,6 +54,10 @@ char *lf_acl_recent_error(const lf_ascend *ascend);
 int lf_ascend_physical_id(void *state, int device);
 lf_link_type lf_ascend_link(void *state, int physical_id, int other_physical_id);
 bool lf_ascend_survey(void *state, const lf_job *job, GArray *facts, GError **error);
+bool lf_ascend_is_a3(const lf_ascend *ascend);
+
+/* routing.c: the HCCL_BUFFSIZE that dispatch and combine need */
+double lf_routing_buffer_bytes(const lf_kernel_shape *shape, bool across_roce);
 
 /* environment.c */
 #define LF_POD_VARIABLE "HCCL_LOGIC_SUPERPOD_ID"
@@ -64,6 +70,7 @@ uint64_t lf_hccl_buffer_bytes(void);
 /* ports.c: entries of lf_transport */
 bool lf_ascend_inspect(void *session, GArray *findings, GError **error);
 bool lf_ascend_reach(void *session, const lf_team *pair, double deadline_s, GError **error);
+char *lf_ascend_name_port(void *session);
 void lf_ascend_port_errors(void *session, GArray *counters);
 
 #endif

@@ -3,11 +3,17 @@
 #include "bench/transport/accelerator/ascend/ascend.h"
 
 #include "core/host.h"
-#include "profiles/hardware.h"
+
+#include <math.h>
 
 #define EXPANSION_VARIABLE "HCCL_OP_EXPANSION_MODE"
 
-enum { DEFAULT_BUFFER_MIB = 200, MOST_BUFFER_MIB = 1 << 20 };
+enum {
+    DEFAULT_BUFFER_MIB = 200,
+    MOST_BUFFER_MIB = 1 << 20,
+    MOST_CHOSEN_MIB = 8192, /* a communicator takes twice this, which is a quarter of a die */
+    STATE_MIB = 2,          /* of the buffer, that dispatch keeps for its own flags */
+};
 
 static bool is_set_to(const char *variable, const char *value)
 {
@@ -59,10 +65,30 @@ static void drop_foreign_address(const lf_job *job)
     }
 }
 
+/* Dispatch refuses a batch that does not fit the communicator's buffer. */
+static void make_room_for_routing(const lf_job *job)
+{
+    double mib = 0;
+    for (guint i = 0; job->kernels && i < job->kernels->len; i++) {
+        const lf_kernel_probe *probe = &g_array_index(job->kernels, lf_kernel_probe, i);
+        if (lf_op_is_collective(probe->kernel.op)) {
+            double bytes =
+                fmax(lf_routing_buffer_bytes(&probe->kernel.shape, false),
+                     lf_routing_buffer_bytes(&probe->kernel.shape, probe->between_hosts));
+            mib = fmax(mib, ceil(ldexp(bytes, -20)) + STATE_MIB);
+        }
+    }
+    if (mib > DEFAULT_BUFFER_MIB) {
+        g_autofree char *text = g_strdup_printf("%.0f", fmin(mib, MOST_CHOSEN_MIB));
+        g_setenv("HCCL_BUFFSIZE", text, false);
+    }
+}
+
 void lf_hccl_prepare_environment(const lf_job *job)
 {
     force_roce(job);
     drop_foreign_address(job);
+    make_room_for_routing(job);
     /* Huawei recommends it for inference; HCCL's default is the slower AI CPU. */
     g_setenv(EXPANSION_VARIABLE, "AIV", false);
 }

@@ -156,6 +156,11 @@ bool lf_ascend_reach(void *session, const lf_team *pair, double deadline_s, GErr
                    physical_id, peer->address);
 }
 
+char *lf_ascend_name_port(void *session)
+{
+    return g_strdup_printf("device %d", ((const lf_accelerator *)session)->physical_id);
+}
+
 void lf_ascend_port_errors(void *session, GArray *counters)
 {
     const lf_accelerator *accelerator = session;

@@ -1,8 +1,6 @@
 /* Which die a rank has, and which links join it to the others. */
 #include "bench/transport/accelerator/ascend/ascend.h"
 
-#include "profiles/hardware.h"
-
 #include <string.h>
 
 enum {
@@ -12,7 +10,7 @@ enum {
     NAME_BYTES = 256,
 };
 
-static bool is_a3(const lf_ascend *ascend)
+bool lf_ascend_is_a3(const lf_ascend *ascend)
 {
     return strstr(ascend->soc, "Ascend910_93") != NULL;
 }
@@ -70,7 +68,7 @@ lf_link_type lf_ascend_link(void *state, int physical_id, int other_physical_id)
     bool on_board = false;
     if (ask_links(ascend, other_physical_id, &links)) {
         on_board = links & ACL_RT_DEVS_TOPOLOGY_SIO;
-    } else if (is_a3(ascend)) {
+    } else if (lf_ascend_is_a3(ascend)) {
         on_board = physical_id / A3_DIES_PER_BOARD == other_physical_id / A3_DIES_PER_BOARD;
     } else {
         return LF_LINK_UNKNOWN;
@@ -95,7 +93,7 @@ static void find_position(const lf_ascend *ascend, const lf_job *job, position *
     g_autofree char *boot = lf_read_boot_id();
     uint32_t device = (uint32_t)ascend->device;
     bool answered =
-        is_a3(ascend) &&
+        lf_ascend_is_a3(ascend) &&
         LF_ACL_ANSWERS(ascend, aclrtGetDeviceInfo, device, ACL_DEV_ATTR_SUPER_POD_ID, &own->pod) &&
         LF_ACL_ANSWERS(ascend, aclrtGetDeviceInfo, device, ACL_DEV_ATTR_SUPER_POD_SERVER_ID,
                        &own->server);
@@ -104,8 +102,8 @@ static void find_position(const lf_ascend *ascend, const lf_job *job, position *
     g_strlcpy(own->logical_pod, logical_pod ? logical_pod : "", sizeof own->logical_pod);
     g_strlcpy(own->boot, boot, sizeof own->boot);
     own->in_pod = answered && own->server != NO_SERVER_ID;
-    own->roce_only =
-        is_a2(ascend) || (answered && !own->in_pod) || (is_a3(ascend) && lf_hccl_avoids_hccs());
+    own->roce_only = is_a2(ascend) || (answered && !own->in_pod) ||
+                     (lf_ascend_is_a3(ascend) && lf_hccl_avoids_hccs());
 }
 
 static const char *network_between(const position *a, const position *b)

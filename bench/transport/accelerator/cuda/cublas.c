@@ -1,4 +1,4 @@
-/* cuBLAS: the matrix product and the addition. */
+/* cuBLAS: the matrix product and the addition. Nothing here has run on a GPU. */
 #include "bench/transport/accelerator/cuda/cuda.h"
 
 #define CUBLAS(call, ...) check(cuda, #call, cuda->cublas.call(__VA_ARGS__), error)
@@ -33,23 +33,34 @@ static void unload(void *state)
     }
 }
 
-/* The left factor is transposed, as a linear layer's weights are, and as int8 needs to run on the
- * tensor cores. The two scalars have the type that the product is computed in. */
-static bool multiply(void *state, const lf_matmul *matmul, GError **error)
+/* As a linear layer keeps them, and as int8 needs them to run on the tensor cores. */
+static lf_weight_layout weight_layout(G_GNUC_UNUSED void *state,
+                                      G_GNUC_UNUSED const lf_product *product)
+{
+    return LF_WEIGHTS_BY_COLUMN;
+}
+
+/* cuBLAS stores by column, so it is asked for the transposed product. The two scalars have the type
+ * that the product is computed in. */
+static bool multiply(void *state, const lf_product *product, GError **error)
 {
     static const float float_scalars[] = {1, 0};
     static const int32_t integer_scalars[] = {1, 0};
     const lf_cuda *cuda = state;
-    bool integers = matmul->dtype == LF_DTYPE_INT8;
+    bool integers = product->dtype == LF_DTYPE_INT8;
     const void *one = integers ? (const void *)&integer_scalars[0] : &float_scalars[0];
     const void *zero = integers ? (const void *)&integer_scalars[1] : &float_scalars[1];
-    int float_type = matmul->dtype == LF_DTYPE_FP16 ? CUDA_R_16F : CUDA_R_16BF;
+    int float_type = product->dtype == LF_DTYPE_FP16 ? CUDA_R_16F : CUDA_R_16BF;
     int factor_type = integers ? CUDA_R_8I : float_type;
-    int side = matmul->side;
-
-    return CUBLAS(cublasGemmEx, cuda->cublas_handle, CUBLAS_OP_T, CUBLAS_OP_N, side, side, side,
-                  one, matmul->left, factor_type, side, matmul->right, factor_type, side, zero,
-                  matmul->product, integers ? CUDA_R_32I : float_type, side,
+    int m = (int)product->m;
+    int n = (int)product->n;
+    int k = (int)product->k;
+    if (product->groups > 0) {
+        return lf_refuse(error, "the bench has no grouped product for cuBLAS");
+    }
+    return CUBLAS(cublasGemmEx, cuda->cublas_handle, CUBLAS_OP_T, CUBLAS_OP_N, n, m, k, one,
+                  product->weights, factor_type, k, product->input, factor_type, k, zero,
+                  product->output, integers ? CUDA_R_32I : float_type, n,
                   integers ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
 }
 
@@ -67,6 +78,7 @@ const lf_operator_binding lf_cublas_binding = {
     .int8_product_bytes = 4, /* int32 */
     .load = load,
     .unload = unload,
-    .matmul = multiply,
+    .weight_layout = weight_layout,
+    .multiply = multiply,
     .add = add,
 };
