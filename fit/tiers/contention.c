@@ -79,6 +79,14 @@ static bool fit_uplink(const findings *found)
     tier->oversubscription =
         ratio_parameter(&tier->oversubscription, found->same_rail, (double)flows / found->ports);
     tier->rails = LF_RAILS_NONE;
+    if (!lf_contention_times_each_pair(&found->cells->same_rail_together)) {
+        tier->oversubscription.source = LF_SOURCE_EXTRAPOLATED;
+        lf_note(found->advice,
+                "The oversubscription of tier %s follows from the slowest of %d streams alone, and "
+                "one slow port would look the same. Rule that out with `linkfit-bench --all-pairs` "
+                "and `linkfit links`.",
+                tier->name, flows);
+    }
     return true;
 }
 

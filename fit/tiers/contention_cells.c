@@ -184,3 +184,13 @@ double lf_contention_seconds(const lf_contention_cell *cell)
     }
     return read_time(cell, EVERY_LAUNCH, smallest).value;
 }
+
+bool lf_contention_times_each_pair(const lf_contention_cell *cell)
+{
+    for (guint i = 1; i < cell->samples->len; i++) {
+        if (sample_of(cell, i)->group != sample_of(cell, 0)->group) {
+            return true;
+        }
+    }
+    return false;
+}

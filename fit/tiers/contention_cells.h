@@ -30,6 +30,8 @@ typedef struct {
 
 /* Streams are compared by their time per added byte, and ping-pongs at their smallest size. */
 lf_effect lf_contention_effect(const lf_contention_cell *cell, const lf_contention_cell *baseline);
+/* Whether the rows are of several pairs. Those of one pair hold the slowest stream's time. */
+bool lf_contention_times_each_pair(const lf_contention_cell *cell);
 /* The median time at the smallest size. */
 double lf_contention_seconds(const lf_contention_cell *cell);
 

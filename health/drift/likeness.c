@@ -29,7 +29,7 @@ static bool clearly_exceeds(const lf_parameter *ratio, const lf_parameter *other
     /* The fit does not report the slightest sharing, so a ratio of 1 may hide that much. */
     double most =
         fmax(fmax(other->estimate.value, other->estimate.high), 1 + LF_LEAST_SHARING_SLOWDOWN);
-    return ratio->source == LF_SOURCE_MEASURED &&
+    return lf_parameter_is_fitted(ratio) &&
            fmin(ratio->estimate.value, ratio->estimate.low) > most * (1 + threshold);
 }
 

@@ -16,11 +16,12 @@ typedef struct {
     int launches;
     double noise;
     unsigned long seed;
+    bool slowest_only; /* as version 1 of the bench wrote its rows */
+    double slow_port;  /* how much longer one of the streams takes; 0 for none */
 } planted;
 
 static void add_cell(lf_run *run, gsl_rng *random, const planted *truth, lf_sample sample, int peer)
 {
-    g_autofree lf_group *pair = lf_group_new((const int[]){0, peer}, 2);
     int rail_flows = MAX(sample.concurrent / PORTS, 1);
     double slowdown = fmax(1, truth->uplink_ratio * MIN(sample.concurrent, PORTS) / PORTS);
     double latency_s = 5.5e-6;
@@ -29,12 +30,15 @@ static void add_cell(lf_run *run, gsl_rng *random, const planted *truth, lf_samp
         latency_s += truth->spine_latency_s;
     }
     double launch_factor = gsl_ran_lognormal(random, 0, truth->noise / 3);
-    sample.group = pair;
     sample.phase = LF_PHASE_CONTENTION;
     for (int i = 0; i < REPEATS; i++) {
+        int port = sample.concurrent > 1 && !truth->slowest_only ? i : 0;
+        g_autofree lf_group *pair = lf_group_new((const int[]){port, peer + port}, 2);
+        sample.group = pair;
         sample.seconds = (latency_s + slowdown * (double)sample.bytes / 24.5e9) * launch_factor *
                          gsl_ran_lognormal(random, 0, truth->noise);
         sample.seconds *= truth->noise > 0 && i == 0 ? 20 : 1;
+        sample.seconds *= port == 1 ? 1 + truth->slow_port : 1;
         lf_run_add(run, &sample);
     }
 }
@@ -94,6 +98,18 @@ TEST(a_planted_uplink_comes_back_whatever_the_start_up_time)
         assert_int_equal(tier.rails, LF_RAILS_NONE);
         assert_int_equal(tier.cross_rail_oversubscription.source, LF_SOURCE_NOMINAL);
     }
+}
+
+TEST(one_slow_port_is_no_measured_oversubscription)
+{
+    lf_tier tier = fit((planted){.nodes = 2, .uplink_ratio = 1, .slow_port = 1}, NULL);
+    assert_int_equal(tier.oversubscription.source, LF_SOURCE_NOMINAL);
+
+    g_autofree char *advice = NULL;
+    tier = fit((planted){.nodes = 2, .uplink_ratio = 2, .slowest_only = true}, &advice);
+    assert_near(tier.oversubscription.estimate.value, 2, 1e-9);
+    assert_int_equal(tier.oversubscription.source, LF_SOURCE_EXTRAPOLATED);
+    assert_contains(advice, "one slow port would look the same");
 }
 
 TEST(a_planted_spine_comes_back_as_rails)
@@ -178,6 +194,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_planted_uplink_comes_back_whatever_the_start_up_time),
+        cmocka_unit_test(one_slow_port_is_no_measured_oversubscription),
         cmocka_unit_test(a_planted_spine_comes_back_as_rails),
         cmocka_unit_test(a_spine_behind_an_uplink_counts_only_what_it_adds),
         cmocka_unit_test(servers_that_show_nothing_leave_the_parameters_and_say_so),
