@@ -13,7 +13,7 @@ usage: drift-gate.sh check|measure|accept [options] [-- OPTIONS]
   -o DIR     where the measurement, drift.md, drift.xml and drift.json go (default drift-results)
   -n COUNT   launches (default 5)
   -t PERCENT the smallest change that matters (default 5%)
-  -m MODEL   the model to price
+  -m MODEL   the model whose step time is simulated
   -c COMMAND measure with this, and not with `linkfit calibrate`. Bash runs it once a launch; it
              writes a run or a log to "$RUN", and $LAUNCH counts from 0
 OPTIONS go to `linkfit calibrate`, or with -c to `linkfit fit`. $LINKFIT names the program.

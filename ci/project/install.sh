@@ -36,5 +36,5 @@ while read -r file; do
 done < <(cd "$build" && find share -type f | sort)
 while read -r file; do
     put 644 "$file" "share/doc/linkfit/$file"
-done < <(find README*.md docs examples -type f | sort)
+done < <(find README*.md docs examples ci/*.yml -type f | sort)
 echo "Installed linkfit under $prefix"
