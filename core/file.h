@@ -28,6 +28,8 @@ char *lf_read_text(const char *path, uint64_t max_bytes, GError **error);
 
 /* Replaces the file atomically, and opens it to nobody new. Missing folders are made. */
 bool lf_write_file(const char *path, const char *text, GError **error);
+/* The paths in a folder, sorted, without the hidden ones. */
+GPtrArray *lf_list_folder(const char *folder);
 bool lf_make_folder(const char *path, GError **error);
 bool lf_same_file(const char *a, const char *b);
 

@@ -223,23 +223,6 @@ static void withhold_verdicts(GArray *checks)
     }
 }
 
-/* Where placement or routing gives each launch one of two speeds, all launches of one side may
- * draw the first and all of the other side the second. */
-static void note_two_speeds(const comparison *sides)
-{
-    double before = lf_drift_launches(sides->baseline.profile);
-    double after = lf_drift_launches(sides->current.profile);
-    double likeliest_share = before / (before + after);
-    double chance = 2 * pow(likeliest_share, before) * pow(1 - likeliest_share, after);
-    if (MIN(before, after) > 0 && chance > sides->drift->settings.false_alarm) {
-        lf_note(sides->drift->notes,
-                "%.0f against %.0f launches cannot tell drift from launches that have two speeds, "
-                "which split like this by chance in up to %.0f%% of comparisons; measure five a "
-                "side, or let `linkfit history` tell from more nights",
-                before, after, 100 * chance);
-    }
-}
-
 static void note_limits(const comparison *sides)
 {
     lf_drift *drift = sides->drift;
@@ -266,8 +249,9 @@ static void note_limits(const comparison *sides)
     if (identical) {
         lf_note(drift->notes, "both sides hold the very same times: is one a copy?");
     }
-    if (drift->verdict == LF_VERDICT_DRIFT && isnan(drift->settings.noise) && !gross) {
-        note_two_speeds(sides);
+    if (!gross) {
+        lf_note_two_speeds(drift, lf_drift_launches(sides->baseline.profile),
+                           lf_drift_launches(sides->current.profile));
     }
 }
 

@@ -31,6 +31,20 @@ bool lf_check_is_worse(const lf_drift_check *check, const lf_drift_check *than)
                                            : fabs(check->change.value) > fabs(than->change.value);
 }
 
+int lf_worst_check(const lf_drift *drift, int tier)
+{
+    const GArray *checks = drift->checks;
+    int worst = -1;
+    for (guint i = 0; i < checks->len; i++) {
+        const lf_drift_check *check = lf_check_at(checks, i);
+        if ((tier == LF_ANY_TIER || check->shape.tier == tier) &&
+            (worst < 0 || lf_check_is_worse(check, lf_check_at(checks, (guint)worst)))) {
+            worst = (int)i;
+        }
+    }
+    return worst;
+}
+
 static void clear_check(gpointer check)
 {
     g_free(((lf_drift_check *)check)->name);
@@ -63,6 +77,25 @@ void lf_drift_conclude(lf_drift *drift)
     drift->verdict = drift->obstacles->len > 0 ? LF_VERDICT_INCONCLUSIVE : LF_VERDICT_STABLE;
     for (guint i = 0; i < drift->checks->len; i++) {
         drift->verdict = MAX(drift->verdict, lf_check_at(drift->checks, i)->verdict);
+    }
+}
+
+/* Where placement or routing gives each launch one of two speeds, all launches of one side may
+ * draw the first and all of the other side the second. */
+void lf_note_two_speeds(lf_drift *drift, int before, int after)
+{
+    if (drift->verdict != LF_VERDICT_DRIFT || !isnan(drift->settings.noise) ||
+        MIN(before, after) == 0) {
+        return;
+    }
+    double likeliest_share = (double)before / (before + after);
+    double chance = 2 * pow(likeliest_share, before) * pow(1 - likeliest_share, after);
+    if (chance > drift->settings.false_alarm) {
+        lf_note(drift->notes,
+                "%d against %d launches cannot tell drift from launches that have two speeds, "
+                "which split like this by chance in up to %.0f%% of comparisons; measure five a "
+                "side, or let `linkfit history` tell from more nights",
+                before, after, 100 * chance);
     }
 }
 

@@ -79,8 +79,12 @@ lf_drift *lf_drift_compare(const lf_profile *baseline, const lf_profile *current
 /* A result with no checks yet, but with what changed between the two. */
 lf_drift *lf_drift_new(const lf_profile *baseline, const lf_profile *current,
                        const lf_drift_settings *settings);
+/* The index of the worst check of that tier, or of LF_ANY_TIER. Gives -1 where there is none. */
+int lf_worst_check(const lf_drift *drift, int tier);
 /* Sets the verdict from the checks and the obstacles. */
 void lf_drift_conclude(lf_drift *drift);
+/* Says so where a drift rests on too few launches to rule out that they have two speeds. */
+void lf_note_two_speeds(lf_drift *drift, int before, int after);
 void lf_drift_free(lf_drift *drift);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_drift, lf_drift_free)
 

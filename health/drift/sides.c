@@ -4,72 +4,13 @@
 #include "profiles/calibration.h"
 #include "profiles/registry.h"
 
-static int by_name(const void *a, const void *b)
-{
-    return g_strcmp0(*(char *const *)a, *(char *const *)b);
-}
-
-GPtrArray *lf_list_folder(const char *folder)
-{
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        if (name[0] != '.') {
-            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-        }
-    }
-    g_ptr_array_sort(paths, by_name);
-    return paths;
-}
-
-/* A folder that `calibrate` left stands for its run, and any other for all the files in it. */
-static bool add_folder(const char *folder, GPtrArray *paths, GError **error)
-{
-    g_autofree char *run = g_build_filename(folder, "run.csv", NULL);
-    if (g_file_test(run, G_FILE_TEST_IS_REGULAR)) {
-        g_ptr_array_add(paths, g_steal_pointer(&run));
-        return true;
-    }
-    g_autoptr(GPtrArray) entries = lf_list_folder(folder);
-    for (guint i = 0; i < entries->len; i++) {
-        if (g_file_test(entries->pdata[i], G_FILE_TEST_IS_REGULAR)) {
-            g_ptr_array_add(paths, g_strdup(entries->pdata[i]));
-        }
-    }
-    return paths->len > 0 || lf_refuse_at(error, folder, 0, "the folder has no run or log to read");
-}
-
 static lf_run *load_side(const lf_side_source *side, const lf_import_hints *hints, GError **error)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    if (!g_file_test(side->name, G_FILE_TEST_IS_DIR)) {
-        g_ptr_array_add(paths, g_strdup(side->name));
-    } else if (!add_folder(side->name, paths, error)) {
-        return NULL;
-    }
-    for (const char *const *more = side->more; *more; more++) {
-        g_ptr_array_add(paths, g_strdup(*more));
-    }
-    g_ptr_array_add(paths, NULL);
-    return lf_load_runs((const char *const *)paths->pdata, hints, error);
-}
-
-/* A typed run may name its transport in a column alone, and a profile keeps only facts. */
-static void state_transport(lf_run *run)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < run->samples->len; i++) {
-        const char *name = lf_run_sample(run, i)->transport;
-        if (name && *name && !g_ptr_array_find(names, name, NULL)) {
-            g_ptr_array_add(names, (gpointer)name);
-        }
-    }
-    if (names->len > 0 && !lf_facts_get(run->facts, LF_FACT_TRANSPORT)) {
-        g_ptr_array_sort(names, by_name);
-        g_ptr_array_add(names, NULL);
-        g_autofree char *all = g_strjoinv("; ", (char **)names->pdata);
-        lf_facts_set(run->facts, LF_FACT_TRANSPORT, all);
-    }
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, side->name);
+    g_strv_builder_addv(builder, (const char **)side->more);
+    g_auto(GStrv) paths = g_strv_builder_end(builder);
+    return lf_load_runs((const char *const *)paths, hints, error);
 }
 
 /* A run that says nothing of its grid is taken to be of the same cluster as the other side. */
@@ -82,7 +23,6 @@ static lf_profile *fit_side(lf_base_choice choice, lf_run *run, const lf_profile
         other && !chosen && (!grid || g_str_equal(grid, lf_grid_label(&other->grid).text));
     g_autoptr(lf_profile) base =
         like_other ? lf_profile_copy(other) : lf_open_base(choice, run, error);
-    state_transport(run);
     /* Parameters far above the nominal ones are a change to report, not input to refuse. */
     const lf_fit_settings settings = {.allow_fast = true};
     return base ? lf_fit(run, base, &settings, error) : NULL;

@@ -24,7 +24,4 @@ lf_profile *lf_open_side(const lf_side_source *side, lf_side_context *context, G
 bool lf_open_sides(const lf_side_source sides[2], lf_side_context *context, lf_profile **baseline,
                    lf_profile **current, GError **error);
 
-/* The paths in a folder, sorted, without the hidden ones. */
-GPtrArray *lf_list_folder(const char *folder);
-
 #endif

@@ -38,10 +38,8 @@ lf_history *lf_judge_history(const lf_nights *nights, const lf_drift_settings *s
 void lf_history_free(lf_history *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_history, lf_history_free)
 
-/* The index of the worst check of that tier, or of all for -1. Gives -1 where there is none. */
-int lf_history_worst_check(const lf_history *history, int tier);
-
-/* Lists the changes of the tracks, each once for its tier. */
+/* The stages of lf_judge_history: the checks with their tracks, and the changes that those show. */
+void lf_follow_checks(lf_history *history);
 GArray *lf_list_changes(const lf_history *history);
 
 #endif

@@ -2,7 +2,7 @@
 
 static bool is_open(const lf_history *history)
 {
-    int worst = lf_history_worst_check(history, -1);
+    int worst = lf_worst_check(history->drift, LF_ANY_TIER);
     return worst >= 0 &&
            lf_check_at(history->drift->checks, (guint)worst)->verdict == LF_VERDICT_INCONCLUSIVE;
 }

@@ -1,6 +1,7 @@
 /* Finds the nights in what the user named, and puts them in order. */
 #include "health/history/nights.h"
 
+#include "core/file.h"
 #include "core/stats.h"
 #include "health/drift/drift.h"
 

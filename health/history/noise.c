@@ -3,6 +3,7 @@
 #include "core/stats.h"
 #include "health/drift/shift.h"
 
+#include <gsl/gsl_fit.h>
 #include <gsl/gsl_pow_int.h>
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
@@ -18,7 +19,9 @@
 
 enum {
     NIGHTS_PER_DISTURBANCE = 5, /* more frequent ones are the fabric's noise */
+    LEAST_DIFFERENCES = 3,
     DIFFERENCES_PER_STEP = 4,
+    PARAMETERS_OF_A_CHANGE = 2, /* its date and its size; a line has as many */
     LEAST_LAUNCHES_FOR_SPEEDS = 15,
     LEAST_LAUNCHES_OF_A_SPEED = 3,
 };
@@ -70,11 +73,23 @@ static void pool_launches(const GPtrArray *readings, double margin, lf_noise *no
     }
 }
 
+bool lf_assumes_night_noise(const lf_noise *noise)
+{
+    return noise->is_young && noise->night_variance < gsl_pow_2(LF_ASSUMED_NIGHT_NOISE);
+}
+
 double lf_launch_variance(const lf_noise *noise, const lf_reading *reading)
 {
     return reading->own_variance > DISTURBED_VARIANCE * noise->launch_variance
                ? reading->own_variance
                : noise->launch_variance;
+}
+
+static void set_night_noise(lf_noise *noise, double variance, double freedom)
+{
+    double least = noise->launch_freedom > 0 ? 0 : gsl_pow_2(LF_NEGLIGIBLE_NOISE);
+    noise->night_variance = fmax(variance, least);
+    noise->night_freedom = freedom;
 }
 
 /* From the differences between successive nights. A creep moves them all alike, and a step is an
@@ -101,9 +116,8 @@ static void compare_nights(const lf_reading *readings, size_t count, lf_noise *n
         kept--;
     }
     double variance = gsl_stats_tss_m(offsets, 1, kept, 0) / (double)(kept - 1);
-    double least = noise->launch_freedom > 0 ? 0 : gsl_pow_2(LF_NEGLIGIBLE_NOISE);
-    noise->night_variance = fmax((variance - of_launches) / 2, least);
-    noise->night_freedom = FREEDOM_OF_A_DIFFERENCE * (double)(kept - 1);
+    set_night_noise(noise, (variance - of_launches) / 2,
+                    FREEDOM_OF_A_DIFFERENCE * (double)(kept - 1));
 }
 
 lf_noise lf_learn_noise(lf_reading *readings, int count, lf_reading *baseline, double margin,
@@ -123,8 +137,10 @@ lf_noise lf_learn_noise(lf_reading *readings, int count, lf_reading *baseline, d
         noise.launch_variance = believable;
         noise.launch_freedom = INFINITY;
     }
-    /* The latest night is the one on trial, and so has no say. */
-    if (count >= LF_NIGHTS_TO_LEARN_NOISE) {
+    /* Noise that was known beforehand is all the noise, and lone launches show all at once. */
+    noise.is_young = count < LF_NIGHTS_TO_LEARN_NOISE && noise.launch_freedom > 0 &&
+                     isfinite(noise.launch_freedom);
+    if (count - 1 > LEAST_DIFFERENCES) {
         compare_nights(readings, (size_t)count - 1, &noise);
     }
     return noise;
@@ -150,30 +166,62 @@ static lf_speeds best_split(const double *sorted, size_t count)
     return best;
 }
 
-bool lf_find_two_speeds(const lf_reading *readings, int count, double margin, lf_noise *noise)
+static lf_speeds find_speeds(const lf_reading *readings, int count, double margin)
 {
     g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(double));
-    /* Without the latest night, whose slow launches may be the first of a change. */
-    for (int i = 0; i < count - 1; i++) {
+    for (int i = 0; i < count; i++) {
         for (int launch = 0; launch < readings[i].launches; launch++) {
             double offset = readings[i].log_s[launch] - readings[i].level;
             g_array_append_val(offsets, offset);
         }
     }
-    if (offsets->len < LEAST_LAUNCHES_FOR_SPEEDS || noise->launch_freedom == 0) {
-        return false;
+    if (offsets->len < LEAST_LAUNCHES_FOR_SPEEDS) {
+        return (lf_speeds){0};
     }
     double *sorted = &g_array_index(offsets, double, 0);
     gsl_sort(sorted, 1, offsets->len);
     lf_speeds speeds = best_split(sorted, offsets->len);
-    if (speeds.gap <= fmax(margin, TWO_SPEEDS_DEVIATIONS * sqrt(speeds.variance))) {
-        return false;
+    speeds.cut += readings[0].level;
+    bool are_two = speeds.gap > fmax(margin, TWO_SPEEDS_DEVIATIONS * sqrt(speeds.variance));
+    return are_two ? speeds : (lf_speeds){0};
+}
+
+/* A line is taken out of the residuals, so that a creep too slight to be found yet is no noise. */
+static void compare_with_trend(const lf_reading *readings, int count, int changes, lf_noise *noise)
+{
+    g_autofree double *places = g_new(double, (gsize)count);
+    g_autofree double *residuals = g_new(double, (gsize)count);
+    double of_launches = 0;
+    size_t calm = 0;
+    for (int i = 0; i < count; i++) {
+        if (lf_launch_variance(noise, &readings[i]) == noise->launch_variance) {
+            places[calm] = i;
+            residuals[calm++] = readings[i].mean - readings[i].level;
+            of_launches += noise->launch_variance / readings[i].kept;
+        }
     }
-    /* As if both speeds were equally common, since a night of slow launches alone is likelier
-     * than the normal distribution allows. */
-    noise->speeds = speeds;
-    noise->speeds.cut += readings[0].level;
-    noise->launch_variance = fmax(noise->launch_variance, gsl_pow_2(speeds.gap / 2));
-    noise->night_variance = 0;
-    return true;
+    double freedom = (double)calm - PARAMETERS_OF_A_CHANGE * (changes + 1);
+    if (noise->night_freedom > 0 && freedom > noise->night_freedom) {
+        double unused;
+        double squares;
+        gsl_fit_linear(places, 1, residuals, 1, calm, &unused, &unused, &unused, &unused, &unused,
+                       &squares);
+        set_night_noise(noise, squares / freedom - of_launches / (double)calm, freedom);
+    }
+}
+
+void lf_refine_noise(const lf_reading *readings, int count, int changes, double margin,
+                     lf_noise *noise)
+{
+    if (noise->launch_freedom > 0) {
+        noise->speeds = find_speeds(readings, count, margin);
+    }
+    if (noise->speeds.gap > 0) {
+        /* As if both speeds were equally common, since a night of slow launches alone is likelier
+         * than the normal distribution allows. */
+        noise->launch_variance = fmax(noise->launch_variance, gsl_pow_2(noise->speeds.gap / 2));
+        noise->night_variance = 0;
+        return;
+    }
+    compare_with_trend(readings, count, changes, noise);
 }

@@ -6,8 +6,10 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Fewer nights cannot tell the noise between them from a change. */
-enum { LF_NIGHTS_TO_LEARN_NOISE = 5 };
+/* Fewer nights may agree by luck, so until then the deviation of log time between them is taken to
+ * be at least this, with which a step of about 10% is drift. */
+enum { LF_NIGHTS_TO_LEARN_NOISE = 9 };
+#define LF_ASSUMED_NIGHT_NOISE 0.015
 
 /* One check on one night. */
 typedef struct {
@@ -39,6 +41,7 @@ typedef struct {
     double launch_freedom;
     double night_variance;
     double night_freedom;
+    bool is_young; /* the history is too short to rule out noise between nights */
     lf_speeds speeds;
 } lf_noise;
 
@@ -46,10 +49,13 @@ typedef struct {
  * does not matter. `known` is the deviation between launches, or NaN. */
 lf_noise lf_learn_noise(lf_reading *readings, int count, lf_reading *baseline, double margin,
                         double known);
+/* Whether LF_ASSUMED_NIGHT_NOISE stands in for what the nights show. */
+bool lf_assumes_night_noise(const lf_noise *noise);
 /* The variance of one launch of that night: the pooled one, unless the night shows far more. */
 double lf_launch_variance(const lf_noise *noise, const lf_reading *reading);
-/* Looks at the launches around the readings' levels, and raises the noise where it finds two
- * speeds. Gives whether it did. */
-bool lf_find_two_speeds(const lf_reading *readings, int count, double margin, lf_noise *noise);
+/* A second and better estimate, from how `readings` lie around a trend with so many `changes`. They
+ * are the nights before the latest, which is on trial and so has no say. */
+void lf_refine_noise(const lf_reading *readings, int count, int changes, double margin,
+                     lf_noise *noise);
 
 #endif

@@ -44,13 +44,18 @@ static lf_shift noise_as_shift(const lf_noise *noise, double of_launches, double
 
 static lf_shift noise_of_night(const lf_track *track, const lf_reading *reading)
 {
-    const lf_noise *noise = &track->noise;
-    lf_shift assumed = {
-        .variance = gsl_pow_2(LF_ASSUMED_NOISE) / reading->kept, .weight = 1, .freedom = INFINITY};
-    return track->assumes_noise
-               ? assumed
-               : noise_as_shift(noise, lf_launch_variance(noise, reading) / reading->kept,
-                                noise->night_variance);
+    if (track->assumes_noise) {
+        return (lf_shift){.variance = gsl_pow_2(LF_ASSUMED_NOISE) / reading->kept,
+                          .weight = 1,
+                          .freedom = INFINITY};
+    }
+    lf_noise noise = track->noise;
+    if (lf_assumes_night_noise(&noise)) {
+        noise.night_variance = gsl_pow_2(LF_ASSUMED_NIGHT_NOISE);
+        noise.night_freedom = INFINITY;
+    }
+    return noise_as_shift(&noise, lf_launch_variance(&noise, reading) / reading->kept,
+                          noise.night_variance);
 }
 
 /* How far noise alone takes the latest night, with the chance `alpha`. */
@@ -72,13 +77,12 @@ static void choose_noise(lf_track *track, double alpha)
                            !(learnt_reach <= reach_of_noise(track, alpha));
 }
 
-/* Gives how many deviations a change must measure. */
-static double fit_trend(lf_track *track, double alpha)
+/* Of the first `count` nights. Gives how many deviations a change must measure. */
+static double fit_trend(lf_track *track, int count, double alpha)
 {
     choose_noise(track, alpha);
-    int count = (int)track->readings->len;
-    for (int i = 0; i < count; i++) {
-        lf_reading *reading = lf_track_reading(track, i);
+    for (guint i = 0; i < track->readings->len; i++) {
+        lf_reading *reading = lf_track_reading(track, (int)i);
         reading->variance = noise_of_night(track, reading).variance;
     }
     double deviations = reach_of_noise(track, alpha) / sqrt(latest_reading(track)->variance);
@@ -104,11 +108,15 @@ typedef struct {
     double nights;
 } tally;
 
-static void add_launches(tally *total, const lf_reading *reading, double slowest)
+/* The launches of a disturbed night count for less, as their variance says. */
+static void add_launches(tally *total, const lf_reading *reading, const lf_noise *noise)
 {
+    double slowest = noise->speeds.gap > 0 ? noise->speeds.cut : (double)INFINITY;
+    double own = lf_launch_variance(noise, reading);
+    double weight = own > 0 ? noise->launch_variance / own : 1;
     for (int launch = 0; launch < reading->kept && reading->log_s[launch] <= slowest; launch++) {
-        total->sum += reading->log_s[launch];
-        total->launches++;
+        total->sum += weight * reading->log_s[launch];
+        total->launches += weight;
     }
     total->nights++;
 }
@@ -120,28 +128,25 @@ static lf_shift shift_of_latest(const lf_track *track)
     const lf_noise *noise = &track->noise;
     const lf_speeds *speeds = &noise->speeds;
     const GArray *changes = track->trend.changes;
-    double slowest = speeds->gap > 0 ? speeds->cut : (double)INFINITY;
     tally before = {0};
     tally now = {0};
     if (track->baseline.launches > 0) {
-        add_launches(&before, &track->baseline, slowest);
+        add_launches(&before, &track->baseline, noise);
     } else {
         int end = changes->len > 0 ? g_array_index(changes, lf_trend_change, 0).first
                                    : (int)track->readings->len - 1;
         for (int i = 0; i < end; i++) {
-            add_launches(&before, lf_track_reading(track, i), slowest);
+            add_launches(&before, lf_track_reading(track, i), noise);
         }
     }
-    add_launches(&now, latest_reading(track), slowest);
+    add_launches(&now, latest_reading(track), noise);
     if (now.launches == 0 || before.launches == 0) {
         lf_shift whole = noise_of_night(track, latest_reading(track));
         whole.log_ratio = latest_reading(track)->mean - track->reference;
         return whole;
     }
-    double of_launches = speeds->gap > 0
-                             ? speeds->variance * (1 / before.launches + 1 / now.launches)
-                             : noise->launch_variance / before.launches +
-                                   lf_launch_variance(noise, latest_reading(track)) / now.launches;
+    double of_launches = (speeds->gap > 0 ? speeds->variance : noise->launch_variance) *
+                         (1 / before.launches + 1 / now.launches);
     /* The latest night's own effect is part of what is judged, where its launches can show it. */
     double of_nights = noise->night_variance * (1 / before.nights + (noise->launch_freedom == 0));
     lf_shift shift = noise_as_shift(noise, of_launches, of_nights);
@@ -170,10 +175,11 @@ void lf_judge_track(lf_track *track, const lf_drift_settings *settings, double a
     int count = (int)track->readings->len;
     lf_reading *baseline = track->baseline.launches > 0 ? &track->baseline : NULL;
     track->noise = lf_learn_noise(readings, count, baseline, margin, settings->noise);
-    double deviations = fit_trend(track, alpha);
-    if (lf_find_two_speeds(readings, count, margin, &track->noise)) {
-        deviations = fit_trend(track, alpha);
+    if (count > 1) {
+        fit_trend(track, count - 1, alpha);
+        lf_refine_noise(readings, count - 1, (int)track->trend.changes->len, margin, &track->noise);
     }
+    double deviations = fit_trend(track, count, alpha);
     track->reference = baseline ? baseline->mean : readings[0].level;
     track->latest = shift_of_latest(track);
 

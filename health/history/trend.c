@@ -6,8 +6,10 @@
 #include <gsl/gsl_linalg.h>
 #include <math.h>
 
-/* The end of a creep has a date but no size, and so costs this share of a change. */
+/* Shares of a change's penalty. The end of a creep has a date but no size, and a creep that is as
+ * old as the history has a size but no date. */
 #define HOLD_PENALTY_SHARE 0.5
+#define OLD_CREEP_PENALTY_SHARE 0.7
 
 enum {
     LEAST_CREEP_NIGHTS = 4,
@@ -74,9 +76,10 @@ static line end_of(const stretch *one, double day)
 static void open_stretches(GArray *open, const stretch *best, double day, int first, double penalty)
 {
     double cost = cost_of(best);
+    double creep_share = first == 1 ? OLD_CREEP_PENALTY_SHARE : 1;
     line end = end_of(best, day);
     const stretch next[] = {{.kind = NEW_LEVEL, .first = first, .cost_before = cost + penalty},
-                            {CREEP, first, cost + penalty, end},
+                            {CREEP, first, cost + creep_share * penalty, end},
                             {HOLD, first, cost + HOLD_PENALTY_SHARE * penalty, end}};
     g_array_append_vals(open, next, best->kind == CREEP ? 3 : 2);
 }

@@ -1,42 +1,50 @@
 #include "reports/drift/drift.h"
 
-static void advise(GString *text, const lf_drift *drift)
+char *lf_drift_tally(const lf_drift *drift)
 {
-    if (drift->launches_needed > 0) {
-        g_string_append_printf(text, " About %d launches a side would settle it.",
-                               drift->launches_needed);
-    } else if (drift->verdict == LF_VERDICT_INCONCLUSIVE && drift->obstacles->len == 0) {
-        g_string_append(text, " No practical number of launches would settle it: the noise is "
-                              "large, or the change is near the threshold.");
-    }
-}
-
-char *lf_drift_headline(const lf_drift *drift)
-{
-    const lf_drift_check *worst = NULL;
+    guint checks = drift->checks->len;
     guint deciding = 0;
-    for (guint i = 0; i < drift->checks->len; i++) {
-        const lf_drift_check *check = lf_check_at(drift->checks, i);
-        deciding += check->verdict == drift->verdict;
-        worst = !worst || lf_check_is_worse(check, worst) ? check : worst;
+    for (guint i = 0; i < checks; i++) {
+        deciding += lf_check_at(drift->checks, i)->verdict == drift->verdict;
     }
     lf_label threshold = lf_format_percent(drift->settings.threshold);
-    if (!worst || (drift->verdict != LF_VERDICT_DRIFT && drift->obstacles->len > 0)) {
-        return g_strdup_printf("%s.", (const char *)drift->obstacles->pdata[0]);
-    }
-    if (drift->verdict == LF_VERDICT_STABLE) {
-        return g_strdup_printf("%u of %u checks are within %s.", deciding, deciding,
+    if (drift->verdict == LF_VERDICT_DRIFT) {
+        return g_strdup_printf("%u of %u checks moved by more than %s.", deciding, checks,
                                threshold.text);
     }
-    if (drift->verdict == LF_VERDICT_INCONCLUSIVE) {
-        return g_strdup_printf("%u of %u checks are neither clearly within %s nor beyond it.",
-                               deciding, drift->checks->len, threshold.text);
+    if (drift->obstacles->len > 0) {
+        return g_strdup_printf("%s.", (const char *)drift->obstacles->pdata[0]);
     }
+    return drift->verdict == LF_VERDICT_STABLE
+               ? g_strdup_printf("%u of %u checks are within %s.", checks, checks, threshold.text)
+               : g_strdup_printf("the change in %u of %u checks is neither clearly within %s nor "
+                                 "clearly beyond it.",
+                                 deciding, checks, threshold.text);
+}
+
+char *lf_describe_worst(const lf_drift *drift)
+{
+    const lf_drift_check *worst =
+        lf_check_at(drift->checks, (guint)lf_worst_check(drift, LF_ANY_TIER));
     g_autofree char *name = lf_name_check(worst);
-    return g_strdup_printf("%u of %u checks moved by more than %s. The worst takes %s %s: %s.",
-                           deciding, drift->checks->len, threshold.text,
+    return g_strdup_printf("The worst takes %s %s: %s.",
                            lf_format_percent(fabs(expm1(worst->change.value))).text,
                            worst->change.value > 0 ? "longer" : "less time", name);
+}
+
+/* What follows the tally, or NULL. */
+static char *explain(const lf_drift *drift)
+{
+    if (drift->verdict == LF_VERDICT_DRIFT) {
+        return lf_describe_worst(drift);
+    }
+    if (drift->launches_needed > 0) {
+        return g_strdup_printf("About %d launches a side would settle it.", drift->launches_needed);
+    }
+    return drift->verdict == LF_VERDICT_STABLE || drift->obstacles->len > 0
+               ? NULL
+               : g_strdup("No practical number of launches would settle it: the noise is large, or "
+                          "the change is near the threshold.");
 }
 
 void lf_add_side(lf_bulletin *bulletin, const char *role, const lf_drift_side *side)
@@ -79,10 +87,9 @@ void lf_add_drift_details(lf_bulletin *bulletin, const GArray *effects)
 lf_bulletin *lf_drift_bulletin(const lf_drift_report *report, bool every_check)
 {
     lf_bulletin *bulletin = lf_bulletin_new("drift", "Drift gate", report->drift, every_check);
-    g_autofree char *headline = lf_drift_headline(report->drift);
-    GString *text = g_string_new(headline);
-    advise(text, report->drift);
-    bulletin->headline = g_string_free(text, FALSE);
+    g_autofree char *tally = lf_drift_tally(report->drift);
+    g_autofree char *explanation = explain(report->drift);
+    bulletin->headline = g_strjoin(" ", tally, explanation, NULL);
     lf_add_side(bulletin, "Baseline", &report->baseline);
     lf_add_side(bulletin, "Current", &report->current);
     lf_add_drift_details(bulletin, report->effects);

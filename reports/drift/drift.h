@@ -19,8 +19,10 @@ typedef struct {
 
 lf_bulletin *lf_drift_bulletin(const lf_drift_report *report, bool every_check);
 
-/* One or two sentences to follow the verdict. */
-char *lf_drift_headline(const lf_drift *drift);
+/* To follow the verdict: "4 of 48 checks moved by more than 5.0%.", or the first obstacle. */
+char *lf_drift_tally(const lf_drift *drift);
+/* "The worst takes 24.1% longer: roce pingpong, ...". There must be a check. */
+char *lf_describe_worst(const lf_drift *drift);
 /* Adds "ROLE: run.csv, 5 launches, measured on ..." to the inputs. */
 void lf_add_side(lf_bulletin *bulletin, const char *role, const lf_drift_side *side);
 /* Adds what explains the verdict: step times, what else changed, and the notes. */

@@ -26,7 +26,8 @@ static void append_forecast(GString *text, const lf_history *history, const lf_c
 
 char *lf_change_describe(const lf_history *history, const lf_change *change)
 {
-    GString *text = g_string_new(check_of(history, change)->tier_name);
+    GString *text = g_string_new("The tier ");
+    g_string_append(text, check_of(history, change)->tier_name);
     const char *since = lf_night_label(change->since);
     bool slower = change->size.value > 0;
     lf_label size = lf_format_change(change->size);
@@ -65,10 +66,10 @@ GPtrArray *lf_change_lines(const lf_history *history)
     return lines;
 }
 
-/* The largest change that leads to the verdict, or else a creep that will lead to one. */
+/* The change that explains the verdict, or else a creep that will cross the threshold. */
 static const lf_change *leading_change(const lf_history *history)
 {
-    int worst = lf_history_worst_check(history, -1);
+    int worst = lf_worst_check(history->drift, LF_ANY_TIER);
     const lf_change *leading = NULL;
     for (guint i = 0; i < history->changes->len; i++) {
         const lf_change *change = &g_array_index(history->changes, lf_change, i);
@@ -87,11 +88,14 @@ static const lf_change *leading_change(const lf_history *history)
 
 char *lf_history_headline(const lf_history *history)
 {
-    g_autofree char *verdict = lf_drift_headline(history->drift);
+    g_autofree char *tally = lf_drift_tally(history->drift);
     const lf_change *change = leading_change(history);
-    g_autofree char *trend = change ? lf_change_describe(history, change) : NULL;
-    return g_strdup_printf("on %s, %s%s%s", lf_night_label(history->latest), verdict,
-                           trend ? " The tier " : "", trend ? trend : "");
+    g_autofree char *cause = change ? lf_change_describe(history, change) : NULL;
+    if (!cause && history->drift->verdict == LF_VERDICT_DRIFT) {
+        cause = lf_describe_worst(history->drift);
+    }
+    return g_strdup_printf("on %s, %s%s%s", lf_night_label(history->latest), tally,
+                           cause ? " " : "", cause ? cause : "");
 }
 
 lf_tier_noise lf_history_tier_noise(const lf_history *history, int tier)
@@ -105,7 +109,7 @@ lf_tier_noise lf_history_tier_noise(const lf_history *history, int tier)
         if (lf_check_at(history->drift->checks, i)->shape.tier == tier) {
             of_launches[launches] = noise->launch_variance;
             of_nights[nights] = noise->night_variance;
-            launches += noise->launch_freedom > 0;
+            launches += noise->launch_freedom > 0 && isfinite(noise->launch_freedom);
             nights += noise->night_freedom > 0;
         }
     }

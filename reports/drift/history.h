@@ -21,7 +21,7 @@ char *lf_history_to_prometheus(const lf_history_report *report);
 
 /* To follow the verdict: "on 2026-03-30, 12 of 48 checks moved by ...", and then the trend. */
 char *lf_history_headline(const lf_history *history);
-/* "roce has been slowing by 0.40% a day since 2026-03-02: +7.0% so far. It crossed ...". */
+/* "The tier roce has been creeping slower by 0.40% a day since 2026-03-02: ...". */
 char *lf_change_describe(const lf_history *history, const lf_change *change);
 /* A line for each change, with its interval, its check and what else changed on that night. */
 GPtrArray *lf_change_lines(const lf_history *history);

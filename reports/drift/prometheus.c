@@ -43,7 +43,7 @@ static double unix_time_s(const lf_history *history, double day)
 
 static double worst_change(const lf_history *history, int tier)
 {
-    int worst = lf_history_worst_check(history, tier);
+    int worst = lf_worst_check(history->drift, tier);
     return worst < 0 ? (double)NAN
                      : expm1(lf_check_at(history->drift->checks, (guint)worst)->change.value);
 }

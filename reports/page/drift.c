@@ -7,7 +7,7 @@ enum { HEIGHT = 380, MOST_TICKS = 4, MOST_NIGHTS_WITH_BARS = 62 };
 /* The check with the tier's largest change, or else its worst. Gives -1 for none. */
 static int shown_check(const lf_history *history, int tier)
 {
-    int shown = lf_history_worst_check(history, tier);
+    int shown = lf_worst_check(history->drift, tier);
     double largest = 0;
     for (guint i = 0; i < history->changes->len; i++) {
         const lf_change *change = &g_array_index(history->changes, lf_change, i);
@@ -74,7 +74,7 @@ static void plot_tier(lf_page *page, lf_plot *plot, int tier, guint shown)
     g_autofree char *title =
         g_strdup_printf("%s: %s%s", check->tier_name,
                         lf_verdict_names[lf_check_at(history->drift->checks,
-                                                     (guint)lf_history_worst_check(history, tier))
+                                                     (guint)lf_worst_check(history->drift, tier))
                                              ->verdict],
                         history->latest->profile->stand_in ? " (stand-in)" : "");
     int block = write_nights(plot, history, track);
@@ -137,7 +137,7 @@ void lf_page_drift(lf_page *page)
     if (!history) {
         return;
     }
-    g_autofree char *headline = lf_drift_headline(history->drift);
+    g_autofree char *headline = lf_drift_tally(history->drift);
     lf_page_add(page,
                 "<h2 id=\"drift\">Drift over %u nights</h2>\n<p><strong>Verdict on %s: "
                 "%s</strong>; %s</p>\n",

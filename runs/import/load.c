@@ -3,7 +3,6 @@
 #include "core/file.h"
 #include "runs/import/importer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool lacks_nodes(const lf_run *run)
@@ -75,11 +74,6 @@ bool lf_is_repeated_input(const char *const *paths, const char *const *path, GPt
     return paths < path;
 }
 
-static int by_name(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool add_folder(const char *folder, GPtrArray *files, GError **error)
 {
     g_autofree char *run = g_build_filename(folder, "run.csv", NULL);
@@ -88,18 +82,14 @@ static bool add_folder(const char *folder, GPtrArray *files, GError **error)
         return true;
     }
     guint first = files->len;
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (name[0] != '.' && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-            g_ptr_array_add(files, g_steal_pointer(&path));
+    g_autoptr(GPtrArray) entries = lf_list_folder(folder);
+    for (guint i = 0; i < entries->len; i++) {
+        if (g_file_test(entries->pdata[i], G_FILE_TEST_IS_REGULAR)) {
+            g_ptr_array_add(files, g_strdup(entries->pdata[i]));
         }
     }
-    if (files->len == first) {
-        return lf_refuse_at(error, folder, 0, "the folder has no run or log to read");
-    }
-    qsort(files->pdata + first, files->len - first, sizeof *files->pdata, by_name);
-    return true;
+    return files->len > first ||
+           lf_refuse_at(error, folder, 0, "the folder has no run or log to read");
 }
 
 static char **list_files(const char *const *paths, GError **error)

@@ -100,6 +100,22 @@ lf_drift *drift_between(const noisy_sweep *baseline, const noisy_sweep *current,
     return lf_drift_compare(before, after, &LF_DRIFT_DEFAULTS);
 }
 
+two_runs measure_twice(noisy_sweep sweep)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    lf_run *baseline = make_sweep(&sweep, random);
+    return (two_runs){baseline, make_sweep(&sweep, random)};
+}
+
+lf_drift *compare_with(two_runs runs, lf_drift_settings settings)
+{
+    g_autoptr(lf_profile) before = fit_sweep(runs.baseline);
+    g_autoptr(lf_profile) after = fit_sweep(runs.current);
+    lf_run_free(runs.baseline);
+    lf_run_free(runs.current);
+    return lf_drift_compare(before, after, &settings);
+}
+
 noisy_scan usual_scan(void)
 {
     return (noisy_scan){.grid = "2x8x2",

@@ -33,6 +33,16 @@ lf_run *make_sweep(const noisy_sweep *sweep, GRand *random);
 lf_profile *fit_sweep(lf_run *run);
 lf_drift *drift_between(const noisy_sweep *baseline, const noisy_sweep *current, GRand *random);
 
+/* Two runs of one unchanged fabric, for a test to alter. */
+typedef struct {
+    lf_run *baseline;
+    lf_run *current;
+} two_runs;
+
+two_runs measure_twice(noisy_sweep sweep);
+/* Frees the runs. */
+lf_drift *compare_with(two_runs runs, lf_drift_settings settings);
+
 /* Ranks from `first` to `last` on one side, and from `peer_first` to `peer_last` on the other. */
 typedef struct {
     int first, last;

@@ -35,7 +35,23 @@ verdict() {
     run -0 "$LINKFIT" drift base.csv slow.csv --threshold 40%
 }
 
-@test "JSON names the tier that moved, the changed software and the price" {
+@test "the table shows the interval that the verdict used, and JSON has both" {
+    sweep 1 >base.csv
+    sweep 1.065 >open.csv
+    run -4 --separate-stderr "$LINKFIT" drift base.csv open.csv --json
+    jq -e '.checks[0] | .change_low > 0.05 and .verdict_low < 0.05 and .verdict_confidence > 0.99' <<<"$output"
+    run -4 "$LINKFIT" drift base.csv open.csv
+    grep -E 'roce .* \+6\.5% \(\+[0-4]\.[0-9]% to .* 99\.[0-9]+% +inconclusive' <<<"$output"
+}
+
+@test "one launch a side that is 20 times slower is drift, and the assumed noise is stated" {
+    sweep 1 '0 16' | grep -v ',[12]$' >before.csv
+    sweep 20 '0 16' | grep -v ',[12]$' >after.csv
+    run -1 "$LINKFIT" drift before.csv after.csv
+    [[ $output == *"a deviation of 20% is assumed"* ]]
+}
+
+@test "JSON names the tier that moved, the changed software and the step time" {
     { echo '# version.driver: 24.1'; sweep 1; } >base.csv
     { echo '# version.driver: 25.0'; sweep 1.3; } >slow.csv
     run -1 --separate-stderr "$LINKFIT" drift base.csv slow.csv --json --model Qwen/Qwen3-8B

@@ -36,7 +36,7 @@ typed_scan() {
     scan -d roce:17:0.8
     [ "$(suspects scan.csv)" = '[["rank",[17]]]' ]
     run -1 "$LINKFIT" links scan.csv
-    [[ $output == *"rank 17, on node1"* ]]
+    [[ $output == *"rank 17, on node1 (NPU 0, die 1), roce port"* ]]
     scan -d intra:5:0.8
     [ "$(suspects scan.csv)" = '[["rank",[5]]]' ]
     scan -d sio:30:0.8
@@ -92,4 +92,46 @@ typed_scan() {
     printf 'op,group,bytes,seconds\nall_reduce,0-15,8,5e-6\n' >none.csv
     run -2 "$LINKFIT" links none.csv
     [[ $output == *none.csv*--all-pairs* ]]
+}
+
+@test "a sweep's few pairs clear nothing, and nor does a scan that misses a port" {
+    run -4 "$LINKFIT" links "$ROOT/examples/run.csv"
+    [[ $output == *"of the job's 992 directed pairs, too few to clear the rest"* ]]
+    typed_scan none | grep -Ev ',9 (1[6-9]|[23][0-9]),' >typed.csv
+    run -4 "$LINKFIT" links typed.csv
+}
+
+@test "a suspect's port has the name that the run gives it" {
+    { echo '# hosts: a b'; echo "# ports: $(seq -s, -f 'mlx5_%g:1' 0 31)"; typed_scan none |
+        awk -F'[, ]' 'NR > 1 && $2 < 16 && $3 == 20 { sub(/[^,]*$/, $5 * 2) } 1'; } >typed.csv
+    run -1 "$LINKFIT" links typed.csv
+    [[ $output == *"rank 20, on b (NPU 2, die 0), roce port (mlx5_20:1)"* ]]
+}
+
+# One log of nccl-tests for each pair of five hosts. The pairs that match $1 take twice as long.
+pair_logs() {
+    for a in 1 2 3 4; do for ((b = a + 1; b <= 5; b++)); do
+        awk -v a=$a -v b=$b -v slow="$1" -v each="$2" 'BEGIN {
+            print "# Collective test starting: all_reduce_perf\n# nThread 1 nGpus 1 minBytes 1 maxBytes 2\n# Using devices"
+            for (r = 0; r < 2 * each; r++)
+                printf "#  Rank %d Group 0 Pid 41 on gpu%d device %d [0000:%d8:00] NVIDIA H100\n", r, r < each ? a : b, r % each, r % each
+            print "# size count type redop root time algbw busbw #wrong\n# (B) (elements) (us) (GB/s) (GB/s)"
+            for (bytes = 2 ^ 26; bytes <= 2 ^ 28; bytes *= 2) {
+                us = bytes / 2e4 * (1 + a * b % 3 / 300) * ((a b) ~ slow ? 2 : 1)
+                printf "%d %d float sum -1 %.1f %.2f %.2f 0\n", bytes, bytes / 4, us, bytes / us / 1e3, bytes / us / 1e3 * (2 - 1 / each)
+            }
+        }' >"pair-$a-$b.log"
+    done; done
+}
+
+@test "one log for each pair of hosts names the slow link or host, whatever ranks it has" {
+    pair_logs 24 1
+    run -1 "$LINKFIT" links pair-*.log --grid 5x8
+    [[ $output == *"link between gpu2 and gpu4"* ]]
+    pair_logs 3 4
+    run -1 --separate-stderr "$LINKFIT" links pair-*.log --json
+    jq -e '[.suspects[] | [.title, .hosts]] == [["host gpu3", ["gpu3"]]]' <<<"$output"
+    pair_logs none 4
+    run -0 "$LINKFIT" links pair-*.log
+    run -4 "$LINKFIT" links pair-1-*.log
 }

@@ -1,10 +1,9 @@
 #include "health/drift/shift.h"
-#include "profiles/registry.h"
-#include "tests/support/fitting.h"
 #include "tests/support/noisy_fabric.h"
 #include "tests/support/testing.h"
 
 #include <gsl/gsl_errno.h>
+#include <string.h>
 
 /* tests/perf/verdicts.sh runs many more. */
 enum { TRIALS = 100 };
@@ -44,46 +43,6 @@ static lf_drift *drift_once(noisy_sweep baseline, noisy_sweep current)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     return drift_between(&baseline, &current, random);
-}
-
-/* Two runs of one unchanged fabric, for a test to alter. */
-typedef struct {
-    lf_run *baseline;
-    lf_run *current;
-} two_runs;
-
-static two_runs measure_twice(noisy_sweep sweep)
-{
-    g_autoptr(GRand) random = g_rand_new_with_seed(5);
-    lf_run *baseline = make_sweep(&sweep, random);
-    return (two_runs){baseline, make_sweep(&sweep, random)};
-}
-
-static lf_drift *compare_with(two_runs runs, lf_drift_settings settings)
-{
-    g_autoptr(lf_profile) before = fit_sweep(runs.baseline);
-    g_autoptr(lf_profile) after = fit_sweep(runs.current);
-    lf_run_free(runs.baseline);
-    lf_run_free(runs.current);
-    return lf_drift_compare(before, after, &settings);
-}
-
-static void assert_blocked(two_runs runs, const char *obstacle)
-{
-    g_autoptr(lf_drift) drift = compare_with(runs, LF_DRIFT_DEFAULTS);
-    assert_int_equal(drift->verdict, LF_VERDICT_INCONCLUSIVE);
-    assert_int_equal(drift->launches_needed, 0);
-    assert_true(drift->obstacles->len > 0);
-    assert_contains(drift->obstacles->pdata[0], obstacle);
-}
-
-static void drop_rows(lf_run *run, bool (*unwanted)(const lf_sample *))
-{
-    for (guint i = run->samples->len; i-- > 0;) {
-        if (unwanted(lf_run_sample(run, i))) {
-            g_array_remove_index_fast(run->samples, i);
-        }
-    }
 }
 
 TEST(welch_interval_is_the_one_worked_by_hand)
@@ -163,6 +122,105 @@ TEST(one_size_that_moved_is_not_lost_in_its_band)
     assert_near(check_at(drift, 0)->to_bytes, 256, 0);
 }
 
+TEST(a_change_at_the_largest_size_alone_seldom_passes)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    noisy_sweep baseline = usual_sweep();
+    baseline.only_pingpong = true;
+    noisy_sweep current = baseline;
+    current.largest_slowdown = 1.1;
+    int passed = 0;
+    for (int trial = 0; trial < 30; trial++) {
+        g_autoptr(lf_drift) drift = drift_between(&baseline, &current, random);
+        passed += drift->verdict == LF_VERDICT_STABLE;
+    }
+    assert_in_range(passed, 0, 1);
+}
+
+/* Of every launch, or of one. */
+static void slow_down(lf_run *run, int launch, double factor)
+{
+    for (guint i = 0; i < run->samples->len; i++) {
+        lf_sample *sample = lf_run_sample(run, i);
+        sample->seconds *= launch < 0 || sample->launch == launch ? factor : 1;
+    }
+}
+
+static bool has_note(const lf_drift *drift, const char *part)
+{
+    bool found = false;
+    for (guint i = 0; i < drift->notes->len; i++) {
+        found = found || strstr(drift->notes->pdata[i], part);
+    }
+    return found;
+}
+
+TEST(a_launch_that_is_slower_still_hides_no_drift_and_makes_none)
+{
+    static const double strays[] = {1.04, 1.08, 1.15, 1.5, 4};
+    for (size_t i = 0; i < G_N_ELEMENTS(strays); i++) {
+        two_runs runs = measure_twice(usual_sweep());
+        slow_down(runs.current, -1, 1.3);
+        slow_down(runs.current, 2, strays[i]);
+        g_autoptr(lf_drift) drift = compare_with(runs, LF_DRIFT_DEFAULTS);
+        assert_int_equal(drift->verdict, LF_VERDICT_DRIFT);
+        assert_near(exp(check_at(drift, 0)->change.value), 1.3, 0.03);
+    }
+    two_runs runs = measure_twice(usual_sweep());
+    slow_down(runs.current, 2, 4);
+    g_autoptr(lf_drift) alone = compare_with(runs, LF_DRIFT_DEFAULTS);
+    assert_int_equal(alone->verdict, LF_VERDICT_INCONCLUSIVE);
+}
+
+TEST(a_gross_change_is_drift_under_a_stated_noise_however_few_the_launches)
+{
+    for (int launches = 1; launches <= 2; launches++) {
+        noisy_sweep sweep = with_launches(launches);
+        sweep.between = 0.1;
+        two_runs runs = measure_twice(sweep);
+        slow_down(runs.current, -1, 20);
+        g_autoptr(lf_drift) drift = compare_with(runs, LF_DRIFT_DEFAULTS);
+        assert_int_equal(drift->verdict, LF_VERDICT_DRIFT);
+        assert_true(has_note(drift, "20% is assumed"));
+    }
+    two_runs runs = measure_twice(with_launches(1));
+    slow_down(runs.current, -1, 1.5);
+    g_autoptr(lf_drift) modest = compare_with(runs, LF_DRIFT_DEFAULTS);
+    assert_int_equal(modest->verdict, LF_VERDICT_INCONCLUSIVE);
+}
+
+TEST(every_verdict_follows_from_the_interval_that_is_shown)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    double margin = log1p(LF_DRIFT_DEFAULTS.threshold);
+    int open_despite_90_percent = 0;
+    for (int trial = 0; trial < 40; trial++) {
+        noisy_sweep baseline = with_launches(1 + trial % 5);
+        baseline.between = 0.02;
+        noisy_sweep current = slowed(baseline, 1 + 0.006 * trial);
+        g_autoptr(lf_drift) drift = drift_between(&baseline, &current, random);
+        for (guint i = 0; i < drift->checks->len; i++) {
+            const lf_drift_check *check = check_at(drift, i);
+            bool beyond = check->tested.low > margin || check->tested.high < -margin;
+            bool within = check->tested.low >= -margin && check->tested.high <= margin;
+            assert_int_equal(beyond, check->verdict == LF_VERDICT_DRIFT);
+            assert_true(isnan(check->tested.low) ||
+                        within == (check->verdict == LF_VERDICT_STABLE));
+            open_despite_90_percent += !beyond && check->change.low > margin;
+        }
+    }
+    assert_true(open_despite_90_percent > 0);
+}
+
+TEST(three_launches_a_side_say_that_two_speeds_would_look_the_same)
+{
+    g_autoptr(lf_drift) three = drift_once(with_launches(3), slowed(with_launches(3), 1.3));
+    g_autoptr(lf_drift) five = drift_once(usual_sweep(), slowed(usual_sweep(), 1.3));
+    assert_int_equal(three->verdict, LF_VERDICT_DRIFT);
+    assert_true(has_note(three, "two speeds, which split like this by chance in up to 3%"));
+    assert_false(has_note(five, "two speeds"));
+}
+
 TEST(the_launches_that_are_asked_for_settle_it)
 {
     noisy_sweep baseline = with_launches(3);
@@ -208,63 +266,6 @@ TEST(launches_without_noise_are_judged_exactly)
     }
 }
 
-static bool crosses_nodes(const lf_sample *sample)
-{
-    return sample->group->ranks[sample->group->size - 1] >= 16;
-}
-
-static bool is_stream(const lf_sample *sample)
-{
-    return sample->op == LF_OP_STREAM;
-}
-
-static bool is_large(const lf_sample *sample)
-{
-    return sample->bytes > 4096;
-}
-
-TEST(what_is_missing_never_passes)
-{
-    two_runs runs = measure_twice(usual_sweep());
-    drop_rows(runs.current, crosses_nodes);
-    assert_blocked(runs, "roce is missing from the current side");
-    runs = measure_twice(usual_sweep());
-    drop_rows(runs.baseline, crosses_nodes);
-    assert_blocked(runs, "roce is missing from the baseline");
-    runs = measure_twice(usual_sweep());
-    drop_rows(runs.current, is_stream);
-    assert_blocked(runs, "stream");
-    runs = measure_twice(usual_sweep());
-    drop_rows(runs.current, is_large);
-    assert_blocked(runs, "no longer measured");
-}
-
-static two_runs behind_uplinks(double baseline_ratio, double current_ratio)
-{
-    two_runs runs = measure_twice(usual_sweep());
-    lf_run *const sides[] = {runs.baseline, runs.current};
-    const double ratios[] = {baseline_ratio, current_ratio};
-    for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
-        lf_sample stream = {
-            .op = LF_OP_STREAM, .phase = LF_PHASE_CONTENTION, .bytes = 1 << 20, .seconds = 50e-6};
-        add_row(sides[i], "0 16", stream);
-        stream.concurrent = 16;
-        stream.seconds *= ratios[i];
-        add_row(sides[i], "0 16", stream);
-    }
-    return runs;
-}
-
-TEST(an_uplink_that_narrowed_never_passes)
-{
-    assert_blocked(behind_uplinks(1, 4), "current side shows an oversubscription of 4:1");
-    assert_blocked(behind_uplinks(4, 2), "baseline shows an oversubscription of 4:1");
-    g_autoptr(lf_drift) same = compare_with(behind_uplinks(4, 4.1), LF_DRIFT_DEFAULTS);
-    g_autoptr(lf_drift) slight = compare_with(behind_uplinks(1.09, 1.11), LF_DRIFT_DEFAULTS);
-    assert_int_equal(same->verdict, LF_VERDICT_STABLE);
-    assert_int_equal(slight->verdict, LF_VERDICT_STABLE);
-}
-
 TEST(other_sizes_of_the_same_fabric_are_stable)
 {
     noisy_sweep other = usual_sweep();
@@ -272,55 +273,6 @@ TEST(other_sizes_of_the_same_fabric_are_stable)
     other.most_bytes = 128 << 20;
     g_autoptr(lf_drift) drift = drift_once(usual_sweep(), other);
     assert_int_equal(drift->verdict, LF_VERDICT_STABLE);
-}
-
-TEST(an_unlike_method_neither_passes_nor_is_drift)
-{
-    two_runs runs = measure_twice(usual_sweep());
-    for (guint i = 0; i < runs.current->samples->len; i++) {
-        lf_run_sample(runs.baseline, i)->method = LF_METHOD_ISOLATED;
-        lf_run_sample(runs.current, i)->method = LF_METHOD_BACK_TO_BACK;
-    }
-    assert_blocked(runs, "unlike methods");
-
-    runs = measure_twice(usual_sweep());
-    lf_facts_set(runs.baseline->facts, LF_FACT_TRANSPORT, "hccl");
-    lf_facts_set(runs.current->facts, LF_FACT_TRANSPORT, "verbs");
-    assert_blocked(runs, "the transport was hccl, and is now verbs");
-
-    runs = measure_twice(usual_sweep());
-    lf_facts_set(runs.current->facts, LF_FACT_STAND_IN, "yes");
-    for (guint i = 0; i < runs.current->samples->len; i++) {
-        lf_run_sample(runs.current, i)->seconds *= 2;
-    }
-    assert_blocked(runs, "only the current side is a stand-in");
-}
-
-TEST(changed_software_is_listed_and_does_not_decide)
-{
-    two_runs runs = measure_twice(usual_sweep());
-    lf_facts_set(runs.baseline->facts, "version.hccl", "8.2");
-    lf_facts_set(runs.current->facts, "version.hccl", "8.5");
-    lf_facts_set(runs.current->facts, "env.HCCL_BUFFSIZE", "400");
-    lf_facts_set(runs.current->facts, LF_FACT_DATE, "today");
-    lf_facts_set(runs.current->facts, "warnings", "ranks share cores | the clock is coarse");
-    g_autoptr(lf_drift) drift = compare_with(runs, LF_DRIFT_DEFAULTS);
-    assert_int_equal(drift->verdict, LF_VERDICT_STABLE);
-    assert_int_equal(drift->changed_facts->len, 2);
-    assert_string_equal(g_array_index(drift->changed_facts, lf_difference, 0).current, "8.5");
-    assert_null(g_array_index(drift->changed_facts, lf_difference, 1).baseline);
-}
-
-TEST(nominal_profiles_are_compared_exactly)
-{
-    g_autoptr(lf_profile) nominal = lf_profile_open_base(LF_DEFAULT_PROFILE, NULL);
-    g_autoptr(lf_profile) slower = lf_profile_copy(nominal);
-    slower->tiers[0].bandwidth_bytes_ps.estimate.value /= 1.1;
-    g_autoptr(lf_drift) same = lf_drift_compare(nominal, nominal, &LF_DRIFT_DEFAULTS);
-    g_autoptr(lf_drift) moved = lf_drift_compare(nominal, slower, &LF_DRIFT_DEFAULTS);
-    assert_int_equal(same->verdict, LF_VERDICT_STABLE);
-    assert_int_equal(moved->verdict, LF_VERDICT_DRIFT);
-    assert_int_equal(moved->changed_parameters->len, 1);
 }
 
 int main(void)
@@ -335,16 +287,16 @@ int main(void)
         cmocka_unit_test(wild_launches_are_not_drift),
         cmocka_unit_test(only_the_tier_that_moved_is_named_and_a_speed_up_counts),
         cmocka_unit_test(one_size_that_moved_is_not_lost_in_its_band),
+        cmocka_unit_test(a_change_at_the_largest_size_alone_seldom_passes),
+        cmocka_unit_test(a_launch_that_is_slower_still_hides_no_drift_and_makes_none),
+        cmocka_unit_test(a_gross_change_is_drift_under_a_stated_noise_however_few_the_launches),
+        cmocka_unit_test(every_verdict_follows_from_the_interval_that_is_shown),
+        cmocka_unit_test(three_launches_a_side_say_that_two_speeds_would_look_the_same),
         cmocka_unit_test(the_launches_that_are_asked_for_settle_it),
         cmocka_unit_test(one_noisy_launch_a_side_decides_nothing_unless_the_noise_is_stated),
         cmocka_unit_test(one_new_launch_is_judged_by_the_spread_of_the_baseline),
         cmocka_unit_test(launches_without_noise_are_judged_exactly),
-        cmocka_unit_test(what_is_missing_never_passes),
-        cmocka_unit_test(an_uplink_that_narrowed_never_passes),
         cmocka_unit_test(other_sizes_of_the_same_fabric_are_stable),
-        cmocka_unit_test(an_unlike_method_neither_passes_nor_is_drift),
-        cmocka_unit_test(changed_software_is_listed_and_does_not_decide),
-        cmocka_unit_test(nominal_profiles_are_compared_exactly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
