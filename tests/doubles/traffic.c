@@ -6,6 +6,8 @@
 
 /* HCCL leaves the vector cores at a size that it does not state. */
 #define MOST_VECTOR_CORE_BYTES (UINT64_C(1) << 20)
+/* Within one super pod, an all-reduce up to this size takes no notice of the servers. */
+#define MOST_FLAT_BYTES (UINT64_C(16) << 20)
 
 typedef struct {
     communicator *comm;
@@ -51,18 +53,44 @@ static void hang_unless_cabled(const communicator *comm, int peer)
     }
 }
 
+/* In log2 steps, in which each of the ranks sends all but its own share of the bytes. */
+static double level_s(tier which, double ranks, double bytes)
+{
+    planted_link link = planted_tier(which);
+    return log2(ranks) * link.latency_s +
+           (ranks - 1) / ranks * bytes / (link.bandwidth_bytes_ps * link.efficiency);
+}
+
+/* One pass of HCCL's reductions and gatherings, by its manual: within each server, and then between
+ * the servers on every die's own port. There is one ring, as the fit assumes of any stand-in. */
+static double hierarchical_s(const communicator *comm, double bytes)
+{
+    const member *members = comm->meeting->members;
+    int dies = 1;
+    int on_first_npu = 1;
+    for (int rank = 1; rank < comm->size; rank++) {
+        tier between = tier_between(&members[0].location, &members[rank].location);
+        dies += between <= TIER_HCCS;
+        on_first_npu += between == TIER_SIO;
+    }
+    bool several_npus = dies > on_first_npu;
+    return level_s(several_npus ? TIER_HCCS : TIER_SIO, dies, bytes) +
+           level_s(communicator_tier(comm), (double)comm->size / dies, bytes / dies);
+}
+
 static double collective_s(const communicator *comm, pattern which, uint64_t bytes)
 {
-    planted_link link = planted_tier(communicator_tier(comm));
-    double wire_s = (double)bytes / (link.bandwidth_bytes_ps * link.efficiency);
-    double tree_s = log2(comm->size) * link.latency_s;
-    double peers = comm->size - 1;
-
+    tier furthest = communicator_tier(comm);
+    double all_bytes = (double)bytes * (which == ALL_REDUCE || which == BROADCAST ? 1 : comm->size);
     if (which == ALL_REDUCE) {
-        double ring_s = peers * (link.latency_s + wire_s / comm->size);
-        return planted_static_s() + 2 * fmin(ring_s, tree_s + wire_s);
+        bool flat =
+            furthest == TIER_ROCE && !communicator_spans_pods(comm) && bytes <= MOST_FLAT_BYTES;
+        return planted_static_s() + 2 * (flat ? level_s(furthest, comm->size, all_bytes)
+                                              : hierarchical_s(comm, all_bytes));
     }
-    return planted_static_s() + tree_s + (which == BROADCAST ? 1 : peers) * wire_s;
+    bool by_levels = which == ALL_GATHER || which == REDUCE_SCATTER;
+    return planted_static_s() +
+           (by_levels ? hierarchical_s(comm, all_bytes) : level_s(furthest, comm->size, all_bytes));
 }
 
 /* The vector cores serve small collectives within a super pod, and never a scatter or a message. */

@@ -14,7 +14,7 @@ planted_figures_come_back() {
         DOUBLE_STATIC_S=12e-6 DOUBLE_COMPUTE_EFFICIENCY=0.58 DOUBLE_MEMORY_EFFICIENCY=0.87 \
         DOUBLE_MATMUL_LAUNCH_S=8e-6 DOUBLE_ADD_LAUNCH_S=1.5e-6
     bench_on_two_servers 4 --ops pingpong,all_reduce,matmul,memory,launch \
-        --sizes 8,1K,1M,2M,4M --rounds 1 --no-contention -o run.csv
+        --sizes 8,1K,1M,2M,4M --mode graph --rounds 1 --no-contention -o run.csv
     ended 0 "Transport: $1"
     "$LINKFIT" fit run.csv -o profile.json
 
@@ -49,7 +49,7 @@ planted_figures_come_back() {
 @test "every operation and algorithm delivers the right bytes, on three ranks too" {
     for transport in hccl nccl; do
         use $transport
-        bench 3 --transport $transport --grid 3 --ops all --algorithm library,ring,doubling \
+        bench 3 --transport $transport --grid 3 --ops all --only links --algorithm library,ring,doubling \
             --sizes 96,3K --rounds 1 --force -o run.csv
         ended 0
         for op in pingpong stream all_reduce all_gather reduce_scatter all_to_all broadcast \
@@ -118,10 +118,10 @@ planted_figures_come_back() {
 @test "a device that another job is using draws a warning" {
     for transport in hccl nccl; do
         use $transport
-        DOUBLE_FAULT=busy bench 2 --dry-run
+        DOUBLE_FAULT=busy bench 2 --only links --dry-run
         ended 0 'another job seems to be using device 1 (16 GiB'
     done
-    bench 2 --dry-run
+    bench 2 --only links --dry-run
     [[ $output != *'another job'* ]]
 }
 
@@ -139,12 +139,12 @@ planted_figures_come_back() {
 @test "ranks that each see only their own device are placed by it" {
     # shellcheck disable=SC2016  # each rank's shell expands it
     run mpirun -np 2 bash -c 'ASCEND_RT_VISIBLE_DEVICES=$((4 + 2 * OMPI_COMM_WORLD_RANK)) exec "$@"' \
-        bash "$BENCH" --dry-run
+        bash "$BENCH" --only links --dry-run
     ended 0 'MPI ranks 0 1 at 4 6' 'intra-node: reachable' 'sio: not reachable'
 }
 
 @test "two ranks on one device are refused" {
-    ASCEND_RT_VISIBLE_DEVICES=3,4 bench 3 --dry-run
+    ASCEND_RT_VISIBLE_DEVICES=3,4 bench 3 --only links --dry-run
     ended 2 'device 3 of' 'one rank a device'
 }
 
@@ -163,7 +163,7 @@ planted_figures_come_back() {
 }
 
 @test "ranks whose HCCL settings differ are refused" {
-    run mpirun -np 1 "$BENCH" --dry-run : -np 1 env HCCL_BUFFSIZE=400 "$BENCH" --dry-run
+    run mpirun -np 1 "$BENCH" --only links --dry-run : -np 1 env HCCL_BUFFSIZE=400 "$BENCH" --only links --dry-run
     ((status != 0))
     [[ $output == *HCCL_BUFFSIZE* ]]
 }
@@ -205,10 +205,10 @@ planted_figures_come_back() {
 }
 
 @test "RoCE between servers never lands in a super pod's tier" {
-    HCCL_INTER_HCCS_DISABLE=true bench_on_two_servers 1 --device ATLAS_800_A3_560T_128G_DIE --dry-run
+    HCCL_INTER_HCCS_DISABLE=true bench_on_two_servers 1 --device ATLAS_800_A3_560T_128G_DIE --only links --dry-run
     ended 2 'HCCL used RoCE'
     # 1023 is the server id outside a super pod.
-    DOUBLE_SERVER=1023 bench_on_two_servers 1 --device ATLAS_800_A3_560T_128G_DIE --dry-run
+    DOUBLE_SERVER=1023 bench_on_two_servers 1 --device ATLAS_800_A3_560T_128G_DIE --only links --dry-run
     ended 2 'HCCL used RoCE'
 }
 
@@ -236,7 +236,7 @@ planted_figures_come_back() {
             pods=($PODS) rank=$OMPI_COMM_WORLD_RANK
             hostname "host$rank"
             DOUBLE_POD=${pods[rank]} DOUBLE_SERVER=$rank exec "$@"' bash \
-            "$BENCH" --device pods.json --dry-run
+            "$BENCH" --device pods.json --only links --dry-run
     }
     hosts_in_pods 0 0 1
     ended 0 'roce: reachable' 'super-pod: reachable'
@@ -245,11 +245,11 @@ planted_figures_come_back() {
 }
 
 @test "two host names on one server are refused, unless the user puts them in two super pods" {
-    DOUBLE_SERVER=5 bench_on_two_servers 1 --dry-run
+    DOUBLE_SERVER=5 bench_on_two_servers 1 --only links --dry-run
     ended 2 'report the same super pod and server id'
     # shellcheck disable=SC2016  # each rank's shell expands it
     each_rank 'HCCL_LOGIC_SUPERPOD_ID=$OMPI_COMM_WORLD_RANK'
-    HCCL_INTER_HCCS_DISABLE=TRUE DOUBLE_SERVER=5 bench_on_two_servers 1 --dry-run
+    HCCL_INTER_HCCS_DISABLE=TRUE DOUBLE_SERVER=5 bench_on_two_servers 1 --only links --dry-run
     ended 0 'roce: reachable'
 }
 

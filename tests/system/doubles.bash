@@ -3,7 +3,7 @@
 load common
 
 DOUBLES=$BUILD/tests/doubles
-QUICK=(--ops 'pingpong,all_reduce' --sizes '64,4K' --rounds 1 --no-contention -o run.csv)
+QUICK=(--ops 'pingpong,all_reduce' --sizes '64,4K' --mode graph --rounds 1 --no-contention -o run.csv)
 
 setup() {
     enter_scratch

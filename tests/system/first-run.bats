@@ -3,7 +3,7 @@
 # shellcheck disable=SC2030,SC2031  # each test means to have an environment of its own
 load doubles
 
-ONE_CELL=(--ops all_reduce --sizes 64 --mode graph --rounds 1 --no-contention --force -o run.csv)
+ONE_SIZE=(--ops all_reduce --mode graph --rounds 1 --no-contention --force -o run.csv --sizes)
 
 with_port_tool() {
     export PATH=$ROOT/tests/doubles/ascend:$PATH
@@ -25,19 +25,22 @@ check_two_servers() {
     near "$(jq '.tiers[1].latency_s' profile.json)" 1.1e-6 0.1
 }
 
+# On two dies of each server, an all-reduce of 1 MiB takes 8 us, and twice:
+#   by levels   0.6 us + 0.5 MiB / (183 GB/s x 0.85) over SIO, then 7 us + 0.25 MiB / (21 GB/s x 0.9)
+#   flat        2 x 7 us + 0.75 MiB / (21 GB/s x 0.9)
 @test "each server gets a super pod id of its own, even where one id reached them all" {
-    HCCL_LOGIC_SUPERPOD_ID=7 bench_on_two_servers 1 "${ONE_CELL[@]}"
+    HCCL_LOGIC_SUPERPOD_ID=7 bench_on_two_servers 2 "${ONE_SIZE[@]}" 1M
     ended 0
-    grep -q '^# differs.env.HCCL_LOGIC_SUPERPOD_ID: linkfit-host-0 on rank 0; linkfit-host-1 ' run.csv
+    grep -q '^# differs.env.HCCL_LOGIC_SUPERPOD_ID: linkfit-host-0 on ranks 0 1; linkfit-host-2 ' run.csv
     grep -qx '# setting.network: roce' run.csv
-    planted '^all_reduce,0 16,' 22e-6
+    planted '^all_reduce,0 1 16 17,' 57.68e-6
     run ! grep -q HCCL_INTER_HCCS_DISABLE run.csv
 }
 
 @test "a user who serves with HCCS disabled is measured that way" {
-    HCCL_INTER_HCCS_DISABLE=TRUE bench_on_two_servers 1 "${ONE_CELL[@]}"
+    HCCL_INTER_HCCS_DISABLE=TRUE bench_on_two_servers 2 "${ONE_SIZE[@]}" 1M
     ended 0
-    planted '^all_reduce,0 16,' 22e-6
+    planted '^all_reduce,0 1 16 17,' 119.2e-6
     run ! grep -q HCCL_LOGIC_SUPERPOD_ID run.csv
 }
 
@@ -60,7 +63,7 @@ check_two_servers() {
 }
 
 @test "an HCCL_IF_IP of the first server is dropped on the second, and kept on the first" {
-    HCCL_IF_IP=198.18.0.1 bench_on_two_servers 1 "${ONE_CELL[@]}"
+    HCCL_IF_IP=198.18.0.1 bench_on_two_servers 1 "${ONE_SIZE[@]}" 64
     ended 0
     grep -qx '# differs.env.HCCL_IF_IP: 198.18.0.1 on rank 0; unset on rank 1' run.csv
 }
@@ -93,12 +96,12 @@ check_two_servers() {
 
 @test "collectives run on the vector cores, one communicator at a time, unless told otherwise" {
     export DOUBLE_AI_CPU_S=25e-6
-    bench 3 "${ONE_CELL[@]}"
+    bench 3 "${ONE_SIZE[@]}" 64
     ended 0
     grep -qx '# env.HCCL_OP_EXPANSION_MODE: AIV' run.csv
     planted '^all_reduce,0 1,' 9.2e-6
     planted '^all_reduce,0 2,' 10.8e-6
-    HCCL_OP_EXPANSION_MODE=AI_CPU bench 2 "${ONE_CELL[@]}"
+    HCCL_OP_EXPANSION_MODE=AI_CPU bench 2 "${ONE_SIZE[@]}" 64
     ended 0
     planted '^all_reduce,0 1,' 34.2e-6
 }
@@ -106,7 +109,7 @@ check_two_servers() {
 @test "two servers of one name are told apart" {
     # shellcheck disable=SC2016  # each rank's shell expands it
     each_rank 'hostname localhost; DOUBLE_SERVER=$OMPI_COMM_WORLD_RANK'
-    bench_on_two_servers 1 "${ONE_CELL[@]}"
+    bench_on_two_servers 1 "${ONE_SIZE[@]}" 64
     ended 0 'roce: reachable'
     grep -qx '# hosts: localhost localhost#2' run.csv
 }
@@ -132,6 +135,6 @@ check_two_servers() {
 }
 
 @test "without the port tool, unequal TLS switches are still named as the likely cause" {
-    DOUBLE_FAULT=tls bench 2 "${ONE_CELL[@]}"
+    DOUBLE_FAULT=tls bench 2 "${ONE_SIZE[@]}" 64
     ended 3 'parameter error' 'the TLS switch'
 }

@@ -18,9 +18,11 @@ enum {
     MOST_PRODUCTS = 2,
 };
 
-/* Of the root of the sum of the squared terms. Rounding the output or quantising the input gives
- * about 1% of it, and weights in another layout about 140%. */
+/* Of the root of the sum of the squared terms. Quantising the input gives about 1% of that, and
+ * weights in another layout about 140%. */
 static const double TOLERANCE = 0.05;
+/* Of the result, for its rounding to bf16. */
+static const double ROUNDING = 0.01;
 
 /* All that one call runs. Addresses are set once the memory is there. */
 typedef struct {
@@ -206,7 +208,7 @@ static bool check_element(lf_accelerator *accelerator, const lf_product *product
     }
     double got = 0;
     return read_output(accelerator, product, row * product->n + column, &got, error) &&
-           (fabs(got - sum) <= TOLERANCE * sqrt(squares) ||
+           (fabs(got - sum) <= TOLERANCE * sqrt(squares) + ROUNDING * fabs(sum) ||
             lf_fail(error, LF_RUN_FAILED,
                     "wrong result: an element of the product is %g and should be %g", got, sum));
 }

@@ -68,7 +68,7 @@ int ncclCommInitRank(void **comm, int ranks, unique_id id, int rank)
     }
     communicator wanted = {.size = ranks, .rank = rank, .buffer_bytes = COMMUNICATOR_BYTES};
     location own = planted_location(device_current());
-    own.roce_only = true;
+    own.logical_pod = (unsigned)own.server; /* nothing but the network joins its hosts */
     switch (communicator_join(id.bytes + ID_BYTES - TICKET_BYTES, &wanted, own, comm)) {
     case JOINED:
         return 0;
