@@ -190,6 +190,10 @@ static void advise_on_launches(lf_calibration *calibration)
 
 void lf_review_fit(lf_profile *profile)
 {
+    if (profile->calibration->curves->len == 0) {
+        lf_note(profile->calibration->advice, "No link was measured: run `linkfit calibrate`.");
+        return;
+    }
     bool any_latency = false;
     for (int tier = 0; tier < profile->grid.dimensions; tier++) {
         if (!profile->stand_in) {

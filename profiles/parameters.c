@@ -1,5 +1,7 @@
 #include "profiles/parameters.h"
 
+#include "profiles/calibration.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -119,12 +121,37 @@ static void add_row(GArray *rows, const char *name, const void *owner,
     g_array_append_val(rows, row);
 }
 
+/* An efficiency means little without the rates behind it. A what-if's curves are of other links. */
+static void add_reached_rows(GArray *rows, const lf_profile *profile, int tier)
+{
+    static const char *const labels[] = {
+        [LF_POINT_TO_POINT] = "a pair reaches", [LF_COLLECTIVE] = "collectives reach"};
+    lf_network measured = lf_measured_network(profile);
+    lf_tier_links present = lf_tier_links_of(&profile->tiers[tier]);
+    if (!profile->calibration || !lf_tier_links_equal(&measured.tiers[tier], &present)) {
+        return;
+    }
+    for (lf_op_kind kind = LF_POINT_TO_POINT; kind <= LF_COLLECTIVE; kind++) {
+        double bytes_ps = lf_reached_bytes_ps(profile->calibration, tier, kind);
+        if (!isnan(bytes_ps)) {
+            lf_parameter_row row = {.owner = profile->tiers[tier].name,
+                                    .label = labels[kind],
+                                    .value = lf_format_bandwidth(bytes_ps),
+                                    .source = LF_SOURCE_MEASURED};
+            g_array_append_val(rows, row);
+        }
+    }
+}
+
 GArray *lf_parameter_rows(const lf_profile *profile, bool device)
 {
     GArray *rows = g_array_new(false, false, sizeof(lf_parameter_row));
     for (int t = 0; t < profile->grid.dimensions; t++) {
         for (const lf_parameter_field *field = lf_tier_parameters; field->key; field++) {
             add_row(rows, profile->tiers[t].name, &profile->tiers[t], field);
+            if (field->offset == offsetof(lf_tier, comm_efficiency)) {
+                add_reached_rows(rows, profile, t);
+            }
         }
     }
     for (const lf_parameter_field *field = lf_device_parameters; field->key; field++) {

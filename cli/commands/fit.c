@@ -13,6 +13,7 @@ static const lf_option options[] = {
      .value_name = "PROFILE",
      .help = "where to write the calibrated profile; without it, the fit is only shown",
      .writes = &lf_profile_file},
+    {.name = "verbose", .help = "list all that the data leaves open"},
     {0},
 };
 
@@ -32,11 +33,16 @@ static lf_status run(const lf_arguments *arguments, GError **error)
         return LF_OK;
     }
     lf_print_fit(profile);
+    lf_print_fit_errors(profile);
+    if (lf_argument_given(arguments, "verbose")) {
+        lf_print_advice(profile);
+    }
     if (output) {
         printf("\nWrote %s\n", output);
     } else {
         puts("\nNothing was written: -o names a file for the profile.");
     }
+    lf_print_next_step(profile);
     return LF_OK;
 }
 
@@ -49,8 +55,8 @@ const lf_command lf_command_fit = {
               .description =
                   "Fits each tier's latency, bandwidth and efficiency, and a curve for each "
                   "operation and group. Prints nominal beside fitted with 95% intervals, the "
-                  "error on held-out measurements, and the measurement that would settle each "
-                  "figure that the data leaves open. Each file adds launches of its own.",
+                  "error on held-out measurements, and the one command that would narrow the "
+                  "answer most. Each file adds launches of its own.",
               .example = "linkfit fit run.csv -o profile.json",
               .tables = (const lf_option *const[]){options, lf_fit_options, lf_import_options,
                                                    lf_json_option, NULL}},

@@ -4,6 +4,7 @@
 #include "core/file.h"
 #include "profiles/registry.h"
 #include "reports/json/export.h"
+#include "sim/step/typical.h"
 
 #include <stdio.h>
 
@@ -23,6 +24,63 @@ static const lf_option options[] = {
     {0},
 };
 
+/* simulate's, but none is required. The fallbacks only let a layout be read without a batch. */
+static const lf_option batch_options[] = {
+    {.name = "num-queries",
+     .kind = LF_OPTION_COUNT,
+     .value_name = "N",
+     .fallback = "2",
+     .help = "fit one step of so many sequences, in place of a typical prefill and decode"},
+    {.name = "query-length",
+     .kind = LF_OPTION_COUNT,
+     .value_name = "N",
+     .fallback = "3500",
+     .help = "the new tokens of each"},
+    {.name = "context-length",
+     .kind = LF_OPTION_INDEX,
+     .value_name = "N",
+     .fallback = "0",
+     .help = "the tokens of each that are cached already"},
+    {.name = "decode", .help = "that step is a decode step"},
+    {0},
+};
+
+static bool any_given(const lf_arguments *arguments, const lf_option *option)
+{
+    while (option->name && !lf_argument_given(arguments, option->name)) {
+        option++;
+    }
+    return option->name != NULL;
+}
+
+/* `steps` has room for the typical ones. */
+static bool read_export_workload(const lf_arguments *arguments, const lf_profile *profile,
+                                 lf_workload *steps, lf_export_workload *workload, GError **error)
+{
+    bool has_batch = any_given(arguments, batch_options);
+    *workload = (lf_export_workload){steps, 1, has_batch || lf_layout_given(arguments)};
+    if (!lf_read_workload(arguments, lf_argument_text(arguments, "model"), &steps[0], error)) {
+        return false;
+    }
+    lf_workload given = steps[0];
+    if (!workload->to_fit) {
+        steps[0] = lf_default_workload(&given.model, profile);
+    } else if (!has_batch) {
+        workload->count = LF_TYPICAL_STEP_COUNT;
+    }
+    for (int i = 0; !has_batch && i < workload->count; i++) {
+        if (workload->to_fit) {
+            steps[i] = lf_typical_step(&given.model, &given.layout, i);
+        }
+        steps[i].execution = given.execution;
+        steps[i].execution.compile = true;
+        steps[i].execution.mtp_tokens = i == LF_TYPICAL_DECODE ? given.execution.mtp_tokens : 0;
+    }
+    return !workload->to_fit || lf_argument_int(arguments, "format") == LF_EXPORT_MSMODELING ||
+           lf_refuse(error, "a database holds for any workload: leave out the layout and the "
+                            "batch, or give --format msmodeling");
+}
+
 static bool export_python(const lf_arguments *arguments, lf_export *result, GError **error)
 {
     g_autofree char *path =
@@ -30,8 +88,7 @@ static bool export_python(const lf_arguments *arguments, lf_export *result, GErr
     if (!lf_check_output(arguments, "output", path, &lf_python_file, error)) {
         return false;
     }
-    g_autofree char *source =
-        lf_msmodeling_source(result->profile, result->three_numbers, result->warnings, error);
+    g_autofree char *source = lf_msmodeling_source(result, error);
     if (!source || !lf_write_file(path, source, error)) {
         return false;
     }
@@ -46,24 +103,26 @@ static bool export_python(const lf_arguments *arguments, lf_export *result, GErr
 
 static void print_error(const lf_export *result)
 {
-    if (result->error.points == 0) {
-        printf("\nNo curves of collectives were measured to hold the three numbers against.\n");
-        return;
+    if (result->for_workload) {
+        puts("\nThe figures were chosen to reproduce this workload, and hold for it alone.");
+    } else if (result->error.points > 0) {
+        printf("\nOn the %d measured sizes of collectives, msmodeling's formula differs from the "
+               "profile\n"
+               "by %s at the median, %s at the 90th percentile and %s at worst.\n",
+               result->error.points, lf_format_percent(result->error.median).text,
+               lf_format_percent(result->error.p90).text,
+               lf_format_percent(result->error.worst).text);
     }
-    printf("\nThree numbers a tier differ from the curves by %s at the median,\n"
-           "%s at the 90th percentile and %s at worst, over %d points of collectives.\n",
-           lf_format_percent(result->error.median).text, lf_format_percent(result->error.p90).text,
-           lf_format_percent(result->error.worst).text, result->error.points);
-    if (result->workload) {
-        printf("%s:\n  %s by the curves, %s by the three numbers (%+.1f%%).\n", result->workload,
-               lf_format_seconds(result->curves_s).text,
-               lf_format_seconds(result->three_numbers_s).text,
-               100 * (result->three_numbers_s / result->curves_s - 1));
+    for (guint i = 0; i < result->steps->len; i++) {
+        const lf_export_step *step = &g_array_index(result->steps, lf_export_step, i);
+        printf("%s:\n  %s by the profile, %s by the Python profile (%+.1f%%).\n", step->workload,
+               lf_format_seconds(step->profile_s).text, lf_format_seconds(step->exported_s).text,
+               100 * (step->exported_s / step->profile_s - 1));
     }
-    printf("%s\n", result->format == LF_EXPORT_MSMODELING
-                       ? "--format hcom-csv exports the curves themselves."
-                       : "msmodeling falls back on three numbers for groups and sizes that were "
-                         "not measured.");
+    if (result->format == LF_EXPORT_HCOM_CSV) {
+        puts("msmodeling uses its formula only for the operations and sizes that the database "
+             "lacks.");
+    }
 }
 
 static void print_text(const lf_export *result, const char *output)
@@ -87,14 +146,16 @@ static void print_text(const lf_export *result, const char *output)
 
 static lf_status run(const lf_arguments *arguments, GError **error)
 {
-    lf_model model;
+    lf_workload steps[LF_TYPICAL_STEP_COUNT];
+    lf_export_workload workload;
+    lf_export_format format = (lf_export_format)lf_argument_int(arguments, "format");
     g_autoptr(lf_profile) profile = lf_profile_open(lf_arguments_operands(arguments)[0], error);
-    if (!profile || !lf_read_model(arguments, &model, error)) {
+    g_auto(lf_export) result = {0};
+    if (!profile || !read_export_workload(arguments, profile, steps, &workload, error) ||
+        !lf_export_prepare(profile, format, workload, &result, error)) {
         return LF_BAD_INPUT;
     }
     const char *output = lf_argument_text(arguments, "output");
-    g_auto(lf_export) result =
-        lf_export_prepare(profile, (lf_export_format)lf_argument_int(arguments, "format"), &model);
     bool force = lf_argument_given(arguments, "force");
     if (result.format == LF_EXPORT_MSMODELING
             ? !export_python(arguments, &result, error)
@@ -112,17 +173,22 @@ static lf_status run(const lf_arguments *arguments, GError **error)
 }
 
 const lf_command lf_command_profile_export = {
-    .usage = {.name = "profile export",
-              .operands = "PROFILE",
-              .least_operands = 1,
-              .most_operands = 1,
-              .summary = "write a profile in a form that msmodeling loads",
-              .description = "The Python device profile holds three numbers a tier, under the "
-                             "profile's name with _CALIBRATED added. The hcom database holds the "
-                             "measured curves. Either way the command says how much error the "
-                             "three numbers add over the curves.",
-              .example = "linkfit profile export site.json --format msmodeling -o site_a3.py",
-              .tables = (const lf_option *const[]){options, lf_model_option, lf_json_option, NULL}},
+    .usage =
+        {.name = "profile export",
+         .operands = "PROFILE",
+         .least_operands = 1,
+         .most_operands = 1,
+         .summary = "write a profile in a form that msmodeling loads",
+         .description =
+             "The Python device profile holds a latency, a bandwidth and an efficiency for each "
+             "tier, under the profile's name with _CALIBRATED added. None lets a transfer beat its "
+             "wire. With --model and a layout, the figures are instead those that best reproduce "
+             "that workload, and hold for it alone. The hcom database holds the profile's times "
+             "for every group size. The command says how much error msmodeling's formula adds.",
+         .example = "linkfit profile export site.json --format msmodeling -o site_a3.py",
+         .tables = (const lf_option *const[]){options, lf_model_option, lf_layout_options,
+                                              batch_options, lf_draft_tokens_option,
+                                              lf_execution_options, lf_json_option, NULL}},
     .topic = LF_TOPIC_PROFILES,
     .run = run,
 };

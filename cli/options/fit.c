@@ -21,7 +21,7 @@ const lf_option lf_fit_options[] = {
          "of the nominal efficiencies"},
     {.name = "allow-fast",
      .kind = LF_OPTION_FLAG,
-     .help = "accept transfers above twice their tier's nominal bandwidth"},
+     .help = "accept timings that need more than twice their tier's nominal bandwidth"},
     {.name = "name",
      .kind = LF_OPTION_TEXT,
      .value_name = "NAME",

@@ -2,8 +2,9 @@
 
 #include "cli/print/columns.h"
 #include "cli/print/common.h"
-#include "profiles/calibration.h"
+#include "fit/next_step.h"
 #include "profiles/kernel_fit.h"
+#include "sim/network/curve.h"
 
 #include <stdio.h>
 
@@ -26,7 +27,7 @@ static void print_errors(const lf_calibration *calibration)
     add_errors(columns, "the curves, at held-out sizes", &calibration->held_out_sizes);
     add_errors(columns, "the curves, on held-out launches", &calibration->held_out_launches);
     add_errors(columns, "the curves, on held-out groups", &calibration->held_out_groups);
-    add_errors(columns, "the three numbers alone", &calibration->physics_error);
+    add_errors(columns, "the physics alone, uncorrected", &calibration->physics_error);
     add_errors(columns, "the nominal profile", &calibration->nominal_error);
     lf_columns_print(columns);
 }
@@ -51,40 +52,59 @@ static void print_kernel_errors(const lf_kernel_fit *kernels)
     }
 }
 
-/* A ping-pong shows this sum, however it is split. */
+/* A ping-pong shows this time, however the fit splits it. */
 static void print_one_way_times(const lf_profile *profile)
 {
+    const lf_calibration *calibration = profile->calibration;
     g_autoptr(GString) times = g_string_new("");
     for (int tier = 0; tier < profile->grid.dimensions; tier++) {
-        const lf_tier *links = &profile->tiers[tier];
-        if (lf_parameter_is_fitted(&links->latency_s) &&
-            lf_calibration_has_op(profile->calibration, LF_OP_PINGPONG, tier)) {
-            double seconds =
-                profile->comm_op_cost_s.estimate.value + links->latency_s.estimate.value;
-            g_string_append_printf(times, "%s %s %s", times->len ? "," : "", links->name,
-                                   lf_format_seconds(seconds).text);
+        double least_s = INFINITY;
+        for (guint i = 0; i < calibration->curves->len; i++) {
+            const lf_curve *curve = lf_calibration_curve(calibration, i);
+            if (curve->op == LF_OP_PINGPONG && curve->shape.tier == tier &&
+                lf_curve_shows_fixed_cost(curve)) {
+                least_s = fmin(least_s, lf_curve_fixed_seconds(curve, NAN));
+            }
+        }
+        if (isfinite(least_s)) {
+            g_string_append_printf(times, "%s %s %s", times->len ? "," : "",
+                                   profile->tiers[tier].name, lf_format_seconds(least_s).text);
         }
     }
     if (times->len > 0) {
-        printf("\nMeasured one-way time (static cost + latency):%s\n", times->str);
+        printf("\nMeasured one-way time of a small message:%s\n", times->str);
     }
 }
 
 void lf_print_fit(const lf_profile *profile)
 {
-    const lf_calibration *calibration = profile->calibration;
     lf_print_profile(profile);
     print_one_way_times(profile);
-    if (calibration->curves->len > 0) {
-        print_errors(calibration);
+}
+
+void lf_print_fit_errors(const lf_profile *profile)
+{
+    if (profile->calibration->curves->len > 0) {
+        print_errors(profile->calibration);
     }
     if (profile->kernels && profile->kernels->points->len > 0) {
         print_kernel_errors(profile->kernels);
     }
-    if (calibration->advice->len > 0) {
+}
+
+void lf_print_advice(const lf_profile *profile)
+{
+    const GPtrArray *advice = profile->calibration->advice;
+    if (advice->len > 0) {
         puts("\nWhat the data leaves open:");
     }
-    for (guint i = 0; i < calibration->advice->len; i++) {
-        printf("- %s\n", (const char *)calibration->advice->pdata[i]);
+    for (guint i = 0; i < advice->len; i++) {
+        printf("- %s\n", (const char *)advice->pdata[i]);
     }
+}
+
+void lf_print_next_step(const lf_profile *profile)
+{
+    g_auto(lf_next_step) step = lf_next_measurement(profile);
+    printf("\n%s This would narrow the answer most:\n  %s\n", step.reason, step.command);
 }

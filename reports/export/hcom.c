@@ -1,7 +1,7 @@
-/* The measured curves as msmodeling's database of collectives. */
+/* A profile's times as msmodeling's database of collectives. */
 #include "core/file.h"
 #include "reports/export/export.h"
-#include "sim/network/predict/predict.h"
+#include "sim/network/fabric/fabric.h"
 
 #include <glib/gstdio.h>
 #include <gsl/gsl_sort_double.h>
@@ -21,9 +21,22 @@ static const struct {
 };
 enum { KERNEL_COUNT = G_N_ELEMENTS(kernels) };
 
-/* Between two rows msmodeling may return the time of either. With this many rows for each
- * doubling of the size, they differ by 2.2% where time is proportional to size. */
-enum { ROWS_IN_OCTAVE = 32 };
+/* Between two rows msmodeling may return the time of either. With 32 rows for each doubling of the
+ * size, they differ by 2.2% where time is proportional to size. An unmeasured group's times are far
+ * less certain than the 19% that 4 rows leave. */
+enum { MEASURED_ROWS_IN_OCTAVE = 32, OTHER_ROWS_IN_OCTAVE = 4 };
+/* The sizes of a group that was not measured, as msmodeling counts them. */
+static const double LEAST_BYTES = 0x1p7;
+static const double MOST_BYTES = 0x1p31;
+/* Past the first of these, only the group sizes that divide the grid are written. The second keeps
+ * a flat grid, which is all one server, from giving a group of every size. */
+enum { MOST_RANKS_IN_ANY_SERVER_COUNT = 4096, MOST_RANKS_IN_SERVER = 64 };
+
+typedef struct {
+    const lf_profile *profile;
+    lf_op op;
+    GString *rows;
+} table_writer;
 
 /* msmodeling looks a group up by its size and tier alone. Of the curves that share those, the one
  * with the least company and the most compact group is nearest to what it simulates. */
@@ -37,84 +50,130 @@ static bool is_better(const lf_curve *a, const lf_curve *b)
             return a->shape.span[dimension] < b->shape.span[dimension];
         }
     }
-    return a < b;
+    return a->mode != LF_MODE_EAGER && b->mode == LF_MODE_EAGER;
 }
 
-static bool is_chosen(const lf_calibration *calibration, const lf_curve *curve)
+static const lf_curve *curve_for(const table_writer *table, int ranks, int tier)
 {
+    const lf_calibration *calibration = table->profile->calibration;
+    const lf_curve *best = NULL;
     for (size_t i = 0; i < calibration->curves->len; i++) {
-        const lf_curve *other = lf_calibration_curve(calibration, i);
-        if (lf_curve_is_exported(other) && other->op == curve->op &&
-            other->shape.ranks == curve->shape.ranks && other->shape.tier == curve->shape.tier &&
-            is_better(other, curve)) {
-            return false;
+        const lf_curve *curve = lf_calibration_curve(calibration, i);
+        if (lf_curve_is_exported(curve) && curve->op == table->op && curve->shape.ranks == ranks &&
+            curve->shape.tier == tier && (!best || is_better(curve, best))) {
+            best = curve;
         }
     }
-    return lf_curve_is_exported(curve);
+    return best;
 }
 
-/* As msmodeling counts them, rising: the knots, and even steps between the first and the last. */
+static void add_steps(GArray *sizes, double least, double most, int in_octave)
+{
+    for (int step = (int)ceil(log2(least) * in_octave); step <= (int)floor(log2(most) * in_octave);
+         step++) {
+        double size = round(exp2((double)step / in_octave));
+        g_array_append_val(sizes, size);
+    }
+}
+
+/* As msmodeling counts them, rising, with repeats. `curve` may be NULL. */
 static GArray *sizes_of(const lf_curve *curve, double shares)
 {
     GArray *sizes = g_array_new(FALSE, FALSE, sizeof(double));
-    for (int knot = 0; knot < curve->knots; knot++) {
+    for (int knot = 0; curve && knot < curve->knots; knot++) {
         double size = fmax(round(curve->bytes[knot] / shares), 1);
         g_array_append_val(sizes, size);
     }
-    int first = (int)ceil(log2(g_array_index(sizes, double, 0)) * ROWS_IN_OCTAVE);
-    int last = (int)floor(log2(g_array_index(sizes, double, curve->knots - 1)) * ROWS_IN_OCTAVE);
-    for (int step = first; step <= last; step++) {
-        double size = round(exp2((double)step / ROWS_IN_OCTAVE));
-        g_array_append_val(sizes, size);
+    if (curve) {
+        add_steps(sizes, g_array_index(sizes, double, 0),
+                  g_array_index(sizes, double, curve->knots - 1), MEASURED_ROWS_IN_OCTAVE);
     }
+    add_steps(sizes, LEAST_BYTES, MOST_BYTES, OTHER_ROWS_IN_OCTAVE);
     gsl_sort(&g_array_index(sizes, double, 0), 1, sizes->len);
     return sizes;
 }
 
-static bool append_rows(GString *table, const lf_profile *profile, const lf_curve *curve,
-                        GError **error)
+/* A group on links of which too little is known is left to msmodeling. */
+static void append_rows(const table_writer *table, lf_transfer transfer, const lf_curve *curve)
 {
     /* The size of a reduce-scatter is one rank's output there, and its input here. */
-    double shares = curve->op == LF_OP_REDUCE_SCATTER ? curve->shape.ranks : 1;
+    double shares = transfer.op == LF_OP_REDUCE_SCATTER ? transfer.shape.ranks : 1;
     g_autoptr(GArray) sizes = sizes_of(curve, shares);
-    lf_transfer transfer = {
-        .op = curve->op, .shape = curve->shape, .concurrent = curve->concurrent};
     for (guint i = 0; i < sizes->len; i++) {
         double size = g_array_index(sizes, double, i);
-        if (i > 0 && size == g_array_index(sizes, double, i - 1)) {
-            continue;
-        }
         transfer.bytes = size * shares;
         lf_prediction prediction;
-        if (!lf_predict(profile, &transfer, LF_ALL_LAUNCHES, &prediction, error)) {
-            return false;
+        if ((i == 0 || size > g_array_index(sizes, double, i - 1)) &&
+            lf_predict(table->profile, &transfer, LF_ALL_LAUNCHES, &prediction, NULL)) {
+            g_string_append_printf(
+                table->rows, "%.0f,%d,DT_FP16,%d,%.7g,%.4g,%s,%s\n", size, transfer.shape.ranks,
+                transfer.shape.tier, prediction.time_s.value * 1e6,
+                size / prediction.time_s.value / 1e9, lf_source_names[prediction.source],
+                table->profile->stand_in ? "yes" : "no");
         }
-        g_string_append_printf(
-            table, "%.0f,%d,DT_FP16,%d,%.7g,%.4g,%s,%s\n", size, curve->shape.ranks,
-            curve->shape.tier, prediction.time_s.value * 1e6, size / prediction.time_s.value / 1e9,
-            lf_source_names[prediction.source], profile->stand_in ? "yes" : "no");
     }
-    return true;
 }
 
-/* Leaves `*table` NULL where the operation was not measured. */
-static bool format_table(const lf_profile *profile, lf_op op, char **table, GError **error)
+/* The most tightly strided group of so many ranks whose outermost tier is `tier`; NULL for none. */
+static lf_group *group_on_tier(const lf_grid *grid, int ranks, int tier, lf_shape *shape)
 {
-    const lf_calibration *calibration = profile->calibration;
-    g_autoptr(GString) rows = g_string_new(NULL);
-    for (size_t i = 0; calibration && i < calibration->curves->len; i++) {
-        const lf_curve *curve = lf_calibration_curve(calibration, i);
-        if (curve->op == op && is_chosen(calibration, curve) &&
-            !append_rows(rows, profile, curve, error)) {
-            return false;
+    int unit = lf_grid_stride(grid, tier);
+    for (int stride = 1; stride <= unit; stride++) {
+        int64_t last = (int64_t)(ranks - 1) * stride;
+        if (unit % stride == 0 && last >= unit && last < (int64_t)unit * grid->extent[tier]) {
+            lf_group *group = lf_group_strided(0, ranks, stride);
+            lf_group_shape(group, grid, shape, NULL);
+            return group;
         }
     }
-    if (rows->len > 0) {
-        *table = g_strconcat("message_bytes,num_devices,dtype,topology_tier,Duration(us),"
-                             "bandwidth_gbps,source,stand_in\n",
-                             rows->str, NULL);
+    return NULL;
+}
+
+/* Up to two servers any size, and then those that a layout of whole servers can give. */
+static bool is_listed_size(const lf_grid *grid, int ranks)
+{
+    int server = MIN(lf_grid_ranks_per_node(grid), MOST_RANKS_IN_SERVER);
+    return ranks <= 2 * server || lf_grid_ranks(grid) % ranks == 0 ||
+           (ranks % server == 0 && ranks <= MOST_RANKS_IN_ANY_SERVER_COUNT);
+}
+
+static void append_group(const table_writer *table, int ranks, int tier)
+{
+    const lf_grid *grid = &table->profile->grid;
+    const lf_curve *curve = curve_for(table, ranks, tier);
+    if (curve) {
+        append_rows(table, lf_curve_transfer(curve, 0), curve);
+    } else if (is_listed_size(grid, ranks)) {
+        lf_transfer transfer = {.op = table->op};
+        g_autofree lf_group *group = group_on_tier(grid, ranks, tier, &transfer.shape);
+        transfer.group = group;
+        if (group) {
+            append_rows(table, transfer, NULL);
+        }
     }
-    return true;
+}
+
+/* NULL where the operation was not measured. */
+static char *format_table(const lf_profile *profile, lf_op op)
+{
+    const lf_calibration *calibration = profile->calibration;
+    bool is_measured = false;
+    for (size_t i = 0; calibration && i < calibration->curves->len; i++) {
+        const lf_curve *curve = lf_calibration_curve(calibration, i);
+        is_measured |= curve->op == op && lf_curve_is_exported(curve);
+    }
+    if (!is_measured) {
+        return NULL;
+    }
+    table_writer table = {profile, op,
+                          g_string_new("message_bytes,num_devices,dtype,topology_tier,Duration(us),"
+                                       "bandwidth_gbps,source,stand_in\n")};
+    for (int ranks = 2; ranks <= lf_grid_ranks(&profile->grid); ranks++) {
+        for (int tier = profile->grid.dimensions - 1; tier >= 0; tier--) {
+            append_group(&table, ranks, tier);
+        }
+    }
+    return g_string_free(table.rows, FALSE);
 }
 
 static char *format_mapping(const lf_profile *profile, char *const *tables)
@@ -187,19 +246,16 @@ bool lf_export_hcom(const lf_profile *profile, const char *folder, bool force, G
                     GError **error)
 {
     char *tables[KERNEL_COUNT] = {0};
-    bool ok = true;
     bool any = false;
-    for (size_t i = 0; ok && i < KERNEL_COUNT; i++) {
-        ok = format_table(profile, kernels[i].op, &tables[i], error);
+    for (size_t i = 0; i < KERNEL_COUNT; i++) {
+        tables[i] = format_table(profile, kernels[i].op);
         any |= tables[i] != NULL;
     }
-    if (ok && !any) {
-        ok = lf_refuse(error,
-                       "%s has no measured curve of the library's all_reduce, all_gather, "
-                       "reduce_scatter or all_to_all; export it with --format msmodeling",
-                       profile->name);
-    }
-    ok = ok && write_database(profile, tables, folder, force, written, error);
+    bool ok = any ? write_database(profile, tables, folder, force, written, error)
+                  : lf_refuse(error,
+                              "%s has no measured curve of the library's all_reduce, all_gather, "
+                              "reduce_scatter or all_to_all; export it with --format msmodeling",
+                              profile->name);
     for (size_t i = 0; i < KERNEL_COUNT; i++) {
         g_free(tables[i]);
     }

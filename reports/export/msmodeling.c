@@ -28,12 +28,18 @@ static void append_string(GString *source, const char *text)
 
 /* Python takes a "coding:" in the first two lines as an order, so the profile's words come later.
  */
-static void append_head(GString *source, const lf_profile *profile)
+static void append_head(GString *source, const lf_export *result)
 {
     g_string_append(source, "# Exported by linkfit " LF_VERSION ".\n"
                             "# Put this file in tensor_cast/device_profiles/.\n# Origin: ");
-    g_autofree char *origin = lf_profile_origin(profile);
+    g_autofree char *origin = lf_profile_origin(result->profile);
     append_string(source, origin);
+    for (guint i = 0; result->for_workload && i < result->steps->len; i++) {
+        g_string_append(source, i == 0 ? "\n# The figures were chosen to reproduce this workload, "
+                                         "and hold for it alone:\n#   "
+                                       : "\n#   ");
+        append_string(source, g_array_index(result->steps, lf_export_step, i).workload);
+    }
     g_string_append(source, "\nimport torch\n"
                             "from tensor_cast.device import (CommGrid, DeviceProfile, "
                             "InterconnectTopology,\n"
@@ -149,16 +155,15 @@ static bool check_complete(const lf_profile *profile, GError **error)
     return true;
 }
 
-char *lf_msmodeling_source(const lf_profile *profile, const lf_profile *three_numbers,
-                           GPtrArray *warnings, GError **error)
+char *lf_msmodeling_source(const lf_export *result, GError **error)
 {
-    if (!check_complete(three_numbers, error)) {
+    if (!check_complete(result->plain, error)) {
         return NULL;
     }
     GString *source = g_string_new(NULL);
-    append_head(source, profile);
-    append_device(source, three_numbers, warnings);
-    append_grid(source, three_numbers);
+    append_head(source, result);
+    append_device(source, result->plain, result->warnings);
+    append_grid(source, result->plain);
     g_string_append(source, ")\n");
     return g_string_free(source, FALSE);
 }

@@ -22,7 +22,7 @@ static void add_errors(lf_page *page, const lf_calibration *calibration)
     add_error(page, "the curves, on sizes held out of the fit", &calibration->held_out_sizes);
     add_error(page, "the curves, on a launch held out", &calibration->held_out_launches);
     add_error(page, "the curves, on a group size held out", &calibration->held_out_groups);
-    add_error(page, "the three numbers alone", &calibration->physics_error);
+    add_error(page, "the physics alone, uncorrected", &calibration->physics_error);
     add_error(page, "the nominal profile", &calibration->nominal_error);
     lf_page_add(page, "</tbody></table>\n");
 }

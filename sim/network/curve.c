@@ -115,14 +115,25 @@ double lf_curve_seconds_beyond(const lf_curve *curve, double bytes, double expec
     return curve->seconds[last] + slope * (bytes - curve->bytes[last]);
 }
 
+static double overall_s_per_byte(const lf_curve *curve)
+{
+    int last = curve->knots - 1;
+    return fmax((curve->seconds[last] - curve->seconds[0]) / (curve->bytes[last] - curve->bytes[0]),
+                0);
+}
+
+bool lf_curve_shows_fixed_cost(const lf_curve *curve)
+{
+    return overall_s_per_byte(curve) * curve->bytes[0] <= DOMINANT_SHARE * curve->seconds[0];
+}
+
 /* It is read at the largest size whose bytes hardly count, past the noise of the very smallest. */
 double lf_curve_fixed_seconds(const lf_curve *curve, double expected_s)
 {
     int last = curve->knots - 1;
     double first_s = curve->seconds[0];
-    double slope =
-        fmax((curve->seconds[last] - first_s) / (curve->bytes[last] - curve->bytes[0]), 0);
-    if (slope * curve->bytes[0] > DOMINANT_SHARE * first_s) {
+    double slope = overall_s_per_byte(curve);
+    if (!lf_curve_shows_fixed_cost(curve)) {
         return fmin(lf_or_else(expected_s, lf_curve_seconds(curve, 0)), first_s);
     }
     double bytes =

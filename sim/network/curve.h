@@ -15,6 +15,8 @@ double lf_curve_least_seconds(const lf_curve *curve, double bytes);
 /* Past the largest size. The less the bytes counted there, the more `expected_s_per_byte` takes the
  * place of the curve's own slope. It may be NaN. */
 double lf_curve_seconds_beyond(const lf_curve *curve, double bytes, double expected_s_per_byte);
+/* Whether the fixed cost takes most of the time at the smallest size. */
+bool lf_curve_shows_fixed_cost(const lf_curve *curve);
 /* The time for no bytes. Where no size was small enough to show it, `expected_s`, which may be NaN.
  */
 double lf_curve_fixed_seconds(const lf_curve *curve, double expected_s);

@@ -22,24 +22,72 @@ field() {
     fit_profile
     "$LINKFIT" profile export site.json --format msmodeling -o site.py --json >result.json
     [[ $(field site.py name 1) == '"ATLAS_800_A3_560T_128G_DIE_ROCE_CALIBRATED"' ]]
-    for key in latency_s bandwidth_bytes_ps comm_efficiency; do
+    for key in latency_s bandwidth_bytes_ps; do
         near "$(field site.py "$key" 2)" "$(jq ".tiers[1].$key" site.json)" 0
     done
+    # The formula has one ring where HCCL has two.
+    near "$(field site.py comm_efficiency 2)" "$(jq '2 * .tiers[1].comm_efficiency' site.json)" 1e-9
     near "$(field site.py comm_op_cost_s 1)" "$(jq .comm_static_cost_s site.json)" 0
     grep -qF 'torch.arange(32).reshape(2, 8, 2)' site.py
     [[ $(grep -c 'torch.half:' site.py) == 2 ]]
     jq -e '.three_number_error | .points == 18 and .median <= .p90 and .p90 <= .worst' result.json
 }
 
-@test "the step by three numbers is that of the profile without its curves" {
-    fit_profile
-    "$LINKFIT" profile export site.json --format msmodeling -o site.py --json >result.json
-    jq 'del(.calibration)' site.json >plain.json
-    for pair in site.json:curves_s plain.json:three_numbers_s; do
-        total=$("$LINKFIT" simulate Qwen/Qwen3-32B --device "${pair%:*}" --num-queries 2 \
-            --query-length 3500 --num-devices 8 --tp-size 8 --compile --correct all --json | jq .total_s)
-        near "$(jq ".step.${pair#*:}" result.json)" "$total" 1e-9
+# The Python profile's figures as a profile with no measurements, which gives msmodeling's times.
+# usage: read_back FILE.py BASE OUTPUT
+read_back() {
+    local key tier settings=("comm_static_cost_s=$(field "$1" comm_op_cost_s 1)")
+    for key in compute_efficiency memory_efficiency static_cost.{mma,gp}_op_cost_s; do
+        settings+=("$key=$(field "$1" "${key#*.}" 1)")
     done
+    for tier in 0 1 2; do
+        for key in latency_s bandwidth_bytes_ps comm_efficiency; do
+            settings+=("tiers.$tier.$key=$(field "$1" $key $((tier + 1)))")
+        done
+    done
+    "$LINKFIT" profile derive "$2" --name READ_BACK "${settings[@]/#/--set=}" -o "$3" >/dev/null
+}
+
+@test "an export never lets a transfer beat its wire" {
+    local base=ATLAS_800_A3_560T_128G_DIE_ROCE tier
+    run -0 "$LINKFIT" profile export ${base}_MEASURED --format msmodeling -o site.py
+    [[ $output == *"efficiency of tier roce is held at 1.00"* ]]
+    for tier in 1 2 3; do
+        jq -en "$(field site.py comm_efficiency $tier) <= 1"
+    done
+
+    "$LINKFIT" profile derive ${base}_MEASURED --name THIN --grid 16x8x2 \
+        --set tiers.0.oversubscription=4 -o thin.json
+    "$LINKFIT" profile export thin.json --format msmodeling -o thin.py
+    jq -en "$(field thin.py comm_efficiency 1) <= 1 / 4 * 255 / 240 + 1e-9"
+}
+
+@test "an export for a workload reproduces its step within 10%, and says that it holds for it alone" {
+    local base=ATLAS_800_A3_560T_128G_DIE_ROCE model flags
+    while read -r model flags; do
+        # shellcheck disable=SC2086  # several flags
+        {
+            "$LINKFIT" profile export ${base}_MEASURED --format msmodeling -o site.py --model "$model" $flags
+            read_back site.py $base back.json
+            near "$("$LINKFIT" simulate "$model" --device back.json $flags --json | jq .total_s)" \
+                "$("$LINKFIT" simulate "$model" --device ${base}_MEASURED $flags --json | jq .total_s)" 0.1
+        }
+        grep -q '^# .*hold for it alone' site.py
+    done <<'END'
+Qwen/Qwen3-32B --num-devices 32 --tp-size 32 --num-queries 2 --query-length 3500 --compile
+Qwen/Qwen3-32B --num-devices 8 --tp-size 8 --num-queries 16 --query-length 1 --context-length 4096 --decode
+deepseek-v3 --num-devices 32 --tp-size 4 --ep-size 32 --num-queries 64 --query-length 1 --context-length 2000 --decode --compile
+END
+}
+
+@test "a layout alone stands for a typical prefill and decode" {
+    "$LINKFIT" profile export ATLAS_800_A3_560T_128G_DIE_MEASURED --format msmodeling -o site.py \
+        --model Qwen/Qwen3-235B-A22B --num-devices 64 --tp-size 4 --ep-size 64 --json |
+        jq -e '.for_workload and (.steps | length == 2 and all(.three_numbers_s / .curves_s - 1 | fabs < 0.1))'
+    run -2 "$LINKFIT" profile export TEST_DEVICE --format hcom-csv -o db --num-devices 8
+    run -2 "$LINKFIT" profile export ATLAS_800_A3_560T_128G_DIE_ROCE --format msmodeling -o no.py \
+        --num-devices 64 --tp-size 8
+    [[ $output == *"beyond the 2x8x2 grid"* && ! -e no.py ]]
 }
 
 @test "the file is named in a folder, and oversubscription is folded in" {
@@ -73,12 +121,15 @@ field() {
     run -1 grep -r '^import os' odd.py db
 }
 
-@test "the database counts a reduce-scatter by its output, and imports back" {
+@test "the database has every group size, counts a reduce-scatter by its output, and imports back" {
     fit_profile
     "$LINKFIT" profile export site.json --format hcom-csv -o db
-    near "$(awk -F, '$1 == 65536 { print $5 }' db/hcom_reduceScatter_.csv)" 30.486 0.01
-    near "$(awk -F, '$1 == 1048576 { print $5 }' db/hcom_allReduce_.csv)" 50.972 0.01
-    [[ $(cut -d, -f2,4 db/hcom_allReduce_.csv | tail -n +2 | sort -u) == 16,1 ]]
+    near "$(awk -F, '$1 == 65536 && $7 == "measured" { print $5 }' db/hcom_reduceScatter_.csv)" 30.486 0.01
+    near "$(awk -F, '$1 == 1048576 && $7 == "measured" { print $5 }' db/hcom_allReduce_.csv)" 50.972 0.01
+    [[ $(grep ,measured, db/hcom_allReduce_.csv | cut -d, -f2,4 | sort -u) == 16,1 ]]
+    [[ $(tail -n +2 db/hcom_allReduce_.csv | cut -d, -f2 | sort -nu) == "$(seq 2 32)" ]]
+    [[ $(awk -F, '$2 == 2 { print $4, $7 }' db/hcom_allReduce_.csv | sort -u | xargs) == \
+        "0 nominal 1 extrapolated 2 nominal" ]]
     [[ $(grep -c kernel_type db/op_mapping.yaml) == 2 ]]
 
     "$LINKFIT" import db/hcom_reduceScatter_.csv -o back.csv

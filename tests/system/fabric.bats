@@ -81,7 +81,7 @@ bench() {
 # bats test_tags=slow,simgrid
 @test "so does one that ran the algorithms, and it says that it saw no uplink" {
     bench -- --ops pingpong,stream,all_reduce --algorithm ring,doubling,hierarchical
-    "$LINKFIT" fit run.csv -o two.json >fit.txt
+    "$LINKFIT" fit run.csv -o two.json --verbose >fit.txt
     grep "cannot reveal the oversubscription" fit.txt
     "$LINKFIT" profile derive two.json --name EIGHT --grid 8x8x2 -o eight.json
     compare -e 5 -p eight.json 8x8x2 "${ALL_REDUCE[@]}"

@@ -14,7 +14,10 @@ END
 @test "a typed run calibrates its tier, and says what is left" {
     typed_run
     run -0 "$LINKFIT" fit run.csv -o profile.json
-    [[ $output == *"unstated origin"* && $output == *"Tier sio was not measured"* ]]
+    [[ $output == *"unstated origin"* && $output == *"a pair reaches"*"18.9 GB/s"* ]]
+    [[ ${lines[-2]} == "Tier intra-node was not measured."* ]]
+    [[ ${lines[-1]} == "  linkfit calibrate -np 16 -o NEW-FOLDER" ]]
+    "$LINKFIT" fit run.csv --verbose | grep -q "Tier sio was not measured"
     near "$(jq '.tiers[0].bandwidth_bytes_ps' profile.json)" 20e9 1e-6
     near "$(jq '.comm_static_cost_s + .tiers[0].latency_s' profile.json)" 12e-6 1e-6
     [[ $(jq -r '[.stand_in, .tiers[].source] | join(" ")' profile.json) == "false measured nominal nominal" ]]
@@ -49,7 +52,7 @@ END
 
 @test "with --grid, a static cost that is not split off is null, and the latency includes it" {
     typed_run
-    run -0 "$LINKFIT" fit run.csv --grid 4x16 -o profile.json
+    run -0 "$LINKFIT" fit run.csv --grid 4x16 -o profile.json --verbose
     [[ $output == *"the static cost is unknown"* ]]
     grep -Eq "static cost +- +unknown" <<<"$output"
     jq -e '.comm_static_cost_s == null and .static_cost.comm_op_cost_s == null' profile.json
