@@ -119,11 +119,33 @@ static bool has_probes(const lf_run *run)
 {
     for (size_t i = 0; i < run->samples->len; i++) {
         const lf_sample *sample = lf_run_sample(run, i);
-        if (lf_op_is_compute(sample->op) || sample->phase == LF_PHASE_CONTENTION) {
+        if (lf_op_is_compute(sample->op) || sample->shape || sample->phase == LF_PHASE_CONTENTION) {
             return true;
         }
     }
     return false;
+}
+
+/* A launch of kernels alone, such as a profiler's file, repeats no link timing and must not narrow
+ * the links' intervals. So those are numbered last, and not counted. */
+static int number_link_launches(lf_run *run)
+{
+    int all = lf_run_number_launches(run);
+    g_autofree bool *has_links = g_new0(bool, (size_t)all);
+    int count = 0;
+    for (size_t i = 0; i < run->samples->len; i++) {
+        const lf_sample *sample = lf_run_sample(run, i);
+        if (!lf_op_is_compute(sample->op) && !has_links[sample->launch]) {
+            has_links[sample->launch] = true;
+            count++;
+        }
+    }
+    for (size_t i = 0; i < run->samples->len; i++) {
+        lf_sample *sample = lf_run_sample(run, i);
+        sample->launch += has_links[sample->launch] ? 0 : all;
+    }
+    lf_run_number_launches(run);
+    return MAX(count, 1);
 }
 
 static bool relabel(lf_profile *profile, const lf_fit_settings *settings, GError **error)
@@ -148,7 +170,7 @@ static bool calibrate(lf_profile *profile, lf_run *run, const lf_profile *kernel
         !lf_run_place(run, &profile->grid, error)) {
         return false;
     }
-    int launches = lf_run_number_launches(run);
+    int launches = number_link_launches(run);
     g_autoptr(GPtrArray) all_series = lf_gather_series(run, &profile->grid, launches, error);
     if (!all_series) {
         return false;

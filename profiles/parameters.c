@@ -158,7 +158,8 @@ GArray *lf_parameter_rows(const lf_profile *profile, bool device)
         if (field->offset == offsetof(lf_profile, comm_op_cost_s)) {
             add_row(rows, "all tiers", profile, field);
         } else if (lf_profile_has_compute(profile) &&
-                   (device || lf_parameter_of(profile, field).source != LF_SOURCE_NOMINAL)) {
+                   (device || (lf_parameter_of(profile, field).source != LF_SOURCE_NOMINAL &&
+                               !lf_is_added_term(field)))) {
             add_row(rows, "device", profile, field);
         }
     }

@@ -31,6 +31,11 @@ static inline lf_parameter lf_parameter_of(const void *owner, const lf_parameter
     return *(const lf_parameter *)((const char *)owner + field->offset);
 }
 
+static inline bool lf_is_added_term(const lf_parameter_field *field)
+{
+    return g_strcmp0(field->section, LF_KERNEL_FORMULA_SECTION) == 0;
+}
+
 /* The row of lf_device_parameters for a term of the kernel formula. */
 const lf_parameter_field *lf_term_field(lf_term term);
 

@@ -10,8 +10,8 @@
 /* Most profiles have no kernel formula, and are easier to read without its many defaults. */
 static bool is_idle_term(const lf_parameter_field *field, const lf_parameter *parameter)
 {
-    return g_strcmp0(field->section, LF_KERNEL_FORMULA_SECTION) == 0 &&
-           parameter->source == LF_SOURCE_NOMINAL && parameter->estimate.value == field->fallback;
+    return lf_is_added_term(field) && parameter->source == LF_SOURCE_NOMINAL &&
+           parameter->estimate.value == field->fallback;
 }
 
 /* Values stand under msmodeling's names. Where they came from stands apart, under "figures". */
