@@ -6,7 +6,6 @@
 #include "sim/kernels/predict.h"
 #include "tests/fuzz/harness.h"
 
-#include <gsl/gsl_errno.h>
 #include <math.h>
 
 static void check_points(const lf_profile *profile)
@@ -25,7 +24,6 @@ static void check_points(const lf_profile *profile)
 
 void fuzz(const fuzz_input *input)
 {
-    gsl_set_error_handler_off();
     GError *error = NULL;
     const char *paths[] = {fuzz_file("kernels.csv", input), NULL};
     g_autoptr(lf_run) run =
