@@ -10,10 +10,11 @@ enum {
     LEAST_SHAPES = 10, /* for a 90th percentile */
 };
 
+/* Of the predicted time to the measured one. */
 typedef struct {
-    GArray *corrected; /* relative errors */
-    GArray *formula;   /* in logarithm */
-} op_errors;
+    double formula;
+    double corrected;
+} ratios;
 
 /* The name of the kernel with the dimensions that a model fixes. */
 static char *weights_of(const lf_timed_case *timed)
@@ -46,70 +47,66 @@ static int *deal_folds(const GPtrArray *cases)
     return folds;
 }
 
-static GArray *points_of(const GPtrArray *cases, const lf_kernel_rates *rates)
+static void test_fold(const GPtrArray *cases, const int *folds, int fold, const lf_term_fit *fit,
+                      ratios *found)
 {
-    GArray *points = g_array_new(false, false, sizeof(lf_kernel_point));
+    g_autoptr(GPtrArray) seen = g_ptr_array_new();
     for (guint i = 0; i < cases->len; i++) {
-        const lf_timed_case *timed = cases->pdata[i];
-        if (timed->has_shape) {
-            lf_kernel_point point = timed->point;
-            point.formula_s = lf_case_formula_seconds(timed, rates);
-            g_array_append_val(points, point);
+        if (folds[i] != fold) {
+            g_ptr_array_add(seen, cases->pdata[i]);
         }
     }
-    return points;
-}
-
-static void test_on(const GPtrArray *unseen, const GPtrArray *seen, const lf_term_fit *fit,
-                    op_errors *errors)
-{
     lf_kernel_rates rates = lf_refit_terms(seen, fit);
-    g_autoptr(GArray) points = points_of(seen, &rates);
+    g_autoptr(GArray) points = g_array_new(false, false, sizeof(lf_kernel_point));
+    for (guint i = 0; i < seen->len; i++) {
+        const lf_timed_case *timed = seen->pdata[i];
+        lf_kernel_point point = timed->point;
+        point.formula_s = lf_case_formula_seconds(timed, &rates);
+        g_array_append_vals(points, &point, timed->has_shape ? 1 : 0);
+    }
     g_autoptr(lf_measured_shapes) shapes = lf_measured_shapes_new(points);
-    for (guint i = 0; i < unseen->len; i++) {
-        const lf_timed_case *timed = unseen->pdata[i];
-        lf_op op = timed->point.kernel.op;
+    for (guint i = 0; i < cases->len; i++) {
+        const lf_timed_case *timed = cases->pdata[i];
         lf_kernel_call call = lf_call_of_work(&timed->work);
-        double ratio = lf_case_formula_seconds(timed, &rates) / timed->point.seconds;
-        double formula = fabs(log(ratio));
-        double corrected =
-            fabs(ratio * lf_correct_kernel(shapes, op, &call, timed->work.setting).factor - 1);
-        g_array_append_val(errors[op].formula, formula);
-        g_array_append_val(errors[op].corrected, corrected);
+        if (folds[i] == fold) {
+            found[i].formula = lf_case_formula_seconds(timed, &rates) / timed->point.seconds;
+            found[i].corrected =
+                found[i].formula *
+                lf_correct_kernel(shapes, timed->point.kernel.op, &call, timed->work.setting)
+                    .factor;
+        }
     }
 }
 
-static double quantile(GArray *errors, double fraction)
+static void summarise(const GPtrArray *cases, const ratios *found, lf_op op,
+                      lf_kernel_errors *errors)
 {
-    return lf_quantile(&g_array_index(errors, double, 0), errors->len, fraction);
+    g_autofree double *formula = g_new(double, cases->len);
+    g_autofree double *corrected = g_new(double, cases->len);
+    size_t count = 0;
+    for (guint i = 0; i < cases->len; i++) {
+        const lf_timed_case *timed = cases->pdata[i];
+        if (timed->has_shape && timed->point.kernel.op == op) {
+            formula[count] = fabs(log(found[i].formula));
+            corrected[count++] = fabs(found[i].corrected - 1);
+        }
+    }
+    if (count >= LEAST_SHAPES) {
+        *errors = (lf_kernel_errors){.shapes = (int)count,
+                                     .median = lf_median(corrected, count),
+                                     .p90 = lf_quantile(corrected, count, 0.9),
+                                     .formula_p95 = lf_quantile(formula, count, 0.95)};
+    }
 }
 
 void lf_hold_out_kernels(const GPtrArray *cases, const lf_term_fit *fit, lf_kernel_errors *errors)
 {
-    op_errors found[LF_OP_COUNT];
-    for (int op = 0; op < LF_OP_COUNT; op++) {
-        found[op] = (op_errors){g_array_new(false, false, sizeof(double)),
-                                g_array_new(false, false, sizeof(double))};
-    }
     g_autofree int *folds = deal_folds(cases);
+    g_autofree ratios *found = g_new0(ratios, cases->len);
     for (int fold = 0; fold < FOLDS; fold++) {
-        g_autoptr(GPtrArray) seen = g_ptr_array_new();
-        g_autoptr(GPtrArray) unseen = g_ptr_array_new();
-        for (guint i = 0; i < cases->len; i++) {
-            g_ptr_array_add(folds[i] == fold ? unseen : seen, cases->pdata[i]);
-        }
-        if (unseen->len > 0) {
-            test_on(unseen, seen, fit, found);
-        }
+        test_fold(cases, folds, fold, fit, found);
     }
-    for (int op = 0; op < LF_OP_COUNT; op++) {
-        if (found[op].formula->len >= LEAST_SHAPES) {
-            errors[op] = (lf_kernel_errors){.shapes = (int)found[op].formula->len,
-                                            .median = quantile(found[op].corrected, 0.5),
-                                            .p90 = quantile(found[op].corrected, 0.9),
-                                            .formula_p95 = quantile(found[op].formula, 0.95)};
-        }
-        g_array_unref(found[op].corrected);
-        g_array_unref(found[op].formula);
+    for (lf_op op = 0; op < LF_OP_COUNT; op++) {
+        summarise(cases, found, op, &errors[op]);
     }
 }

@@ -54,26 +54,23 @@ static void warn_of_far_shapes(const lf_profile *profile)
 static void warn_of_unlike_probes(const GPtrArray *cases, const lf_profile *profile)
 {
     lf_kernel_rates rates = lf_kernel_rates_of(profile, LF_LEAN_NONE);
-    struct {
+    typedef struct {
         double efficiency;
         const lf_sample *row;
-    } slow = {INFINITY, NULL}, fast = {0, NULL};
+    } probe;
+    probe slow = {INFINITY, NULL};
+    probe fast = {0, NULL};
     for (guint i = 0; i < cases->len; i++) {
         const lf_timed_case *timed = cases->pdata[i];
         lf_kernel_call call = lf_call_of_work(&timed->work);
-        if (timed->has_shape || timed->first_row->op != LF_OP_MATMUL) {
-            continue;
-        }
-        lf_work_time time = lf_part_time(&rates, &call, timed->work.setting, 0);
-        double efficiency =
-            rates.of[LF_TERM_COMPUTE_EFFICIENCY] * time.seconds / timed->point.seconds;
-        if (time.arithmetic_s > MAX(time.memory_s, time.fixed_s) && efficiency < slow.efficiency) {
-            slow.efficiency = efficiency;
-            slow.row = timed->first_row;
-        }
-        if (time.arithmetic_s > MAX(time.memory_s, time.fixed_s) && efficiency > fast.efficiency) {
-            fast.efficiency = efficiency;
-            fast.row = timed->first_row;
+        lf_work_time time = timed->has_shape ? (lf_work_time){0}
+                                             : lf_part_time(&rates, &call, timed->work.setting, 0);
+        if (time.arithmetic_s > MAX(time.memory_s, time.fixed_s) &&
+            timed->first_row->op == LF_OP_MATMUL) {
+            probe one = {rates.of[LF_TERM_COMPUTE_EFFICIENCY] * time.seconds / timed->point.seconds,
+                         timed->first_row};
+            slow = one.efficiency < slow.efficiency ? one : slow;
+            fast = one.efficiency > fast.efficiency ? one : fast;
         }
     }
     if (slow.row && fast.row && fast.efficiency > WIDEST_PROBE_RATIO * slow.efficiency) {

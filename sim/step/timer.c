@@ -34,7 +34,6 @@ struct lf_timer {
 
     lf_mode mode;
     int launch;
-    lf_lean leaning;
     bool leans_on_measured; /* otherwise the launches stand for the spread of measured links */
     int slowed_tier;
     double slowdown;
@@ -57,12 +56,6 @@ static void free_placed_group(gpointer data)
     lf_group_memo_clear(&placed->memo);
     g_free(placed->group);
     g_free(placed);
-}
-
-static void lean_towards(lf_timer *timer, lf_lean leaning)
-{
-    timer->leaning = leaning;
-    lf_kernel_model_lean(&timer->kernels, leaning, STEP_MISFIT_SHARE);
 }
 
 lf_timer *lf_timer_new(const lf_profile *profile, GError **error)
@@ -164,7 +157,7 @@ void lf_time_parts(lf_timer *timer, const lf_kernel_call *kernel, lf_timing *tim
 lf_timing lf_time_step_overhead(const lf_timer *timer)
 {
     const lf_parameter *overhead = &timer->profile->step_overhead_s;
-    double seconds = lf_leaning_seconds(overhead->estimate, timer->leaning);
+    double seconds = lf_leaning_seconds(overhead->estimate, timer->kernels.lean);
     return (lf_timing){.seconds = seconds,
                        .nominal_s = lf_rests_on_measurement(overhead->source) ? 0 : seconds,
                        .bound = LF_BOUND_LAUNCH};
@@ -245,7 +238,7 @@ lf_timing lf_time_exchange(lf_timer *timer, const lf_exchange *exchange, lf_algo
     }
     bool measured = wire->source == LF_SOURCE_MEASURED;
     double seconds = lf_leaning_seconds(
-        wire->time_s, measured && !timer->leans_on_measured ? LF_LEAN_NONE : timer->leaning);
+        wire->time_s, measured && !timer->leans_on_measured ? LF_LEAN_NONE : timer->kernels.lean);
     double static_s = MIN(timer->profile->comm_op_cost_s.estimate.value, seconds);
     seconds += (slowdown_of(timer, &placed->shape) - 1) * (seconds - static_s);
     /* A measured curve includes the device's memory traffic; a formula does not. */
@@ -272,7 +265,7 @@ lf_timing lf_time_expert_exchange(lf_timer *timer, const lf_exchange *exchange,
     wire.bytes *= lf_share_on_wire(timer->profile, placed->shape.tier, exchange->op, precision);
     lf_timing timing = lf_time_exchange(timer, &wire, LF_ALGORITHM_LIBRARY);
     const lf_parameter *cost = lf_expert_exchange_cost(timer->profile, exchange->op);
-    double cost_s = lf_leaning_seconds(cost->estimate, timer->leaning);
+    double cost_s = lf_leaning_seconds(cost->estimate, timer->kernels.lean);
     timing.seconds += cost_s;
     timing.nominal_s += lf_rests_on_measurement(cost->source) ? 0 : cost_s;
     timing.source = lf_expert_exchange_source(timing.source, cost);
@@ -308,10 +301,10 @@ lf_estimate lf_timer_estimate(lf_timer *timer, double (*seconds)(lf_timer *, con
         spread = 0;
     }
     lf_estimate estimate = {.value = seconds(timer, context)};
-    lean_towards(timer, LF_LEAN_FAST);
+    lf_kernel_model_lean(&timer->kernels, LF_LEAN_FAST, STEP_MISFIT_SHARE);
     estimate.low = seconds(timer, context) * exp(-spread);
-    lean_towards(timer, LF_LEAN_SLOW);
+    lf_kernel_model_lean(&timer->kernels, LF_LEAN_SLOW, STEP_MISFIT_SHARE);
     estimate.high = seconds(timer, context) * exp(spread);
-    lean_towards(timer, LF_LEAN_NONE);
+    lf_kernel_model_lean(&timer->kernels, LF_LEAN_NONE, STEP_MISFIT_SHARE);
     return estimate;
 }
