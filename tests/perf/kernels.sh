@@ -1,6 +1,6 @@
 #!/bin/bash
-# The kernel model: its error on two real steps and on held-out shapes, what its correction costs a
-# search, and how reading a profiler's file scales.
+# The kernel model: its error on two real steps and on held-out shapes, and what its correction
+# costs a search.
 set -euo pipefail
 export LC_ALL=C
 
@@ -47,10 +47,3 @@ if [[ -f $grid ]]; then
 else
     echo "SKIPPED: held-out shapes, as the timings in ../shared are absent"
 fi
-
-echo "fit of a profiler's file: seconds of CPU time and KiB"
-for layers in 2000 20000; do
-    awk -v layers=$layers 'NR == 1 { print; next } { layer = layer $0 "\n" }
-        END { while (layers--) printf "%s", layer }' "$root/tests/logs/kernel_details.csv" >"$scratch/profile.csv"
-    echo "  $(wc -l <"$scratch/profile.csv") rows: $(cpu_seconds_and_kib "$linkfit" fit "$scratch/profile.csv")"
-done
