@@ -78,7 +78,6 @@ static lf_kernel_point read_point(lf_field object)
                          lf_field_text(lf_member(object, "shape"), NULL), bytes, &point.kernel,
                          &cause);
     lf_field_take_error(object, cause);
-    lf_field_refuse_other_keys(object);
     return point;
 }
 

@@ -31,7 +31,18 @@ typedef struct {
     const lf_kernel_point *point;
 } measured_shape;
 
+/* A search or a simulation asks for the same few shapes again and again. */
+typedef struct {
+    const GArray *list; /* NULL until there is an answer */
+    position at;
+    lf_mode mode;
+    lf_kernel_correction correction;
+} answer;
+
+enum { ANSWER_BITS = 12 };
+
 struct lf_measured_shapes {
+    answer answers[1 << ANSWER_BITS];
     GArray *of[LF_OP_COUNT]; /* measured_shape, rising along the first axis; NULL for none */
 };
 
@@ -157,15 +168,10 @@ static bool speaks_for(const lf_kernel_point *point, const lf_kernel_call *kerne
             g_str_equal(point->kernel.variant, kernel->parts->name));
 }
 
-lf_kernel_correction lf_correct_kernel(const lf_measured_shapes *shapes, lf_op op,
-                                       const lf_kernel_call *kernel, lf_kernel_setting setting)
+static lf_kernel_correction interpolate(const GArray *list, position at,
+                                        const lf_kernel_call *kernel, lf_mode mode)
 {
-    lf_kernel_correction correction = {.factor = 1, .remoteness = 1};
-    const GArray *list = shapes ? shapes->of[op] : NULL;
-    if (!list) {
-        return correction;
-    }
-    position at = locate(kernel, setting);
+    lf_kernel_correction correction = {0};
     double least = REACH * REACH;
     double weights = FORMULA_WEIGHT;
     double sum = 0;
@@ -174,7 +180,7 @@ lf_kernel_correction lf_correct_kernel(const lf_measured_shapes *shapes, lf_op o
         const measured_shape *shape = &g_array_index(list, measured_shape, i);
         double squared = squared_distance(&at, &shape->at);
         double taper = 1 - squared / (REACH * REACH);
-        if (taper <= 0 || !speaks_for(shape->point, kernel, setting.mode)) {
+        if (taper <= 0 || !speaks_for(shape->point, kernel, mode)) {
             continue;
         }
         double weight = taper * taper / squared;
@@ -188,4 +194,32 @@ lf_kernel_correction lf_correct_kernel(const lf_measured_shapes *shapes, lf_op o
     correction.factor = exp(sum / weights);
     correction.remoteness = MIN(sqrt(least), 1);
     return correction;
+}
+
+static answer *slot_of(lf_measured_shapes *shapes, const position *at)
+{
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    const double resolution = 1 << 20;
+    uint64_t hash = 0;
+    for (int axis = 0; axis < AXES; axis++) {
+        hash = (hash + (uint64_t)(at->along[axis] * resolution)) * golden_ratio;
+    }
+    return &shapes->answers[hash >> (64 - ANSWER_BITS)];
+}
+
+lf_kernel_correction lf_correct_kernel(lf_measured_shapes *shapes, lf_op op,
+                                       const lf_kernel_call *kernel, lf_kernel_setting setting)
+{
+    const GArray *list = shapes ? shapes->of[op] : NULL;
+    if (!list) {
+        return (lf_kernel_correction){.factor = 1, .remoteness = 1};
+    }
+    position at = locate(kernel, setting);
+    answer *known = slot_of(shapes, &at);
+    /* Vector kernels of one shape differ by their names. */
+    if (op == LF_OP_VECTOR || known->list != list || known->mode != setting.mode ||
+        squared_distance(&known->at, &at) > LEAST_SQUARED_DISTANCE) {
+        *known = (answer){list, at, setting.mode, interpolate(list, at, kernel, setting.mode)};
+    }
+    return known->correction;
 }

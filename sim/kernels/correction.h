@@ -23,7 +23,7 @@ typedef struct {
 } lf_kernel_correction;
 
 /* Only timings of `op` count. `shapes` may be NULL. */
-lf_kernel_correction lf_correct_kernel(const lf_measured_shapes *shapes, lf_op op,
+lf_kernel_correction lf_correct_kernel(lf_measured_shapes *shapes, lf_op op,
                                        const lf_kernel_call *kernel, lf_kernel_setting setting);
 
 #endif
