@@ -57,6 +57,7 @@ const lf_parameter_field lf_device_parameters[] = {
     {TERM(DISPATCH_COST, "dispatch_cost_s"), .label = "added cost of dispatch", TIME},
     {TERM(COMBINE_COST, "combine_cost_s"), .label = "added cost of combine", TIME},
     {DEVICE(step_overhead_s), .label = "step overhead", TIME},
+    {DEVICE(scheduler_overhead_s), .label = "scheduler overhead", TIME},
     {DEVICE(request_overhead_s), .label = "overhead per request", TIME},
     {DEVICE(request_latency_s), .label = "front-end latency", TIME},
     {DEVICE(prefill_floor_s), .label = "prefill floor", TIME},

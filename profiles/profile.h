@@ -92,6 +92,7 @@ typedef struct {
 
     /* The costs of an inference engine, none by default. sim/serving/costs.h says how they act. */
     lf_parameter step_overhead_s; /* added once to a step */
+    lf_parameter scheduler_overhead_s;
     lf_parameter request_overhead_s;
     lf_parameter request_latency_s;
     lf_parameter prefill_floor_s;

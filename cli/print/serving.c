@@ -65,7 +65,9 @@ static void print_engine_costs(const lf_profile *profile)
     printf("Engine costs: %s; %s a step, %s a request in it, %s in the front end, a prefill floor "
            "of %s, expert imbalance %s\n",
            lf_source_names[lf_engine_cost_source(profile)],
-           lf_format_seconds(profile->step_overhead_s.estimate.value).text,
+           lf_format_seconds(profile->step_overhead_s.estimate.value +
+                             profile->scheduler_overhead_s.estimate.value)
+               .text,
            lf_format_seconds(profile->request_overhead_s.estimate.value).text,
            lf_format_seconds(profile->request_latency_s.estimate.value).text,
            lf_format_seconds(profile->prefill_floor_s.estimate.value).text,

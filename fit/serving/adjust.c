@@ -20,12 +20,13 @@
  */
 #define MISFIT_ERROR 0.1
 
-static double weight_of(const lf_case *result, int metric)
+static lf_weight weight_of(const lf_case *result, double widening, double share)
 {
     bool is_closed_loop = lf_case_queues(result) && isinf(result->load.request_rate);
-    return 1 / (metric == LF_TPOT ? TPOT_ERROR
-                : is_closed_loop  ? CLOSED_LOOP_TTFT_ERROR
-                                  : TTFT_ERROR);
+    return (lf_weight){
+        .errors = {[LF_TTFT] = widening * (is_closed_loop ? CLOSED_LOOP_TTFT_ERROR : TTFT_ERROR),
+                   [LF_TPOT] = widening * TPOT_ERROR},
+        .share = result->left_out ? 0 : share};
 }
 
 static int count_sites(const GArray *cases)
@@ -38,34 +39,35 @@ static int count_sites(const GArray *cases)
 }
 
 /* The results of a site share its errors, so among several sites each weighs the same. */
-static lf_weights *weigh(const GArray *cases, int sites)
+static lf_weight *weigh(const GArray *cases, int sites)
 {
-    lf_weights *weights = g_new0(lf_weights, cases->len);
+    lf_weight *weights = g_new0(lf_weight, cases->len);
     for (guint i = 0; i < cases->len; i++) {
         const lf_case *result = lf_case_at(cases, i);
         double at_site = 0;
         for (guint other = 0; other < cases->len; other++) {
             at_site += lf_case_at(cases, other)->site == result->site;
         }
+        weights[i] =
+            sites > 1 ? weight_of(result, BETWEEN_SITES, 1 / at_site) : weight_of(result, 1, 1);
         for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
-            if (!result->left_out && !isnan(result->measured.seconds[metric])) {
-                weights[i][metric] =
-                    weight_of(result, metric) / (sites > 1 ? BETWEEN_SITES * at_site : 1);
+            if (isnan(result->measured.seconds[metric])) {
+                weights[i].errors[metric] = INFINITY;
             }
         }
     }
     return weights;
 }
 
-static bool predict_group(const lf_response *response, const lf_weights *weights,
+static bool predict_group(const lf_response *response, const lf_weight *weights,
                           const GArray *members, GArray *held_out, GError **error)
 {
     const GArray *cases = response->problem->cases;
-    g_autofree lf_weights *others = g_memdup2(weights, cases->len * sizeof *weights);
+    g_autofree lf_weight *others = g_memdup2(weights, cases->len * sizeof *weights);
     g_autoptr(GArray) group = g_array_new(FALSE, FALSE, sizeof(lf_case));
     for (guint i = 0; i < members->len; i++) {
         guint index = g_array_index(members, guint, i);
-        memset(others[index], 0, sizeof *others);
+        others[index].share = 0;
         g_array_append_vals(group, lf_case_at(cases, index), 1);
     }
     lf_position position = lf_solve_response(response, others);
@@ -79,7 +81,8 @@ static bool predict_group(const lf_response *response, const lf_weights *weights
 
 /* The fit is repeated on the response without each result, or each of several sites, and what was
  * held out is then simulated. */
-static GArray *hold_out(const lf_response *response, lf_weights *weights, int sites, GError **error)
+static GArray *hold_out(const lf_response *response, const lf_weight *weights, int sites,
+                        GError **error)
 {
     const GArray *cases = response->problem->cases;
     g_autoptr(GArray) held_out = g_array_copy(response->outcomes);
@@ -92,7 +95,7 @@ static GArray *hold_out(const lf_response *response, lf_weights *weights, int si
             }
         }
         if (g_array_index(members, guint, 0) == first &&
-            !predict_group(response, (const lf_weights *)weights, members, held_out, error)) {
+            !predict_group(response, weights, members, held_out, error)) {
             return NULL;
         }
     }
@@ -153,8 +156,7 @@ static bool choose_next_run(const lf_response *fit, lf_precision_matrix precisio
     for (guint i = 0; response && i < candidates->len; i++) {
         const lf_case *candidate = lf_case_at(candidates, i);
         lf_precision_matrix after = precision;
-        lf_add_evidence(&after, response, i,
-                        (lf_weights){weight_of(candidate, LF_TTFT), weight_of(candidate, LF_TPOT)});
+        lf_add_evidence(&after, response, i, weight_of(candidate, 1, 1));
         if (lf_information(after) > most) {
             most = lf_information(after);
             adjustment->next_load = candidate->load;
@@ -237,7 +239,7 @@ static void judge(const lf_adjustment *adjustment, const GArray *cases, const GA
 /* The intervals come from the fit with every knob free, so that they allow for the held ones. */
 static bool fit_knobs(lf_serving_problem *problem, lf_adjustment *adjustment, GError **error)
 {
-    g_autofree lf_weights *weights = weigh(problem->cases, adjustment->sites);
+    g_autofree lf_weight *weights = weigh(problem->cases, adjustment->sites);
     g_autoptr(lf_response) free_fit = lf_solve_knobs(problem, weights, &(lf_position){0}, error);
     g_autoptr(lf_response) evidence =
         free_fit ? lf_response_new(problem, &free_fit->origin, LF_FASTER_SIDE, error) : NULL;

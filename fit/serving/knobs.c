@@ -15,18 +15,21 @@ typedef struct {
 /* The engine's priors span what published Ascend results show: 1.5 to 35 ms for a step, 0.1 to
  * 0.35 ms for a request in it, and floors of 36 to 220 ms. */
 static const prior priors[LF_KNOB_COUNT] = {
-    [LF_KNOB_STEP] = {IN_PROFILE(step_overhead_s), .median = 4e-3, .deviation = 1.2},
+    [LF_KNOB_STEP] = {IN_PROFILE(step_overhead_s), .median = 3e-3, .deviation = 1.2},
+    [LF_KNOB_SCHEDULER] = {IN_PROFILE(scheduler_overhead_s), .median = 1e-3, .deviation = 1},
     [LF_KNOB_REQUEST] = {IN_PROFILE(request_overhead_s), .median = 0.15e-3, .deviation = 0.9},
-    [LF_KNOB_LATENCY] = {IN_PROFILE(request_latency_s), .median = 20e-3, .deviation = 1},
+    [LF_KNOB_LATENCY] = {IN_PROFILE(request_latency_s), .median = 20e-3, .deviation = 0.8},
     [LF_KNOB_FLOOR] = {IN_PROFILE(prefill_floor_s), .median = 90e-3, .deviation = 0.7},
-    [LF_KNOB_IMBALANCE] = {IN_PROFILE(expert_imbalance), .least = 1, .median = 0.2, .deviation = 1},
+    [LF_KNOB_IMBALANCE] = {IN_PROFILE(expert_imbalance), .least = 1, .median = 0.25,
+                           .deviation = 0.6},
     [LF_KNOB_COMPUTE] = {IN_PROFILE(compute_efficiency), .deviation = 0.15},
     [LF_KNOB_MEMORY] = {IN_PROFILE(memory_efficiency), .deviation = 0.15},
 };
 
-/* An efficiency stays within this many deviations, a factor of 1.6, whatever the results. */
+/* Whatever the results, an efficiency stays within a factor of 1.6, the front end below half a
+ * second, and the imbalance below 4. */
 #define FARTHEST_EFFICIENCY 3.0
-#define FARTHEST_COST 6.0
+#define FARTHEST_COST 4.0
 
 const lf_parameter_field *lf_knob_field(lf_knob knob)
 {

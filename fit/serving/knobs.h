@@ -9,6 +9,7 @@
 /* The host's costs come first, and the device's efficiencies last. */
 typedef enum {
     LF_KNOB_STEP,
+    LF_KNOB_SCHEDULER,
     LF_KNOB_REQUEST,
     LF_KNOB_LATENCY,
     LF_KNOB_FLOOR,

@@ -17,21 +17,22 @@ enum { MOST_ROUNDS = 12, MOST_HALVINGS = 3, MOST_ITERATIONS = 200 };
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gsl_multifit_nlinear_workspace, gsl_multifit_nlinear_free)
 
 /* In standard deviations; 0 for a time that was not measured. */
-static double misfit(const GArray *cases, guint index, int metric, double log_time, double weight)
+static double misfit(const lf_case *result, int metric, double log_time, lf_weight weight)
 {
-    double error = log_time - log(lf_case_at(cases, index)->measured.seconds[metric]);
-    return isnan(error) ? 0 : weight * error;
+    double error = log_time - log(result->measured.seconds[metric]);
+    return isnan(error) ? 0 : error / weight.errors[metric];
 }
 
 /* Its square is the loss. */
-static double softened(double deviations)
+static double residual(const lf_case *result, int metric, double log_time, lf_weight weight)
 {
-    return deviations * sqrt(2 / (1 + hypot(1, deviations)));
+    double deviations = misfit(result, metric, log_time, weight);
+    return deviations * sqrt(2 * weight.share / (1 + hypot(1, deviations)));
 }
 
 typedef struct {
     const lf_response *response;
-    lf_weights *weights;
+    const lf_weight *weights;
 } objective;
 
 static lf_position position_of(const gsl_vector *coordinates)
@@ -56,13 +57,13 @@ static int evaluate(const gsl_vector *coordinates, void *data, gsl_vector *resid
         for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
             double log_time = lf_response_log_time(goal->response, i, metric, &position);
             gsl_vector_set(residuals, next++,
-                           softened(misfit(cases, i, metric, log_time, goal->weights[i][metric])));
+                           residual(lf_case_at(cases, i), metric, log_time, goal->weights[i]));
         }
     }
     return GSL_SUCCESS;
 }
 
-lf_position lf_solve_response(const lf_response *response, lf_weights *weights)
+lf_position lf_solve_response(const lf_response *response, const lf_weight *weights)
 {
     objective goal = {response, weights};
     gsl_multifit_nlinear_fdf function = {.f = evaluate,
@@ -85,7 +86,7 @@ lf_position lf_solve_response(const lf_response *response, lf_weights *weights)
     return position_of(gsl_multifit_nlinear_position(workspace));
 }
 
-static double loss(const GArray *cases, const GArray *outcomes, lf_weights *weights,
+static double loss(const GArray *cases, const GArray *outcomes, const lf_weight *weights,
                    const lf_position *position)
 {
     double sum = 0;
@@ -95,14 +96,14 @@ static double loss(const GArray *cases, const GArray *outcomes, lf_weights *weig
     for (guint i = 0; i < cases->len; i++) {
         for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
             double log_time = log(lf_outcome_at(outcomes, i)->seconds[metric]);
-            sum += gsl_pow_2(softened(misfit(cases, i, metric, log_time, weights[i][metric])));
+            sum += gsl_pow_2(residual(lf_case_at(cases, i), metric, log_time, weights[i]));
         }
     }
     return sum;
 }
 
 /* False where neither the step that the response suggests nor a shorter one gains in simulation. */
-static bool find_step(const lf_response *response, lf_weights *weights, lf_position *position)
+static bool find_step(const lf_response *response, const lf_weight *weights, lf_position *position)
 {
     const lf_serving_problem *problem = response->problem;
     double before = loss(problem->cases, response->outcomes, weights, &response->origin);
@@ -121,7 +122,7 @@ static bool find_step(const lf_response *response, lf_weights *weights, lf_posit
     return false;
 }
 
-lf_response *lf_solve_knobs(const lf_serving_problem *problem, lf_weights *weights,
+lf_response *lf_solve_knobs(const lf_serving_problem *problem, const lf_weight *weights,
                             const lf_position *first_guess, GError **error)
 {
     lf_response *response = lf_response_new(problem, first_guess, LF_SLOWER_SIDE, error);
@@ -144,7 +145,7 @@ lf_precision_matrix lf_prior_precision(void)
 }
 
 void lf_add_evidence(lf_precision_matrix *precision, const lf_response *response, guint index,
-                     const lf_weights weights)
+                     lf_weight weight)
 {
     for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
         double here = lf_response_log_time(response, index, metric, &response->origin);
@@ -155,8 +156,8 @@ void lf_add_evidence(lf_precision_matrix *precision, const lf_response *response
             slopes[knob] =
                 (here - lf_response_log_time(response, index, metric, &moved)) / DIFFERENCE_STEP;
         }
-        double off = misfit(response->problem->cases, index, metric, here, weights[metric]);
-        double strength = gsl_pow_2(weights[metric] / hypot(1, off));
+        double off = misfit(lf_case_at(response->problem->cases, index), metric, here, weight);
+        double strength = weight.share / gsl_pow_2(weight.errors[metric] * hypot(1, off));
         for (lf_knob row = 0; row < LF_KNOB_COUNT && strength > 0; row++) {
             for (lf_knob column = 0; column < LF_KNOB_COUNT; column++) {
                 precision->of[row][column] += strength * slopes[row] * slopes[column];

@@ -4,15 +4,17 @@
 
 #include "fit/serving/response.h"
 
-/* For each case and metric, one over the error to expect in the logarithm of its time; 0 for a time
- * that does not count. */
-typedef double lf_weights[LF_METRIC_COUNT];
+/* How a case counts. */
+typedef struct {
+    double errors[LF_METRIC_COUNT]; /* to expect in the logarithm of each time */
+    double share;                   /* of a whole result; 0 for one that does not count */
+} lf_weight;
 
 /* The response at the best position. */
-lf_response *lf_solve_knobs(const lf_serving_problem *problem, lf_weights *weights,
+lf_response *lf_solve_knobs(const lf_serving_problem *problem, const lf_weight *weights,
                             const lf_position *first_guess, GError **error);
 /* The best position by the response alone, with no further simulation. */
-lf_position lf_solve_response(const lf_response *response, lf_weights *weights);
+lf_position lf_solve_response(const lf_response *response, const lf_weight *weights);
 
 /* The inverse of the position's covariance. */
 typedef struct {
@@ -22,7 +24,7 @@ typedef struct {
 lf_precision_matrix lf_prior_precision(void);
 /* Adds what one case tells. A time that disagrees with its simulation tells less. */
 void lf_add_evidence(lf_precision_matrix *precision, const lf_response *response, guint index,
-                     const lf_weights weights);
+                     lf_weight weight);
 /* The logarithm of the determinant: the higher, the more is known. */
 double lf_information(lf_precision_matrix precision);
 /* The standard deviation of each knob. */

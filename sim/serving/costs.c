@@ -118,7 +118,8 @@ static lf_batch batch_of(const lf_workload *workload, const lf_step_load *load)
 /* Every rank is timed as the busiest, except that the experts get the rows of the mean rank. */
 static lf_pass_time device_time(lf_step_costs *costs, const lf_step_load *load)
 {
-    double imbalance = lf_timer_profile(costs->timer)->expert_imbalance.estimate.value;
+    double imbalance =
+        costs->offline ? 1 : lf_timer_profile(costs->timer)->expert_imbalance.estimate.value;
     costs->workload.batch = batch_of(&costs->workload, load);
     costs->workload.execution.routing_skew = costs->routing_skew * imbalance * load->rank_fill;
     lf_pass_time time = lf_time_pass(costs->timer, &costs->workload);
@@ -176,9 +177,10 @@ static lf_pass_time add_host_time(const lf_step_costs *costs, const lf_step_load
                                   lf_pass_time device)
 {
     const lf_profile *profile = lf_timer_profile(costs->timer);
-    double requests = costs->offline ? 0 : load->prompts + load->decodes;
-    double host_s = lf_time_step_overhead(costs->timer).seconds +
-                    requests * profile->request_overhead_s.estimate.value;
+    double sampled = load->prompts + load->decodes * (costs->workload.execution.mtp_tokens + 1);
+    double server_s = profile->scheduler_overhead_s.estimate.value +
+                      sampled * profile->request_overhead_s.estimate.value;
+    double host_s = lf_time_step_overhead(costs->timer).seconds + (costs->offline ? 0 : server_s);
     bool is_eager = load->prompts > 0 || !costs->workload.execution.compile;
     double floor_s = is_eager ? profile->prefill_floor_s.estimate.value : 0;
     /* The stages of a pipeline share the launches as they share the layers. */

@@ -1,10 +1,14 @@
 /* What an engine's steps cost: the step model's device time, and the engine costs of the profile.
  *
- *   step = device + step_overhead_s + request_overhead_s x sequences
+ *   step = device + step_overhead_s + scheduler_overhead_s + request_overhead_s x requests
+ *
+ * A request counts once more for each of its drafts, which the host verifies.
  *
  * A step that prefills is not replayed from a graph, nor is any step of an eager engine. The host
  * launches its kernels one by one while the device runs them, so it lasts at least prefill_floor_s.
- * The busiest rank's experts get expert_imbalance times the mean rank's rows. */
+ *
+ * Under live traffic the busiest rank's experts get expert_imbalance times the rows that chance
+ * would give them. An offline batch has neither that nor a scheduler, and streams to no request. */
 #ifndef LINKFIT_SIM_SERVING_COSTS_H
 #define LINKFIT_SIM_SERVING_COSTS_H
 

@@ -4,9 +4,9 @@
 
 lf_source lf_engine_cost_source(const lf_profile *profile)
 {
-    const lf_parameter *costs[] = {&profile->step_overhead_s, &profile->request_overhead_s,
-                                   &profile->request_latency_s, &profile->prefill_floor_s,
-                                   &profile->expert_imbalance};
+    const lf_parameter *costs[] = {&profile->step_overhead_s,    &profile->scheduler_overhead_s,
+                                   &profile->request_overhead_s, &profile->request_latency_s,
+                                   &profile->prefill_floor_s,    &profile->expert_imbalance};
     lf_source source = LF_SOURCE_NOMINAL;
     for (size_t i = 0; i < G_N_ELEMENTS(costs); i++) {
         source = MAX(source, costs[i]->source);

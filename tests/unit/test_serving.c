@@ -57,7 +57,8 @@ TEST(each_engine_cost_acts_where_it_should)
     lf_serving_setup setup = setup_of("Qwen3-8B", (lf_pool_sizes){0});
     double decode_s = pass_s(profile, &setup, lf_decode_batch(8, 1, 64 + 50));
     double prefill_s = pass_s(profile, &setup, lf_prefill_batch(1, 8192, 0));
-    profile->step_overhead_s.estimate.value = 2e-3;
+    profile->step_overhead_s.estimate.value = 0.5e-3;
+    profile->scheduler_overhead_s.estimate.value = 1.5e-3;
     profile->request_overhead_s.estimate.value = 0.5e-3;
     profile->request_latency_s.estimate.value = 10e-3;
     profile->prefill_floor_s.estimate.value = 100e-3;
@@ -65,6 +66,8 @@ TEST(each_engine_cost_acts_where_it_should)
     assert_near(mean_s(profile, &setup, closed_loop(8, 64, 102), LF_TTFT), 110e-3, 1e-9);
     assert_near(mean_s(profile, &setup, closed_loop(1, 8192, 1), LF_TTFT), prefill_s + 12.5e-3,
                 1e-9);
+    setup.offline = true;
+    assert_near(mean_s(profile, &setup, closed_loop(8, 64, 102), LF_TPOT), decode_s + 0.5e-3, 1e-3);
     setup.settings.execution.compile = false;
     assert_near(mean_s(profile, &setup, closed_loop(8, 64, 102), LF_TPOT), 100e-3, 1e-9);
 }

@@ -30,7 +30,8 @@
 
 /* Figures that are 0 here keep their nominal values. */
 typedef double planting[LF_KNOB_COUNT];
-static const planting slow_engine = {[LF_KNOB_STEP] = 12e-3,
+static const planting slow_engine = {[LF_KNOB_STEP] = 11e-3,
+                                     [LF_KNOB_SCHEDULER] = 1e-3,
                                      [LF_KNOB_REQUEST] = 0.3e-3,
                                      [LF_KNOB_LATENCY] = 15e-3,
                                      [LF_KNOB_FLOOR] = 140e-3};
