@@ -2,6 +2,7 @@
 # Fits the built-in measured profiles afresh, from public Atlas A3 measurements. Each step below
 # takes the profiles in OUTPUT-FOLDER a part further.
 # usage: fit-measured.sh LINKFIT DATA-FOLDER OUTPUT-FOLDER
+# ENGINE_COSTS=no leaves out the last step, which takes most of the time.
 set -euo pipefail
 (($# == 3)) || { echo "usage: $0 LINKFIT DATA-FOLDER OUTPUT-FOLDER" >&2; exit 2; }
 linkfit=$1 data=$2 output=$3
@@ -86,4 +87,46 @@ fit_links() {
     fit_roce_links
 }
 
+# The results of A3 servers, without the offline batches, which have no server around them.
+served_results() {
+    awk -F, -v OFS=, -v folder="$(realpath "$data/serving")" '
+        NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; print }
+        $at["chip"] ~ /_A3_/ && $at["batch"] == "" {
+            sub(/^models/, folder "/&", $at["model"])
+            print
+        }' "$data/serving/results.csv"
+}
+
+# One set for all three profiles, in which every site weighs the same. Most sites do not state their
+# die, so it is fitted on one. Servers cannot tell the step's overhead from the scheduler's; all of
+# it goes to the scheduler, so that a simulated step remains the device's time.
+fit_engine_costs() {
+    served_results >"$scratch/served.csv"
+    "$linkfit" validate "$scratch/served.csv" --device "$output/${pod}_MEASURED.json" --fit \
+        --json >"$scratch/served.json"
+    for name in $pod $roce $fast_pod; do
+        jq --slurpfile served "$scratch/served.json" '
+            def rounded: (log10 | floor | pow(10; 1 - .)) as $scale | (. * $scale | round) / $scale;
+            $served[0].fit as $fit
+            | ($fit | {scheduler_overhead_s, request_overhead_s, request_latency_s,
+                prefill_floor_s, expert_imbalance} | map_values({value, low, high})
+              | reduce ("value", "low", "high") as $part (.;
+                .scheduler_overhead_s[$part] += $fit.step_overhead_s[$part])) as $costs
+            | reduce ($costs | to_entries[]) as {$key, $value} (.;
+                .figures[$key] = ($value | map_values(rounded))
+                    + {source: "extrapolated", nominal: .[$key]}
+                | .[$key] = .figures[$key].value)
+            | .description += " Engine costs: one compromise between the published results of "
+                + "\($fit.sites) Atlas A3 sites that run vllm-ascend or SGLang."' \
+            "$output/${name}_MEASURED.json" >"$scratch/spliced.json"
+        "$linkfit" profile show "$scratch/spliced.json" --json >"$output/${name}_MEASURED.json"
+    done
+    echo "The median error of TPOT at each site, from engine costs that were fitted without it:"
+    jq -r '[.cases[] | select(.metric == "TPOT")] | group_by(.site)[]
+        | (map(.left_out_s / .measured_s - 1 | fabs) | sort) as $errors
+        | "  \(.[0].site): \(($errors[(length - 1) / 2 | floor] + $errors[length / 2 | floor]) * 50 | round)%"' \
+        "$scratch/served.json"
+}
+
 fit_links
+[[ ${ENGINE_COSTS:-yes} == no ]] || fit_engine_costs

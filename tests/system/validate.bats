@@ -91,3 +91,21 @@ plant_results() {
     "$LINKFIT" validate "${flags[@]}" --max-num-seqs 1 --json |
         jq -e '.error.points == 2 and (.cases[0].error - .cases[1].error | fabs) < 0.02'
 }
+
+@test "the built-in measured profiles share one set of engine costs" {
+    for name in ATLAS_800_A3_{560T_128G_DIE,560T_128G_DIE_ROCE,752T_128G_DIE}_MEASURED; do
+        "$LINKFIT" profile show $name --json | jq -c '.figures | {scheduler_overhead_s,
+            request_overhead_s, request_latency_s, prefill_floor_s, expert_imbalance}'
+    done | jq -es 'unique | length == 1 and (.[0] | all(.source == "extrapolated"))'
+}
+
+# bats test_tags=slow
+@test "the built-in engine costs are near a fresh fit" {
+    need_shared
+    name=ATLAS_800_A3_560T_128G_DIE_MEASURED
+    "$ROOT/profiles/fit-measured.sh" "$LINKFIT" "$SHARED" .
+    # A schedule is discrete, so the last digits of a step's time can move the fit a little.
+    for key in scheduler_overhead_s request_overhead_s request_latency_s prefill_floor_s expert_imbalance; do
+        near "$("$LINKFIT" profile show $name --json | jq .$key)" "$(jq .$key $name.json)" 0.25
+    done
+}
