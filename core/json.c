@@ -18,7 +18,7 @@ static json_t *take_value(const char **at)
     return value;
 }
 
-/* The length of what JSON lacks at `at`: a comment, or a number of Python's. */
+/* The length of what JSON lacks at `at`: a comment, a code fence, or a number of Python's. */
 static size_t foreign_length(const char *at)
 {
     static const char *const words[] = {"-Infinity", "Infinity", "NaN"};
@@ -27,13 +27,14 @@ static size_t foreign_length(const char *at)
             return strlen(words[i]);
         }
     }
-    return at[0] == '/' && at[1] == '/' ? strcspn(at, "\n") : 0;
+    return strncmp(at, "//", 2) == 0 || strncmp(at, "```", 3) == 0 ? strcspn(at, "\n") : 0;
 }
 
 char *lf_json_plain(const char *text)
 {
     char *plain = g_strdup(text);
-    bool may_need_it = strstr(text, "//") || strstr(text, "NaN") || strstr(text, "Infinity");
+    bool may_need_it = strstr(text, "//") || strstr(text, "```") || strstr(text, "NaN") ||
+                       strstr(text, "Infinity");
     for (const char *at = text; may_need_it && *at;) {
         if (*at == '"') {
             json_decref(take_value(&at));
@@ -41,7 +42,7 @@ char *lf_json_plain(const char *text)
         }
         size_t length = foreign_length(at);
         char *blanked = memset(plain + (at - text), ' ', length);
-        if (length && *at != '/') {
+        if (length && *at != '/' && *at != '`') {
             blanked[0] = blanked[1] = '"';
         }
         at += MAX(length, 1);

@@ -8,8 +8,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-/* A copy that jansson takes, with every position kept. The // comments that people paste from
- * manuals become blanks, and Python's NaN and Infinity become empty texts. */
+/* A copy that jansson takes, with every position kept. The // comments and code fences that
+ * people paste become blanks, and Python's NaN and Infinity become empty texts. */
 char *lf_json_plain(const char *text);
 /* Reads such a copy, and refuses a repeated key. */
 json_t *lf_json_parse(const char *text, const char *file, GError **error);

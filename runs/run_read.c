@@ -230,7 +230,10 @@ static bool read_group(run_reader *reader, lf_sample *sample, GError **error)
     const char *text = lf_table_text(reader->table, GROUP);
     sample->group = g_hash_table_lookup(reader->groups, text);
     if (!sample->group) {
-        g_autofree lf_group *group = lf_group_parse(text, error);
+        /* A column of single ranks is one of numbers to a spreadsheet, which may write "0.0". */
+        g_autofree char *ranks =
+            g_strndup(text, strlen(text) - (g_str_has_suffix(text, ".0") ? 2 : 0));
+        g_autofree lf_group *group = lf_group_parse(ranks, error);
         if (!group) {
             return false;
         }

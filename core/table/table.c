@@ -126,6 +126,9 @@ static bool refuse_header(const lf_table *table, header_match nearest, size_t li
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", column->name);
         }
     }
+    if (lf_lines_number(table->lines) == 0) {
+        return lf_refuse_at(error, table->path, 0, "the file is empty");
+    }
     if (nearest.found == 0) {
         return lf_refuse_at(error, table->path, 0, "no header that names the columns %s",
                             names->str);

@@ -189,7 +189,7 @@ static bool read_csv_records(lf_record_reader *reader, GError **error)
 
 static bool read_any(lf_record_reader *reader, const char *text, GError **error)
 {
-    if (g_regex_match_simple("^\\s*(?:\\[\\s*)?\\{", text, G_REGEX_RAW, 0) &&
+    if (g_regex_match_simple("^\\s*(?:```\\w*\\s*)?(?:\\[\\s*)?\\{", text, G_REGEX_RAW, 0) &&
         !strstr(text, "\"Succeed requests\"")) {
         return lf_read_json_records(reader, text, error);
     }

@@ -83,7 +83,8 @@ static bool read_header(lf_log *log, const char *text, GError **error)
     }
     const lf_claim *claims = log->sweep.evidence.of;
     state->is_rate = strstr(text, "Msg/sec") != NULL;
-    if (state->is_rate && claims[LF_ASPECT_RANKS].value != 2 && !log->sweep.skipped) {
+    if (state->is_rate && (claims[LF_ASPECT_RANKS].value != 2 || log->sweep.concurrent > 1) &&
+        !log->sweep.skipped) {
         lf_log_skip_sweep(log, log->sweep.variant ? "Biband" : "Uniband", LF_SEVERAL_PAIRS);
     }
     log->sweep.holds = state->is_rate ? LF_HOLDS_RATES : LF_HOLDS_ANYTHING;

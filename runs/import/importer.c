@@ -124,7 +124,8 @@ static lf_run *refuse_unknown(const lf_log *log, GError **error)
     }
     g_autoptr(GError) as_run = NULL;
     lf_run *run = lf_run_read(log->path, &as_run);
-    if (run) {
+    if (run || log->line == 0) {
+        lf_pass_on(error, g_steal_pointer(&as_run));
         return run;
     }
     g_autoptr(GString) names = g_string_new(NULL);
@@ -140,7 +141,7 @@ char *lf_read_json_text(const char *path)
     g_autoptr(lf_lines) lines = lf_lines_open(path, LF_MAX_JSON_FILE_BYTES, NULL);
     for (char *line; lines && (line = lf_lines_next(lines, NULL));) {
         g_strchug(line);
-        if (*line && !g_str_has_prefix(line, "//")) {
+        if (*line && !g_str_has_prefix(line, "//") && !g_str_has_prefix(line, "```")) {
             g_autofree char *collected = lf_unwrap_json(line);
             return *line == '{' && !collected ? lf_read_text(path, LF_MAX_JSON_FILE_BYTES, NULL)
                                               : NULL;

@@ -1,14 +1,15 @@
 /* The JSON of nccl-tests' option -J: the printed table's figures, under their own names. */
 #include "runs/import/nccl.h"
+#include "runs/import/text.h"
 
 #include <float.h>
-#include <math.h>
 
 /* A failed measurement is written as the text "nan". */
 static double figure(lf_field object, const char *key)
 {
     const json_t *value = lf_member(object, key).json;
-    return json_is_number(value) ? json_number_value(value) : NAN;
+    return json_is_number(value) ? json_number_value(value)
+                                 : lf_word_number(json_string_value(value));
 }
 
 /* It has "true" and "false" in quotes. */
@@ -32,7 +33,7 @@ static void read_devices(lf_log *log, lf_field config, lf_nccl_devices *devices)
         lf_nccl_device device = {
             .rank = lf_field_int(lf_required(lf_member(entry, "rank")), 0, LF_MAX_RANKS, 0),
             .group = lf_field_int(lf_member(entry, "group"), 0, LF_MAX_RANKS, 0),
-            .host = lf_field_text(lf_member(entry, "hostname"), ""),
+            .host = lf_field_text(lf_required(lf_member(entry, "hostname")), ""),
             .model = lf_field_text(lf_member(entry, "device_info"), ""),
         };
         int first = lf_field_int(lf_member(entry, "device"), 0, LF_MAX_RANKS, 0);

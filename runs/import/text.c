@@ -15,7 +15,7 @@ static GRegex *compiled(lf_log *log, const char *pattern)
 {
     GRegex *regex = g_hash_table_lookup(log->patterns, pattern);
     if (!regex) {
-        regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+        regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
         g_hash_table_insert(log->patterns, (gpointer)pattern, regex);
     }
     return regex;

@@ -179,6 +179,7 @@ TEST(a_refusal_quotes_the_cause)
                 NO_FLAGS),
         EXAMPLE("# Using devices\na: Test NCCL failure common.cu:9 'unhandled system error'\n",
                 "'unhandled system error'", NO_FLAGS),
+        EXAMPLE("", "log: the file is empty", NO_FLAGS),
         EXAMPLE("Couldn't connect to 192.0.2.1:18515\n",
                 "failed before it printed a table: Couldn't connect", NO_FLAGS),
         EXAMPLE(OSU_LATENCY "Segmentation fault\n", "log:4: a run failed here", NO_FLAGS),
@@ -217,6 +218,7 @@ TEST(perftest_says_whose_ports_it_used)
     check_edited("hccn_tool.log", "roce_report:", "$ ib_write_bw -a", "stand_in yes");
     check_edited("perftest.json", NULL, NULL,
                  "[stream 2 on 0 unstated 65536 B 2.857 us] stand_in yes");
+    check_edited("perftest.json", "{\n  \"test_info", "```json\n{\"test_info", "2.857 us");
     check_edited("perftest.json", "OFF", "ON", "5.714 us");
     check_edited("perftest.json", "MsgRate", "Rate", "results.MsgRate: is missing");
     check((const example[]){

@@ -131,6 +131,9 @@ TEST(only_version_1_doubles_its_backslashes)
 
 TEST(only_a_row_with_a_shape_may_leave_out_its_bytes)
 {
+    g_autoptr(lf_run) run =
+        read_text("op,group,bytes,seconds,shape\nmatmul,3.0,,1e-6,m=1 n=1 k=1\n");
+    assert_true(lf_run_sample(run, 0)->bytes == 0 && lf_run_sample(run, 0)->group->ranks[0] == 3);
     expect_refusal("op,group,bytes,seconds,shape\nmatmul,0,,1e-6,\n",
                    "run.csv:2: no value in the column 'bytes'");
     expect_refusal("op,group,bytes,seconds,shape\nmatmul,0,,1e-6,m=x\n", "run.csv:2: shape: ");

@@ -79,7 +79,8 @@ TEST(a_mark_that_could_be_either_is_settled_or_refused)
 TEST(faults_name_their_line_and_column)
 {
     expect_refusal("title\nname,cuont\na,1\n", "t.csv:2: the header has no column 'count'");
-    expect_refusal("", "no header that names the columns name, count");
+    expect_refusal("", "the file is empty");
+    expect_refusal("a,b\n", "no header that names the columns name, count");
     expect_refusal("name,count,Count\na,1,2\n", "two columns are named 'count'");
     expect_refusal("name,count\na,\n", "t.csv:2: no value in the column 'count'");
     expect_refusal("name,count\na,1.5\n", "not a whole number");
