@@ -1,14 +1,11 @@
 /* The writing half of core/file.h. */
 #include "core/file.h"
 
+#include "core/names.h"
+
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <stdlib.h>
-
-static int by_name(const void *a, const void *b)
-{
-    return g_strcmp0(*(char *const *)a, *(char *const *)b);
-}
 
 GPtrArray *lf_list_folder(const char *folder)
 {
@@ -19,7 +16,7 @@ GPtrArray *lf_list_folder(const char *folder)
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
         }
     }
-    g_ptr_array_sort(paths, by_name);
+    g_ptr_array_sort(paths, lf_compare_texts);
     return paths;
 }
 

@@ -90,3 +90,8 @@ bool lf_parse_name(const char *const *names, const char *what, const char *text,
     *index = lf_find_name(names, text);
     return *index >= 0 || lf_refuse_name(names, what, text, error);
 }
+
+int lf_compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}

@@ -13,4 +13,7 @@ bool lf_refuse_name(const char *const *names, const char *what, const char *text
 bool lf_parse_name(const char *const *names, const char *what, const char *text, int *index,
                    GError **error);
 
+/* For sorting an array of texts. */
+int lf_compare_texts(const void *a, const void *b);
+
 #endif

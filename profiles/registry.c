@@ -45,14 +45,9 @@ static void add_name_of(GPtrArray *names, const char *file)
     }
 }
 
-static int compare_names(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static char **sorted(GPtrArray *names)
 {
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, lf_compare_texts);
     g_ptr_array_add(names, NULL);
     return (char **)g_ptr_array_free(names, false);
 }

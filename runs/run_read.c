@@ -79,11 +79,6 @@ static bool is_unfinished(const lf_run *run)
     return g_strcmp0(lf_facts_get(run->facts, LF_FACT_FINISHED), "no") == 0;
 }
 
-static int by_name(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* A typed run may name its transport in the column alone, and a profile keeps only facts. The
  * transports of hosts are a stand-in for a device's links, unless the file says otherwise. */
 static void state_transports(lf_run *run)
@@ -96,7 +91,7 @@ static void state_transports(lf_run *run)
             g_ptr_array_add(names, (gpointer)name);
         }
     }
-    g_ptr_array_sort(names, by_name);
+    g_ptr_array_sort(names, lf_compare_texts);
     for (guint i = 0; i < names->len; i++) {
         lf_facts_add(run->facts, LF_FACT_TRANSPORT, names->pdata[i]);
     }

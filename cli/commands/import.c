@@ -19,6 +19,12 @@ static const lf_option options[] = {
     {0},
 };
 
+/* A kernel's row may have a shape in place of a size. */
+static lf_label size_label(uint64_t bytes)
+{
+    return bytes ? lf_format_bytes((double)bytes) : (lf_label){"-"};
+}
+
 static void print_text(const lf_run *run, const GPtrArray *sweeps, int launches, const char *path)
 {
     g_autoptr(lf_columns) columns = lf_columns_new("lrrrrrll");
@@ -28,9 +34,8 @@ static void print_text(const lf_run *run, const GPtrArray *sweeps, int launches,
         const lf_sample *first = sweep->first;
         g_autofree char *nodes = first->nodes ? g_strdup_printf("%d", first->nodes) : g_strdup("-");
         lf_columns_add(columns, "%s\t%d\t%s\t%d\t%s\t%s\t%s\t%s%s%s", lf_op_names[first->op],
-                       first->group->size, nodes, sweep->rows,
-                       lf_format_bytes((double)sweep->least_bytes).text,
-                       lf_format_bytes((double)sweep->most_bytes).text, lf_mode_names[first->mode],
+                       first->group->size, nodes, sweep->rows, size_label(sweep->least_bytes).text,
+                       size_label(sweep->most_bytes).text, lf_mode_names[first->mode],
                        lf_method_names[first->method], first->variant ? ", " : "",
                        first->variant ? first->variant : "");
     }

@@ -50,7 +50,7 @@ static bool read_row(lf_log *log, lf_table *table, GError **error)
                              "kernel_source is needed: message_size means bytes for HCCL and "
                              "elements for NCCL");
     }
-    bool is_ascend = lf_matches(log, "hccl", source);
+    bool is_ascend = lf_matches("hccl", source);
     lf_log_start_sweep(log);
     lf_log_sweep *sweep = &log->sweep;
     int op = 0;

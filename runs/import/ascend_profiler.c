@@ -252,11 +252,10 @@ static kernel_type *type_of(lf_log *log, const lf_table *table)
     if (!type) {
         type = g_new0(kernel_type, 1);
         /* The kernels of the AI CPU run beside the others, mostly on behalf of a collective. */
-        type->computes =
-            !g_str_has_prefix(name, "hcom_") &&
-            !lf_matches(log, "^(COMMUNICATION|HCCL|AI_CPU)$", lf_table_text(table, CORE));
+        type->computes = !g_str_has_prefix(name, "hcom_") &&
+                         !lf_matches("^(COMMUNICATION|HCCL|AI_CPU)$", lf_table_text(table, CORE));
         for (size_t i = 0; i < G_N_ELEMENTS(readers) && !type->reader; i++) {
-            type->reader = lf_matches(log, readers[i].type, name) ? &readers[i] : NULL;
+            type->reader = lf_matches(readers[i].type, name) ? &readers[i] : NULL;
         }
         g_hash_table_insert(types, g_strdup(name), type);
     }

@@ -15,19 +15,19 @@ enum {
     NONE = -2,
 };
 
-static int count_in(lf_log *log, const char *pattern, const char *text)
+static int count_in(const char *pattern, const char *text)
 {
-    g_auto(GStrv) found = lf_capture(log, pattern, text);
+    g_auto(GStrv) found = lf_capture(pattern, text);
     return found ? MIN(lf_word_count(found[1]), LF_MAX_RANKS) : 0;
 }
 
 /* The one operation that `text` names. UNKNOWN for several, or for one that a run cannot hold. */
-static int op_named_in(lf_log *log, const char *text)
+static int op_named_in(const char *text)
 {
     static const char operation[] =
         "(?:(?<![a-z])|(?<=ccl))(?:all[-_ ]?(?:reduce|gather|(?:to|2)[-_ ]?all)|reduce[-_ ]?scatter"
         "|broadcast|bcast|send_?recv|(?:scatter|gather|reduce)(?![a-z]))";
-    g_auto(GStrv) names = lf_find_all(log, operation, text);
+    g_auto(GStrv) names = lf_find_all(operation, text);
     int op = NONE;
     for (char **name = names; *name; name++) {
         int next = strchr(*name, '2')                        ? LF_OP_ALL_TO_ALL
@@ -38,10 +38,10 @@ static int op_named_in(lf_log *log, const char *text)
     return op;
 }
 
-bool lf_op_of_program(lf_log *log, const char *program, lf_op *op)
+bool lf_op_of_program(const char *program, lf_op *op)
 {
     const char *slash = strrchr(program, '/');
-    int named = op_named_in(log, slash ? slash + 1 : program);
+    int named = op_named_in(slash ? slash + 1 : program);
     *op = (lf_op)MAX(named, 0);
     return named >= 0;
 }
@@ -56,23 +56,22 @@ static void claim(lf_evidence *evidence, lf_aspect aspect, int value, lf_witness
 void lf_read_file_name(lf_log *log)
 {
     g_autofree char *name = g_path_get_basename(log->path);
-    int nodes = count_in(log, "(?<![a-z\\d.])(\\d+)[-_]?(?:node|server|host)s?(?![a-z\\d])", name);
-    int ranks = count_in(log, "(?<![a-z\\d.])(\\d+)[-_]?ranks?(?![a-z\\d])", name);
-    int devices = count_in(log, "(?<![a-z\\d.])(\\d+)(?:die|npu|gpu|card)s?(?![a-z\\d])", name);
+    int nodes = count_in("(?<![a-z\\d.])(\\d+)[-_]?(?:node|server|host)s?(?![a-z\\d])", name);
+    int ranks = count_in("(?<![a-z\\d.])(\\d+)[-_]?ranks?(?![a-z\\d])", name);
+    int devices = count_in("(?<![a-z\\d.])(\\d+)(?:die|npu|gpu|card)s?(?![a-z\\d])", name);
     bool counts_all =
         devices > MOST_DEVICES_IN_SERVER || MAX(nodes, nodes ? 0 : log->hints->given.nodes) <= 1;
     bool is_firm = log->hints->many_files || g_str_has_prefix(name, "hcom_");
-    claim(&log->named, LF_ASPECT_OP, op_named_in(log, name),
-          is_firm ? LF_FROM_FIRM_NAME : LF_FROM_NAME, 0);
+    claim(&log->named, LF_ASPECT_OP, op_named_in(name), is_firm ? LF_FROM_FIRM_NAME : LF_FROM_NAME,
+          0);
     claim(&log->named, LF_ASPECT_RANKS, ranks ? ranks : counts_all ? devices : 0, LF_FROM_NAME, 0);
     claim(&log->named, LF_ASPECT_NODES, nodes, LF_FROM_NAME, 0);
 }
 
 /* A list such as "a:8,b:8" counts only where the job is sure to use all of it. */
-static int count_listed_hosts(lf_log *log, const char *launcher, int processes)
+static int count_listed_hosts(const char *launcher, int processes)
 {
-    g_auto(GStrv) found =
-        lf_capture(log, "(?-i)\\s(?:-H|--?hosts?)[ =]+([\\w.:,-]+)(?!\\S)", launcher);
+    g_auto(GStrv) found = lf_capture("(?-i)\\s(?:-H|--?hosts?)[ =]+([\\w.:,-]+)(?!\\S)", launcher);
     g_auto(GStrv) entries = g_strsplit(found ? found[1] : "", ",", -1);
     g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
     double slots = 0;
@@ -90,21 +89,21 @@ typedef struct {
 } job;
 
 /* -N counts nodes for srun, and the processes on each for mpirun. */
-static job read_launcher(lf_log *log, const char *launcher, int per_node)
+static job read_launcher(const char *launcher, int per_node)
 {
-    if (!lf_matches(log, "\\b(?:mpirun|mpiexec|srun)\\b", launcher)) {
+    if (!lf_matches("\\b(?:mpirun|mpiexec|srun)\\b", launcher)) {
         return (job){0};
     }
     bool is_slurm = strstr(launcher, "srun") != NULL;
-    int capital_n = count_in(log, COUNT_AFTER("-N|--nodes"), launcher);
-    int stated = count_in(log, COUNT_AFTER("--?ppn|--?npernode|--ntasks-per-node"), launcher);
-    stated = stated ? stated : count_in(log, "\\bppr:(\\d+):node", launcher);
+    int capital_n = count_in(COUNT_AFTER("-N|--nodes"), launcher);
+    int stated = count_in(COUNT_AFTER("--?ppn|--?npernode|--ntasks-per-node"), launcher);
+    stated = stated ? stated : count_in("\\bppr:(\\d+):node", launcher);
     per_node = stated ? stated : !is_slurm && capital_n ? capital_n : per_node;
-    job read = {.processes = count_in(log, COUNT_AFTER("--?np|-n|--ntasks"), launcher),
+    job read = {.processes = count_in(COUNT_AFTER("--?np|-n|--ntasks"), launcher),
                 .nodes = is_slurm ? capital_n : 0};
     if (read.nodes == 0) {
         read.nodes = per_node ? (read.processes + per_node - 1) / per_node
-                              : count_listed_hosts(log, launcher, read.processes);
+                              : count_listed_hosts(launcher, read.processes);
     }
     if (read.processes == 0) {
         read.processes = (int)MIN((int64_t)read.nodes * per_node, LF_MAX_RANKS);
@@ -119,22 +118,22 @@ static lf_evidence read_command(lf_log *log, const char *launcher, const char *p
 {
     bool is_hccl = strstr(program, "_test") != NULL;
     bool is_nccl = strstr(program, "_perf") != NULL;
-    job launched = read_launcher(log, launcher,
-                                 is_hccl ? count_in(log, COUNT_AFTER("-p|--npus"), options) : 0);
+    job launched =
+        read_launcher(launcher, is_hccl ? count_in(COUNT_AFTER("-p|--npus"), options) : 0);
     double ranks = launched.processes;
     if (is_nccl) {
-        ranks *= MAX(count_in(log, COUNT_AFTER("-g|--ngpus"), options), 1);
-        ranks *= MAX(count_in(log, COUNT_AFTER("-t|--nthreads"), options), 1);
+        ranks *= MAX(count_in(COUNT_AFTER("-g|--ngpus"), options), 1);
+        ranks *= MAX(count_in(COUNT_AFTER("-t|--nthreads"), options), 1);
     }
     lf_evidence command = {0};
     if (!strstr(launcher, "TESTS_SPLIT")) {
         claim(&command, LF_ASPECT_RANKS, (int)MIN(ranks, LF_MAX_RANKS), LF_FROM_COMMAND, log->line);
         claim(&command, LF_ASPECT_NODES, launched.nodes, LF_FROM_COMMAND, log->line);
     }
-    claim(&command, LF_ASPECT_OP, is_hccl || is_nccl ? op_named_in(log, program) : UNKNOWN,
+    claim(&command, LF_ASPECT_OP, is_hccl || is_nccl ? op_named_in(program) : UNKNOWN,
           LF_FROM_COMMAND, log->line);
     if (is_hccl) {
-        bool on_device = count_in(log, COUNT_AFTER("-t|--onlydevicetime"), options) > 0;
+        bool on_device = count_in(COUNT_AFTER("-t|--onlydevicetime"), options) > 0;
         claim(&command, LF_ASPECT_MODE, on_device ? LF_MODE_GRAPH : LF_MODE_EAGER, LF_FROM_COMMAND,
               log->line);
     }
@@ -156,7 +155,7 @@ static void note_command(lf_log *log, char *const *found)
         }
     }
     bool is_foreign =
-        !command.of[LF_ASPECT_OP].from && lf_matches(log, "_(?:perf|test)", found[PROGRAM]);
+        !command.of[LF_ASPECT_OP].from && lf_matches("_(?:perf|test)", found[PROGRAM]);
     log->above.foreign_program =
         is_first && is_foreign ? lf_run_keep_text(log->run, found[PROGRAM]) : NULL;
 }
@@ -177,7 +176,7 @@ static bool read_command_line(lf_log *log, const char *line)
         joined->str[joined->len - 1] = ' ';
         return true;
     }
-    g_auto(GStrv) found = lf_capture(log, command, joined->str);
+    g_auto(GStrv) found = lf_capture(command, joined->str);
     g_string_truncate(joined, 0);
     if (found) {
         note_command(log, found);
@@ -190,11 +189,11 @@ static void read_heading(lf_log *log, const char *line)
 {
     static const char other_talk[] = "\\b(?:done|end(?:ed)?|finish|conclu|complet|pass|fail|error)|"
                                      "CCL[ _]|Benchmarking|OSU |\\.(?:cc|cu|cpp)\\b";
-    int op = op_named_in(log, line);
-    if (op == NONE || log->above.commands > 0 || lf_matches(log, other_talk, line)) {
+    int op = op_named_in(line);
+    if (op == NONE || log->above.commands > 0 || lf_matches(other_talk, line)) {
         return;
     }
-    g_auto(GStrv) words = lf_find_all(log, "[a-z]\\w+", line);
+    g_auto(GStrv) words = lf_find_all("[a-z]\\w+", line);
     if (g_strv_length(words) <= MOST_HEADING_WORDS) {
         claim(&log->above.evidence, LF_ASPECT_OP, op, LF_FROM_HEADING, log->line);
     }
@@ -210,13 +209,12 @@ static bool read_complaint(lf_log *log, const char *line)
         "|Couldn't \\w+|Unable to (?:init|open|find|create)|MPI_ABORT|An error occurred in "
         "MPI|Segmentation fault|BAD TERMINATION|exited on signal";
     if (log->complaint.is_certain ||
-        !lf_matches(log, "err|fail|n't|unable|abort|fault|bad|signal|retcode|not found", line)) {
+        !lf_matches("err|fail|n't|unable|abort|fault|bad|signal|retcode|not found", line)) {
         return false;
     }
-    bool is_certain = lf_matches(log, failure, line);
-    if (is_certain ||
-        (!log->complaint.text &&
-         lf_matches(log, "\\b(?:error:|\\[error\\]|fatal|failed to|not found)", line))) {
+    bool is_certain = lf_matches(failure, line);
+    if (is_certain || (!log->complaint.text &&
+                       lf_matches("\\b(?:error:|\\[error\\]|fatal|failed to|not found)", line))) {
         g_autofree char *quote = g_utf8_make_valid(line, (gssize)MIN(strlen(line), LONGEST_QUOTE));
         log->complaint.text = lf_run_keep_text(log->run, g_strstrip(quote));
         log->complaint.line = log->line;

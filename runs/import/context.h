@@ -12,6 +12,6 @@ void lf_read_context(lf_log *log, const char *line);
 
 /* The operation of a test program such as "./all_reduce_perf". False for one that a run cannot
  * hold. */
-bool lf_op_of_program(lf_log *log, const char *program, lf_op *op);
+bool lf_op_of_program(const char *program, lf_op *op);
 
 #endif

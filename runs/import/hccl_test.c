@@ -44,10 +44,10 @@ static bool read_header(lf_log *log, const char *text, GError **error)
     }
     hccl_state *state = log->state;
     *state = (hccl_state){.has_bars = strchr(text, '|') != NULL};
-    g_auto(GStrv) names = lf_find_all(log, "[a-z_]+(?:\\([^)]*\\))?", text);
-    state->time_column = lf_find_word(log, names, "^ave?g_time(?:\\(us\\))?$");
-    state->check_column = lf_find_word(log, names, "^check_result");
-    state->bus_column = lf_find_word(log, names, "^bus_bandwidth");
+    g_auto(GStrv) names = lf_find_all("[a-z_]+(?:\\([^)]*\\))?", text);
+    state->time_column = lf_find_word(names, "^ave?g_time(?:\\(us\\))?$");
+    state->check_column = lf_find_word(names, "^check_result");
+    state->bus_column = lf_find_word(names, "^bus_bandwidth");
     state->columns = MAX(state->time_column + 1, state->check_column) + 1;
     if (state->time_column < 0) {
         return lf_log_refuse(log, error, "the time is not in microseconds");
@@ -83,7 +83,7 @@ static bool has_failed(const hccl_state *state, double size)
 static bool read_row(lf_log *log, const char *line, GError **error G_GNUC_UNUSED)
 {
     const hccl_state *state = log->state;
-    g_auto(GStrv) failure = lf_capture(log, rank_failure, line);
+    g_auto(GStrv) failure = lf_capture(rank_failure, line);
     if (failure) {
         note_rank_failure(log, lf_word_number(failure[1]));
         return true;
@@ -99,10 +99,10 @@ static bool read_row(lf_log *log, const char *line, GError **error G_GNUC_UNUSED
     }
     double size = lf_word_number(cells[0]);
     const char *check = state->check_column < 0 ? "NULL" : cells[state->check_column];
-    if (has_failed(state, size) || lf_matches(log, "^fail", check)) {
+    if (has_failed(state, size) || lf_matches("^fail", check)) {
         return lf_log_drop_row(log, LF_DROP_FAILED_CHECK);
     }
-    if (!lf_matches(log, "^(?:success|NULL)", check) && (*check || log->line_is_open)) {
+    if (!lf_matches("^(?:success|NULL)", check) && (*check || log->line_is_open)) {
         return lf_log_drop_row(log, LF_DROP_DAMAGED);
     }
     if (state->bus_column > 0 && state->bus_column < state->check_column) {
@@ -114,7 +114,7 @@ static bool read_row(lf_log *log, const char *line, GError **error G_GNUC_UNUSED
 
 static bool read_banner(lf_log *log, const char *line)
 {
-    g_auto(GStrv) started = lf_capture(log, banner, line);
+    g_auto(GStrv) started = lf_capture(banner, line);
     if (started) {
         lf_log_start_sweep(log);
         log->sweep.iterations = lf_word_count(started[1]);

@@ -61,9 +61,9 @@ static void read_title(lf_log *log, const char *name)
 static bool read_ranks(lf_log *log, const char *line)
 {
     int *job = &log->sweep.evidence.job_ranks;
-    g_auto(GStrv) alone = lf_capture(log, "#processes = (\\d+)", line);
-    g_auto(GStrv) groups = lf_capture(log, "(\\d+) groups of (\\d+) processes each", line);
-    g_auto(GStrv) idle = lf_capture(log, "(\\d+) additional process(?:es)? waiting", line);
+    g_auto(GStrv) alone = lf_capture("#processes = (\\d+)", line);
+    g_auto(GStrv) groups = lf_capture("(\\d+) groups of (\\d+) processes each", line);
+    g_auto(GStrv) idle = lf_capture("(\\d+) additional process(?:es)? waiting", line);
     int ranks = alone ? lf_word_count(alone[1]) : groups ? lf_word_count(groups[2]) : 0;
     if (ranks > 0) {
         log->sweep.concurrent = groups ? MIN(lf_word_count(groups[1]), LF_MAX_RANKS) : 0;
@@ -92,11 +92,11 @@ static bool read_header(lf_log *log, const char *text, GError **error)
     if (log->sweep.skipped) {
         return true;
     }
-    g_auto(GStrv) names = lf_find_all(log, "\\S+", text);
+    g_auto(GStrv) names = lf_find_all("\\S+", text);
     state->value_column =
-        lf_find_word(log, names, state->is_rate ? "^Mbytes/sec" : "^t(?:_max)?\\[usec\\]");
-    state->defects_column = lf_find_word(log, names, "^defects");
-    state->columns = MAX(lf_find_word(log, names, "^t_avg"), state->value_column + 1) + 1;
+        lf_find_word(names, state->is_rate ? "^Mbytes/sec" : "^t(?:_max)?\\[usec\\]");
+    state->defects_column = lf_find_word(names, "^defects");
+    state->columns = MAX(lf_find_word(names, "^t_avg"), state->value_column + 1) + 1;
     state->columns = MIN(MAX(state->columns, state->defects_column + 1), (int)g_strv_length(names));
     if (state->value_column < 0) {
         return lf_log_refuse(log, error, "no column of time in microseconds");
@@ -142,7 +142,7 @@ static bool read_row(lf_log *log, const char *line, GError **error G_GNUC_UNUSED
 static bool read_preamble(lf_log *log, const char *line)
 {
     imb_state *state = log->state;
-    g_auto(GStrv) release = lf_capture(log, PRODUCT, line);
+    g_auto(GStrv) release = lf_capture(PRODUCT, line);
     if (release) {
         state->release = lf_word_count(release[2]);
         lf_log_set_version(log, "imb", g_strstrip(release[1]));
@@ -151,7 +151,7 @@ static bool read_preamble(lf_log *log, const char *line)
         lf_log_start_sweep(log);
         return true;
     }
-    g_auto(GStrv) name = lf_capture(log, title, line);
+    g_auto(GStrv) name = lf_capture(title, line);
     if (name) {
         read_title(log, name[1]);
         return true;

@@ -43,12 +43,12 @@ static bool claims(const lf_importer *importer, lf_log *log, const char *line)
         return importer->claims(log, line);
     }
     return importer->header &&
-           (lf_matches(log, importer->marks, line) || lf_matches(log, importer->header, line));
+           (lf_matches(importer->marks, line) || lf_matches(importer->header, line));
 }
 
 static bool read_text_line(lf_log *log, const char *raw, GError **error)
 {
-    g_autofree char *line = lf_clean_line(log, raw);
+    g_autofree char *line = lf_clean_line(raw);
     lf_read_context(log, line);
     for (const lf_importer *const *importer = importers; *importer; importer++) {
         if (*importer != log->importer && claims(*importer, log, line)) {

@@ -21,7 +21,6 @@ lf_log *lf_log_new(const char *path, lf_hint_use *hints)
     log->run = lf_run_new();
     log->path = lf_run_keep_text(log->run, path);
     log->hints = hints;
-    log->patterns = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_regex_unref);
     log->repeats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     log->rows = g_array_new(false, false, sizeof(lf_printed_row));
     log->above.unfinished = g_string_new(NULL);
@@ -45,7 +44,6 @@ void lf_log_free(lf_log *log)
     end_importer(log);
     g_clear_pointer(&log->run, lf_run_free);
     g_clear_pointer(&log->prefix, g_regex_unref);
-    g_hash_table_unref(log->patterns);
     g_hash_table_unref(log->repeats);
     g_array_unref(log->rows);
     g_clear_error(&log->fault);

@@ -85,7 +85,6 @@ typedef struct {
         bool is_certain;
     } complaint;
     int64_t ranks_in_groups;
-    GHashTable *patterns;
     GRegex *prefix;
     GHashTable *repeats; /* how often each kind of sweep has come */
     struct {

@@ -39,9 +39,9 @@ void lf_nccl_devices_clear(lf_nccl_devices *devices)
 void lf_nccl_name_program(lf_log *log, const char *program)
 {
     lf_op op = 0;
-    if (lf_op_of_program(log, program, &op)) {
+    if (lf_op_of_program(program, &op)) {
         lf_log_state(log, LF_ASPECT_OP, (int)op);
-    } else if (lf_matches(log, "_perf", program)) {
+    } else if (lf_matches("_perf", program)) {
         lf_log_skip_sweep(log, program, NULL);
     }
 }
@@ -84,7 +84,7 @@ void lf_nccl_open_table(lf_log *log, const lf_nccl_devices *devices, bool is_blo
     state_devices(log, devices);
     lf_log_open_table(log);
     const char *model = devices->model && *devices->model ? devices->model : "GPUs";
-    bool is_amd = lf_matches(log, "AMD|Instinct|Radeon", model);
+    bool is_amd = lf_matches("AMD|Instinct|Radeon", model);
     g_autofree char *links = g_strdup_printf("%.64s (%s-tests)", model, is_amd ? "rccl" : "nccl");
     lf_log_set_origin(log,
                       (lf_origin){.transport = is_amd ? "rccl" : "nccl", .measured_on = links});

@@ -63,16 +63,16 @@ static bool read_header(lf_log *log, const char *text, GError **error)
 {
     enter_preamble(log);
     nccl_state *state = log->state;
-    g_auto(GStrv) names = lf_find_all(log, "#?\\w\\S*", text);
-    int time = lf_find_word(log, names, "^time$");
+    g_auto(GStrv) names = lf_find_all("#?\\w\\S*", text);
+    int time = lf_find_word(names, "^time$");
     if (time < 0) {
         return lf_log_refuse(log, error,
                              "the table gives CPU time, not the time of the operation; run the "
                              "test without -C");
     }
-    state->has_root = lf_find_word(log, names, "^root$") >= 0;
-    state->counts_wrong = lf_find_word(log, names, "wrong") >= 0;
-    state->in_place_offset = lf_find_word(log, names + time + 1, "^time$") + 1;
+    state->has_root = lf_find_word(names, "^root$") >= 0;
+    state->counts_wrong = lf_find_word(names, "wrong") >= 0;
+    state->in_place_offset = lf_find_word(names + time + 1, "^time$") + 1;
 
     lf_nccl_open_table(log, &state->devices, state->is_blocking);
     return true;
@@ -187,7 +187,7 @@ static bool read_device(lf_log *log, lf_nccl_devices *devices, const char *line)
     static const char pattern[] =
         "\\bRank\\s+(\\d+)\\s+(?:Group\\s+(\\d+)\\s+)?Pid\\s+\\d+\\s+on\\s+"
         "(\\S+)\\s+device\\s+(\\d+\\s*\\[[^\\]]*\\])\\s*(.{0,64})";
-    g_auto(GStrv) found = lf_capture(log, pattern, line);
+    g_auto(GStrv) found = lf_capture(pattern, line);
     if (found) {
         lf_nccl_add_device(log, devices,
                            &(lf_nccl_device){.rank = lf_word_count(found[RANK]),
@@ -196,7 +196,7 @@ static bool read_device(lf_log *log, lf_nccl_devices *devices, const char *line)
                                              .slot = found[SLOT],
                                              .model = g_strstrip(found[MODEL])});
     } else if (devices->listed > 0 && log->sweep.header_line == 0) {
-        devices->elided |= lf_matches(log, "^[\\s#\\[<(]*(?:\\.\\.\\.|\\xe2\\x80\\xa6|snip)", line);
+        devices->elided |= lf_matches("^[\\s#\\[<(]*(?:\\.\\.\\.|\\xe2\\x80\\xa6|snip)", line);
     }
     return found != NULL;
 }
@@ -204,12 +204,12 @@ static bool read_device(lf_log *log, lf_nccl_devices *devices, const char *line)
 static bool read_preamble(lf_log *log, const char *line)
 {
     nccl_state *state = log->state;
-    g_auto(GStrv) name = lf_capture(log, NAMED_START, line);
-    g_auto(GStrv) counts = lf_capture(log, SETTINGS, line);
-    g_auto(GStrv) version = lf_capture(log, "nccl-library=(\\d+)", line);
+    g_auto(GStrv) name = lf_capture(NAMED_START, line);
+    g_auto(GStrv) counts = lf_capture(SETTINGS, line);
+    g_auto(GStrv) version = lf_capture("nccl-library=(\\d+)", line);
     if (name || (counts && state->devices.listed > 0)) {
         start_test(log);
-    } else if (counts || lf_matches(log, "Using devices", line)) {
+    } else if (counts || lf_matches("Using devices", line)) {
         enter_preamble(log);
     }
     if (name) {
@@ -231,11 +231,11 @@ static bool read_preamble(lf_log *log, const char *line)
 
 static bool read_line(lf_log *log, const char *line, GError **error)
 {
-    g_auto(GStrv) unit = lf_capture(log, "\\(elements\\)\\s+\\(([^)]*)\\)", line);
+    g_auto(GStrv) unit = lf_capture("\\(elements\\)\\s+\\(([^)]*)\\)", line);
     if (unit && strcmp(unit[1], "us") != 0) {
         return lf_log_refuse(log, error, "the time is in '%.20s', not in microseconds", unit[1]);
     }
-    g_auto(GStrv) verdict = lf_capture(log, footer, line);
+    g_auto(GStrv) verdict = lf_capture(footer, line);
     if (verdict) {
         return read_footer(log, lf_word_count(verdict[1]), error);
     }

@@ -31,10 +31,10 @@ typedef struct {
     double last_size;
 } netpipe_state;
 
-static bool read_point(lf_log *log, const char *line, double *size, double *seconds)
+static bool read_point(const char *line, double *size, double *seconds)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
-        g_auto(GStrv) found = lf_capture(log, layouts[i].pattern, line);
+        g_auto(GStrv) found = lf_capture(layouts[i].pattern, line);
         if (!found) {
             continue;
         }
@@ -56,8 +56,7 @@ static bool claims(lf_log *log, const char *line)
 {
     double size = 0;
     double seconds = 0;
-    return (!log->importer || lf_matches(log, "times -->", line)) &&
-           read_point(log, line, &size, &seconds);
+    return (!log->importer || lf_matches("times -->", line)) && read_point(line, &size, &seconds);
 }
 
 static void start_sweep(lf_log *log)
@@ -77,8 +76,8 @@ static bool read_line(lf_log *log, const char *line, GError **error G_GNUC_UNUSE
     netpipe_state *state = log->state;
     double size = 0;
     double seconds = 0;
-    if (!read_point(log, line, &size, &seconds)) {
-        return !lf_matches(log, "^\\s*\\d[\\d.\\s]*$|times -->", line) ||
+    if (!read_point(line, &size, &seconds)) {
+        return !lf_matches("^\\s*\\d[\\d.\\s]*$|times -->", line) ||
                lf_log_drop_row(log, LF_DROP_DAMAGED);
     }
     /* Sizes step back by a few bytes within a run, and to the start for the next. */

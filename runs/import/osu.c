@@ -41,7 +41,7 @@ typedef struct {
 static bool read_pairs(lf_log *log, const char *line)
 {
     osu_state *state = log->state;
-    g_auto(GStrv) found = lf_capture(log, "\\[ pairs: (\\d+) \\]", line);
+    g_auto(GStrv) found = lf_capture("\\[ pairs: (\\d+) \\]", line);
     if (found && lf_word_count(found[1]) > 1) {
         lf_log_skip_sweep(log, found[0], LF_SEVERAL_PAIRS);
         state->titled.skipped = true;
@@ -52,7 +52,7 @@ static bool read_pairs(lf_log *log, const char *line)
 
 static bool read_title(lf_log *log, const char *line)
 {
-    g_auto(GStrv) found = lf_capture(log, title, line);
+    g_auto(GStrv) found = lf_capture(title, line);
     if (!found) {
         return read_pairs(log, line);
     }
@@ -62,7 +62,7 @@ static bool read_title(lf_log *log, const char *line)
     while (test < G_N_ELEMENTS(tests) && g_ascii_strcasecmp(tests[test].name, found[2]) != 0) {
         test++;
     }
-    if (test < G_N_ELEMENTS(tests) && lf_matches(log, "^(?:MPI|[NRX]CCL)", found[1])) {
+    if (test < G_N_ELEMENTS(tests) && lf_matches("^(?:MPI|[NRX]CCL)", found[1])) {
         lf_log_state(log, LF_ASPECT_OP, (int)tests[test].op);
         log->sweep.variant = tests[test].variant;
     } else {
@@ -85,8 +85,8 @@ static bool read_header(lf_log *log, const char *text, GError **error)
         lf_log_open_table(log);
         return true;
     }
-    g_auto(GStrv) names = lf_find_all(log, column, text);
-    state->value_column = lf_find_word(log, names, "^(?:Avg )?Latency ?\\(us\\)|MB/s");
+    g_auto(GStrv) names = lf_find_all(column, text);
+    state->value_column = lf_find_word(names, "^(?:Avg )?Latency ?\\(us\\)|MB/s");
     if (state->value_column < 1) {
         return lf_log_refuse(log, error, "no column of latency in us or of bandwidth in MB/s");
     }
@@ -122,7 +122,7 @@ static bool read_row(lf_log *log, const char *line, GError **error G_GNUC_UNUSED
         return lf_log_drop_row(log, LF_DROP_DAMAGED);
     }
     state->last_size = size;
-    if (lf_find_word(log, words, "^Fail") >= 0) {
+    if (lf_find_word(words, "^Fail") >= 0) {
         return lf_log_drop_row(log, LF_DROP_FAILED_CHECK);
     }
     double value = lf_word_number(words[state->value_column]);

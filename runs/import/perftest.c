@@ -40,11 +40,11 @@ typedef struct {
 static bool read_title(lf_log *log, const char *line)
 {
     perftest_state *state = log->state;
-    state->in_cycles |= lf_matches(log, ASKS_FOR_CYCLES, line);
-    state->on_npu = lf_matches(log, ON_NPU, line) ||
-                    (state->on_npu && !lf_matches(log, "\\bib_\\w+_(?:bw|lat)\\s", line));
-    state->ports = lf_matches(log, "Dual-port\\s*:\\s*ON", line) ? 2 : state->ports;
-    g_auto(GStrv) found = lf_capture(log, TITLE, line);
+    state->in_cycles |= lf_matches(ASKS_FOR_CYCLES, line);
+    state->on_npu = lf_matches(ON_NPU, line) ||
+                    (state->on_npu && !lf_matches("\\bib_\\w+_(?:bw|lat)\\s", line));
+    state->ports = lf_matches("Dual-port\\s*:\\s*ON", line) ? 2 : state->ports;
+    g_auto(GStrv) found = lf_capture(TITLE, line);
     if (!found) {
         return false;
     }
@@ -57,7 +57,7 @@ static bool read_title(lf_log *log, const char *line)
         log->sweep.variant =
             strstr(found[MODE], "Bidirectional") ? LF_VARIANT_BOTH_DIRECTIONS : NULL;
     } else {
-        bool is_read = lf_matches(log, "Read", found[VERB]);
+        bool is_read = lf_matches("Read", found[VERB]);
         lf_log_state(log, LF_ASPECT_OP, is_read ? LF_OP_READ : LF_OP_PINGPONG);
     }
     state->titled = log->sweep;
@@ -67,9 +67,9 @@ static bool read_title(lf_log *log, const char *line)
 static bool find_value_column(lf_log *log, char **names, GError **error)
 {
     perftest_state *state = log->state;
-    state->value_column = lf_find_word(log, names, "^t_typical|^BW average");
+    state->value_column = lf_find_word(names, "^t_typical|^BW average");
     if (state->value_column < 0) {
-        state->value_column = lf_find_word(log, names, "^t_avg");
+        state->value_column = lf_find_word(names, "^t_avg");
     }
     const char *name = state->value_column < 0 ? "" : names[state->value_column];
     if (strstr(name, "[cycles]")) {
@@ -115,7 +115,7 @@ static bool read_header(lf_log *log, const char *text, GError **error)
         lf_log_open_table(log);
         return true;
     }
-    g_auto(GStrv) names = lf_find_all(log, column, text);
+    g_auto(GStrv) names = lf_find_all(column, text);
     if (!find_value_column(log, names, error)) {
         return false;
     }
@@ -123,7 +123,7 @@ static bool read_header(lf_log *log, const char *text, GError **error)
         return lf_log_refuse(log, error, "%s", cycles_refusal);
     }
     state->in_cycles = false;
-    state->iterations_column = lf_find_word(log, names, "#iterations");
+    state->iterations_column = lf_find_word(names, "#iterations");
     state->columns = MIN(state->value_column + 2, (int)g_strv_length(names));
     state->ports = strstr(text, "Port2") ? 2 : MAX(state->ports, 1);
     open_table(log, state->unit_bytes_ps > 0);

@@ -11,12 +11,14 @@ enum { LONGEST_PREFIX = 256 };
 /* No tool's own line is this long, and some patterns take quadratic time. */
 enum { LONGEST_LINE = 4096 };
 
-static GRegex *compiled(lf_log *log, const char *pattern)
+static GRegex *compiled(const char *pattern)
 {
-    GRegex *regex = g_hash_table_lookup(log->patterns, pattern);
+    static GHashTable *patterns;
+    patterns = patterns ? patterns : g_hash_table_new(NULL, NULL);
+    GRegex *regex = g_hash_table_lookup(patterns, pattern);
     if (!regex) {
         regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
-        g_hash_table_insert(log->patterns, (gpointer)pattern, regex);
+        g_hash_table_insert(patterns, (gpointer)pattern, regex);
     }
     return regex;
 }
@@ -40,7 +42,7 @@ char *lf_unwrap_json(const char *line)
     return NULL;
 }
 
-char *lf_clean_line(lf_log *log, const char *line)
+char *lf_clean_line(const char *line)
 {
     static const char wrapping[] = "(?:\\x1b|\\^\\[|#033)(?:\\[[0-9;?]*[a-z]|\\(B)"
                                    "|\\x1b\\][^\\x07\\x1b]*\\x07"
@@ -53,17 +55,17 @@ char *lf_clean_line(lf_log *log, const char *line)
         in += no_break_space;
         g_string_append_c(text, no_break_space ? ' ' : *in);
     }
-    return replace_all(compiled(log, wrapping), text->str, "");
+    return replace_all(compiled(wrapping), text->str, "");
 }
 
-bool lf_matches(lf_log *log, const char *pattern, const char *line)
+bool lf_matches(const char *pattern, const char *line)
 {
-    return g_regex_match(compiled(log, pattern), line, 0, NULL);
+    return g_regex_match(compiled(pattern), line, 0, NULL);
 }
 
-char **lf_capture(lf_log *log, const char *pattern, const char *line)
+char **lf_capture(const char *pattern, const char *line)
 {
-    const GRegex *regex = compiled(log, pattern);
+    const GRegex *regex = compiled(pattern);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(regex, line, 0, &match)) {
         return NULL;
@@ -77,11 +79,11 @@ char **lf_capture(lf_log *log, const char *pattern, const char *line)
     return groups;
 }
 
-char **lf_find_all(lf_log *log, const char *pattern, const char *line)
+char **lf_find_all(const char *pattern, const char *line)
 {
     GPtrArray *found = g_ptr_array_new();
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(compiled(log, pattern), line, 0, &match); g_match_info_matches(match);
+    for (g_regex_match(compiled(pattern), line, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_ptr_array_add(found, g_match_info_fetch(match, 0));
     }
@@ -89,10 +91,10 @@ char **lf_find_all(lf_log *log, const char *pattern, const char *line)
     return (char **)g_ptr_array_free(found, FALSE);
 }
 
-int lf_find_word(lf_log *log, char *const *words, const char *pattern)
+int lf_find_word(char *const *words, const char *pattern)
 {
     for (int i = 0; words[i]; i++) {
-        if (lf_matches(log, pattern, words[i])) {
+        if (lf_matches(pattern, words[i])) {
             return i;
         }
     }
@@ -139,7 +141,7 @@ const char *lf_read_header(lf_log *log, const char *pattern, const char *line)
 {
     g_autoptr(GMatchInfo) match = NULL;
     int start = 0;
-    if (!g_regex_match(compiled(log, pattern), line, 0, &match) ||
+    if (!g_regex_match(compiled(pattern), line, 0, &match) ||
         !g_match_info_fetch_pos(match, 0, &start, NULL)) {
         return NULL;
     }

@@ -4,19 +4,19 @@
 
 #include "runs/import/log.h"
 
-/* Every `pattern` here must be a constant, since the log keeps it compiled by its address. */
+/* Every `pattern` here must be a constant, since it is kept compiled under its address. */
 
 /* Docker, Fluentd and journald keep each line as a JSON object. NULL for any other line. */
 char *lf_unwrap_json(const char *line);
 /* Without colour codes, mpirun's tags and a log collector's JSON. */
-char *lf_clean_line(lf_log *log, const char *line);
-bool lf_matches(lf_log *log, const char *pattern, const char *line);
+char *lf_clean_line(const char *line);
+bool lf_matches(const char *pattern, const char *line);
 /* The whole match and then every group, "" for one that took no part. NULL without a match. */
-char **lf_capture(lf_log *log, const char *pattern, const char *line);
+char **lf_capture(const char *pattern, const char *line);
 /* Every match in turn. */
-char **lf_find_all(lf_log *log, const char *pattern, const char *line);
+char **lf_find_all(const char *pattern, const char *line);
 /* The index of the first of `words` that matches, or -1. */
-int lf_find_word(lf_log *log, char *const *words, const char *pattern);
+int lf_find_word(char *const *words, const char *pattern);
 
 /* Where `pattern` finds a table's header in `line`, gives the header and else NULL. What stands
  * before it is a prefix that the rows will have too, whichever program put it there. */
