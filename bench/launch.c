@@ -1,5 +1,6 @@
 #include "bench/launch.h"
 
+#include "bench/check.h"
 #include "bench/job/agree.h"
 #include "bench/job/clock.h"
 #include "bench/plan/wanted.h"
@@ -87,7 +88,7 @@ static bool read_settings(lf_launch *launch, const lf_arguments *arguments, GErr
     rig->job.verbose = launch->settings.verbose;
     lf_settings_note_idle_options(arguments, &launch->settings, launch->remarks);
     g_autoptr(GArray) shared = lf_facts_new();
-    lf_settings_list_shared(arguments, shared);
+    lf_list_shared_options(arguments, shared);
     lf_facts_set(shared, "the grid", lf_grid_label(&launch->profile->grid).text);
     return lf_agree_on_settings(rig->control, shared, error);
 }
@@ -136,15 +137,15 @@ static bool prepare_output(lf_launch *launch, GError **error)
 static bool read_wanted(lf_launch *launch, GError **error)
 {
     lf_rig *rig = &launch->rig;
+    bool apart = launch->settings.part == LF_PART_KERNELS;
     if (rig->job.rank == 0 && launch->settings.first != NULL) {
-        launch->wanted =
-            lf_wanted_read(launch->settings.first, &launch->profile->grid, rig->kernels, error);
+        launch->wanted = lf_wanted_read(launch->settings.first, &launch->profile->grid,
+                                        apart ? rig->kernels : NULL, error);
     }
     if (!lf_follow_rank_0(rig->control, error)) {
         return false;
     }
-    bool apart = launch->settings.part == LF_PART_KERNELS;
-    guint count = apart ? rig->kernels->len : 0;
+    guint count = rig->kernels->len;
     MPI_Bcast(&count, 1, MPI_UNSIGNED, 0, rig->control);
     g_array_set_size(rig->kernels, count);
     MPI_Bcast(rig->kernels->data, (int)(count * sizeof(lf_kernel_probe)), MPI_BYTE, 0,
@@ -158,11 +159,9 @@ static void share_budget(lf_launch *launch)
     lf_settings *settings = &launch->settings;
     bool has_kernels =
         launch->rig.transport->kernels != NULL && lf_settings_has_kernel_ops(settings);
-    if (has_kernels && settings->part == LF_PART_LINKS) {
-        settings->budget_s *= 1 - KERNEL_SHARE;
+    if (has_kernels && settings->part != LF_PART_ALL) {
+        settings->budget_s *= settings->part == LF_PART_KERNELS ? KERNEL_SHARE : 1 - KERNEL_SHARE;
         lf_facts_set(launch->facts, LF_FACT_KERNELS, "in launches of their own");
-    } else if (settings->part == LF_PART_KERNELS) {
-        settings->budget_s *= KERNEL_SHARE;
     }
 }
 
@@ -200,37 +199,13 @@ static bool has_a_pair(const lf_placement *placement)
     return g_hash_table_size(placement->cuts) < ranks * (ranks - 1) / 2;
 }
 
-/* Servers that are cabled port to port lack most pairs, and only those with none are at fault. */
-static bool check_reach(const lf_launch *launch, GError **error)
-{
-    const lf_placement *placement = launch->placement;
-    for (int node = 1; node < placement->nodes; node++) {
-        if (!lf_placement_node_is_joined(placement, node)) {
-            g_autofree lf_group *positions = lf_placement_positions(placement, node);
-            return lf_fail(error, LF_RUN_FAILED,
-                           "%s reaches no other server (%s): check the cables, and the addresses, "
-                           "subnet masks and gateways of the ports",
-                           launch->hosts[placement->rank_at[positions->ranks[0]]],
-                           launch->rig.cut_cause ? launch->rig.cut_cause : "there was no answer");
-        }
-    }
-    guint cuts = g_hash_table_size(placement->cuts);
-    if (cuts > 0) {
-        lf_facts_printf(launch->rig.findings, "reach",
-                        "every server is connected, but %u pairs are not", cuts);
-    } else {
-        lf_facts_printf(launch->rig.findings, "reach", "no pair was found unconnected");
-    }
-    return true;
-}
-
 static bool make_plan(lf_launch *launch, GError **error)
 {
     lf_rig *rig = &launch->rig;
     share_budget(launch);
     lf_record_setup(launch);
     lf_gather_notes(rig->control, rig->job.warnings, launch->warnings);
-    if (rig->job.rank == 0 && (!launch->settings.check || check_reach(launch, error))) {
+    if (rig->job.rank == 0 && (!launch->settings.check || lf_check_reach(launch, error))) {
         lf_plan_inputs inputs = plan_inputs(launch);
         launch->wanted_plan = lf_plan_wanted(&inputs);
         launch->plan = launch->settings.all_pairs ? lf_plan_scan(&inputs, error)
@@ -292,20 +267,6 @@ static bool measure_plans(lf_launch *launch, GError **error)
     return true;
 }
 
-static void check_plan(lf_launch *launch, GError **error)
-{
-    if (!lf_sweep_check(&launch->sweep, launch->plan, error)) {
-        return;
-    }
-    g_autoptr(GPtrArray) cells = lf_group_sets_cells(launch->plan->group_sets);
-    if (launch->settings.part != LF_PART_KERNELS) {
-        lf_facts_set(launch->rig.findings, "payloads", "every operation delivers the right bytes");
-    } else {
-        lf_facts_printf(launch->rig.findings, "kernels",
-                        "%u were run, and none gave a wrong result", cells->len);
-    }
-}
-
 static void conduct(lf_launch *launch, GError **error)
 {
     const lf_rig *rig = &launch->rig;
@@ -318,7 +279,7 @@ static void conduct(lf_launch *launch, GError **error)
         .show_progress = launch->show_progress,
     };
     if (launch->settings.check) {
-        check_plan(launch, error);
+        lf_check_plan(launch, error);
     } else if (open_journal(launch, error)) {
         measure_plans(launch, error);
     }

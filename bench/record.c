@@ -152,6 +152,15 @@ void lf_record_setup(lf_launch *launch)
     }
 }
 
+static void add_facts(lf_journal *journal, const char *prefix, const GArray *facts)
+{
+    for (guint i = 0; i < facts->len; i++) {
+        const lf_fact *fact = &g_array_index(facts, lf_fact, i);
+        g_autofree char *key = g_strconcat(prefix, fact->key, NULL);
+        lf_journal_add_fact(journal, key, fact->value);
+    }
+}
+
 GArray *lf_read_port_errors(const lf_rig *rig)
 {
     GArray *counters = lf_facts_new();
@@ -161,34 +170,24 @@ GArray *lf_read_port_errors(const lf_rig *rig)
     return counters;
 }
 
-/* Two lines for each counter that has risen: its name, and by how much. */
-static char *list_rises(const GArray *before, const GArray *after)
+void lf_record_port_errors(lf_launch *launch, const GArray *before)
 {
-    GString *rises = g_string_new(NULL);
+    g_autoptr(GArray) after = lf_read_port_errors(&launch->rig);
+    g_autoptr(GArray) rises = lf_facts_new();
     for (guint i = 0; i < after->len; i++) {
         const lf_fact *counter = &g_array_index(after, lf_fact, i);
         const char *earlier = lf_facts_get(before, counter->key);
         guint64 is = g_ascii_strtoull(counter->value, NULL, 0);
         guint64 was = earlier ? g_ascii_strtoull(earlier, NULL, 0) : is;
         if (is > was) {
-            g_string_append_printf(rises, "%s\n%" G_GUINT64_FORMAT "\n", counter->key, is - was);
+            lf_facts_printf(rises, counter->key, "%" G_GUINT64_FORMAT, is - was);
         }
     }
-    return g_string_free(rises, false);
-}
-
-void lf_record_port_errors(lf_launch *launch, const GArray *before)
-{
-    g_autoptr(GArray) after = lf_read_port_errors(&launch->rig);
-    g_autofree char *rises = list_rises(before, after);
-    g_auto(GStrv) by_rank = lf_gather_texts(launch->rig.control, rises);
-    for (int rank = 0; launch->sweep.journal && by_rank[rank]; rank++) {
-        g_auto(GStrv) lines = g_strsplit(by_rank[rank], "\n", -1);
-        for (char **line = lines; line[0] && line[1]; line += 2) {
-            g_autofree char *key = g_strdup_printf(LF_FACT_PORT_ERRORS "%d.%s",
-                                                   launch->placement->position[rank], line[0]);
-            lf_journal_add_fact(launch->sweep.journal, key, line[1]);
-        }
+    g_autoptr(GPtrArray) by_rank = lf_gather_facts(launch->rig.control, rises);
+    for (guint rank = 0; launch->sweep.journal && rank < by_rank->len; rank++) {
+        g_autofree char *prefix =
+            g_strdup_printf(LF_FACT_PORT_ERRORS "%d.", launch->placement->position[rank]);
+        add_facts(launch->sweep.journal, prefix, by_rank->pdata[rank]);
     }
 }
 
@@ -234,10 +233,7 @@ void lf_record_outcome(lf_launch *launch)
                     outcome->measured, outcome->settled, outcome->trimmed);
     lf_facts_printf(facts, "late_starts", "%zu dropped, %zu kept", sweep->late.dropped,
                     sweep->late.kept);
-    for (guint i = 0; i < facts->len; i++) {
-        const lf_fact *fact = &g_array_index(facts, lf_fact, i);
-        lf_journal_add_fact(sweep->journal, fact->key, fact->value);
-    }
+    add_facts(sweep->journal, "", facts);
     warn_of_short_tiers(launch);
     lf_journal_add_warnings(sweep->journal, launch->warnings);
 }

@@ -1,8 +1,8 @@
-/* The bench's command line. */
+/* What the bench's command line asks for. */
 #ifndef LINKFIT_BENCH_SETTINGS_H
 #define LINKFIT_BENCH_SETTINGS_H
 
-#include "core/options/options.h"
+#include "bench/options.h"
 #include "runs/run.h"
 
 /* What --only chooses. */
@@ -42,10 +42,6 @@ typedef struct {
     int progress_count;
 } lf_settings;
 
-/* The bench's own options and every transport's. Free with lf_bench_usage_free. */
-lf_usage *lf_bench_usage_new(void);
-void lf_bench_usage_free(lf_usage *usage);
-
 /* The texts stay the arguments' own. Call lf_settings_clear even after a failure. */
 bool lf_settings_read(const lf_arguments *arguments, lf_settings *settings, GError **error);
 void lf_settings_clear(lf_settings *settings);
@@ -62,7 +58,5 @@ void lf_settings_note_idle_options(const lf_arguments *arguments, const lf_setti
 
 /* As "setting." facts: what decides which cells are measured. A resumed run must repeat these. */
 void lf_settings_describe(const lf_settings *settings, GArray *facts);
-/* As facts named like the options: all that the ranks of one job must have in common. */
-void lf_settings_list_shared(const lf_arguments *arguments, GArray *facts);
 
 #endif

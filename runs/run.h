@@ -57,7 +57,7 @@ typedef struct {
 #define LF_FACT_HOSTS "hosts"
 #define LF_FACT_PORTS "ports" /* by position on the grid: "device 0, device 1" */
 #define LF_FACT_RANKS "ranks"
-#define LF_FACT_KERNELS "kernels" /* present where a launch left them to others */
+#define LF_FACT_KERNELS "kernels" /* present where they and the links have separate launches */
 #define LF_FACT_DATE "date"
 #define LF_FACT_FINISHED "finished" /* "yes" or "no"; absent from a typed file */
 #define LF_FACT_CREDIT "credit"

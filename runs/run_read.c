@@ -375,7 +375,9 @@ lf_run *lf_run_read(const char *path, GError **error)
     bool read = read_items(&reader, error) && end_part(&reader, error);
     g_clear_pointer(&reader.run, lf_run_free);
     g_autoptr(lf_run) run = reader.earlier;
-    if (read && run->samples->len == 0 && !is_unfinished(run)) {
+    /* One part of a calibration may be empty, where the other is not. */
+    if (read && run->samples->len == 0 && !is_unfinished(run) &&
+        !lf_facts_get(run->facts, LF_FACT_KERNELS)) {
         read = lf_refuse_at(error, path, 0, "no measurements under the header");
     }
     return read ? g_steal_pointer(&run) : NULL;

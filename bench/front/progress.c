@@ -63,7 +63,8 @@ void lf_show_progress(const lf_settings *settings, double done, size_t rows)
                                   ? g_strdup_printf("launch %d of %d, ", settings->progress_number,
                                                     settings->progress_count)
                                   : g_strdup("");
-    fprintf(stderr, "\r[%s] %3.0f%%  %s%zu rows\033[K", bar, 100 * done, launch, rows);
+    fprintf(stderr, "\r[%s] %3.0f%%  %s%s%zu rows\033[K", bar, 100 * done,
+            settings->part == LF_PART_KERNELS ? "kernels: " : "", launch, rows);
 }
 
 void lf_end_progress(void)

@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-/* ASCII's record separator: notes may hold line ends. */
-#define NOTE_SEPARATOR "\x1e"
-
 /* Distinct texts in the order of their first appearance, each with the ranks that gave it. */
 typedef struct {
     const char *text;
@@ -183,16 +180,23 @@ static void compare_key(const GPtrArray *by_rank, const char *key, GArray *diffe
     lf_facts_set(differences, key, text->str);
 }
 
-void lf_compare_facts(MPI_Comm comm, const GArray *facts, GArray *differences)
+GPtrArray *lf_gather_facts(MPI_Comm comm, const GArray *facts)
 {
     g_autofree char *encoded = encode_facts(facts);
     g_auto(GStrv) texts = lf_gather_texts(comm, encoded);
-    g_autoptr(GPtrArray) by_rank = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    g_autoptr(GArray) keys = lf_facts_new();
+    GPtrArray *by_rank = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (int rank = 0; texts && texts[rank]; rank++) {
-        GArray *theirs = decode_facts(texts[rank]);
-        g_ptr_array_add(by_rank, theirs);
-        lf_facts_merge(keys, "", theirs);
+        g_ptr_array_add(by_rank, decode_facts(texts[rank]));
+    }
+    return by_rank;
+}
+
+void lf_compare_facts(MPI_Comm comm, const GArray *facts, GArray *differences)
+{
+    g_autoptr(GPtrArray) by_rank = lf_gather_facts(comm, facts);
+    g_autoptr(GArray) keys = lf_facts_new();
+    for (guint rank = 0; rank < by_rank->len; rank++) {
+        lf_facts_merge(keys, "", by_rank->pdata[rank]);
     }
     for (guint i = 0; i < keys->len; i++) {
         compare_key(by_rank, g_array_index(keys, lf_fact, i).key, differences);
@@ -216,20 +220,18 @@ bool lf_agree_on_settings(MPI_Comm comm, const GArray *settings, GError **error)
 
 void lf_gather_notes(MPI_Comm comm, GPtrArray *notes, GPtrArray *all)
 {
-    g_autoptr(GString) joined = g_string_new(NULL);
+    g_autoptr(GArray) own = lf_facts_new();
     for (guint i = 0; i < notes->len; i++) {
-        g_string_append_printf(joined, "%s%s", i ? NOTE_SEPARATOR : "", (char *)notes->pdata[i]);
+        lf_facts_set(own, notes->pdata[i], "");
     }
     g_ptr_array_set_size(notes, 0);
 
-    g_auto(GStrv) texts = lf_gather_texts(comm, joined->str);
-    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_autoptr(GPtrArray) by_rank = lf_gather_facts(comm, own);
     g_autoptr(GArray) voices = voices_new();
-    for (int rank = 0; texts && texts[rank]; rank++) {
-        char **theirs = g_strsplit(texts[rank], NOTE_SEPARATOR, -1);
-        g_ptr_array_add(lists, (gpointer)theirs);
-        for (char **note = theirs; *note; note++) {
-            hear(voices, *note, rank);
+    for (guint rank = 0; rank < by_rank->len; rank++) {
+        const GArray *theirs = by_rank->pdata[rank];
+        for (guint i = 0; i < theirs->len; i++) {
+            hear(voices, g_array_index(theirs, lf_fact, i).key, (int)rank);
         }
     }
     for (guint i = 0; i < voices->len; i++) {

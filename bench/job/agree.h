@@ -8,6 +8,8 @@
 
 /* Gives rank 0 every rank's text, by rank, and the others NULL. */
 char **lf_gather_texts(MPI_Comm comm, const char *text);
+/* The same for lists of facts; the others get an empty array. */
+GPtrArray *lf_gather_facts(MPI_Comm comm, const GArray *facts);
 
 /* True if no rank has an error. Else every rank's error becomes the same one, which holds each
  * distinct message with the ranks that gave it. */

@@ -278,17 +278,3 @@ bool lf_sweep_run(lf_sweep *sweep, const lf_bench_plan *plan, double until_s, GE
     gsl_rng_free(current.random);
     return done;
 }
-
-bool lf_sweep_check(lf_sweep *sweep, const lf_bench_plan *plan, GError **error)
-{
-    bool right = true;
-    for (guint i = 0; i < plan->group_sets->len && right; i++) {
-        const lf_group_set *group_set = plan->group_sets->pdata[i];
-        right = lf_conduct_join(sweep->conductor, group_set, error);
-        for (guint j = 0; j < group_set->series->len && right; j++) {
-            right = lf_spot_check(sweep->conductor, group_set->series->pdata[j], error);
-        }
-        lf_conduct_leave(sweep->conductor);
-    }
-    return right;
-}

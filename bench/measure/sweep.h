@@ -28,7 +28,5 @@ typedef struct {
 /* Takes on from the rows that the journal has kept. It goes on until `spent_s` reaches `until_s`,
  * but the first round is always finished. */
 bool lf_sweep_run(lf_sweep *sweep, const lf_bench_plan *plan, double until_s, GError **error);
-/* Only checks that every series delivers the right bytes. */
-bool lf_sweep_check(lf_sweep *sweep, const lf_bench_plan *plan, GError **error);
 
 #endif

@@ -93,10 +93,11 @@ static bool place_host(lf_placement *placement, const seated_rank *members, int 
     host_seating host = {members, count, grid->flat ? count : lf_grid_ranks_per_node(grid),
                          grid->extent[grid->dimensions - 1], slot};
     if (count > host.slots) {
-        return lf_refuse(error,
-                         "%d ranks are on one host, but a node of the grid %s holds %d; spread the "
-                         "ranks over more hosts, or give a grid that fits, such as --grid %d",
-                         count, lf_grid_label(grid).text, host.slots, count);
+        return lf_refuse(
+            error,
+            "%d ranks are on one host, but a server of the grid %s holds %d; spread the "
+            "ranks over more hosts, or give a grid that fits, such as --grid %d",
+            count, lf_grid_label(grid).text, host.slots, count);
     }
     int first = grid->flat ? placed_before : placement->nodes * host.slots;
     if (first >= lf_grid_ranks(grid)) {

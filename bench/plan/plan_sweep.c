@@ -1,4 +1,4 @@
-/* The default plan: sampled pairs and groups, contention on the network, and compute. */
+/* The default plan: sampled pairs and groups, contention on the network, and kernels. */
 #include "bench/algorithms.h"
 #include "bench/plan/groups.h"
 #include "bench/plan/plan.h"
@@ -214,7 +214,7 @@ static void warn_of_unplanned_ops(const planner *planning, GPtrArray *warnings)
 static bool may_be_empty(const lf_plan_inputs *inputs)
 {
     const lf_settings *settings = inputs->settings;
-    return settings->part == LF_PART_KERNELS ||
+    return (settings->part == LF_PART_KERNELS && (inputs->has_kernels || settings->check)) ||
            (settings->part == LF_PART_LINKS && inputs->has_kernels &&
             lf_settings_has_kernel_ops(settings) &&
             (settings->ops_named || inputs->placement->ranks < 2));

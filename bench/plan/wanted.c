@@ -63,7 +63,7 @@ lf_run *lf_wanted_read(const char *path, const lf_grid *grid, GArray *probes, GE
         lf_refuse_at(error, path, 0, "more than %d rows", LF_MOST_WANTED_ROWS);
         return NULL;
     }
-    for (guint i = 0; i < run->samples->len; i++) {
+    for (guint i = 0; probes != NULL && i < run->samples->len; i++) {
         const lf_sample *row = lf_run_sample(run, i);
         lf_kernel_probe probe = {.row = (int)i};
         if (!lf_op_needs_kernel(row->op)) {

@@ -156,17 +156,11 @@ static bool mpi_finish(void *state, G_GNUC_UNUSED lf_team *team, double *seconds
 static bool mpi_exchange(G_GNUC_UNUSED void *state, lf_team *team, const lf_send_receive *exchange,
                          G_GNUC_UNUSED GError **error)
 {
-    if (exchange->from < 0) {
-        MPI_Send(exchange->send, (int)exchange->send_bytes, MPI_BYTE, exchange->to, DATA_TAG,
-                 team->comm);
-    } else if (exchange->to < 0) {
-        MPI_Recv(exchange->receive, (int)exchange->receive_bytes, MPI_BYTE, exchange->from,
-                 DATA_TAG, team->comm, MPI_STATUS_IGNORE);
-    } else {
-        MPI_Sendrecv(exchange->send, (int)exchange->send_bytes, MPI_BYTE, exchange->to, DATA_TAG,
-                     exchange->receive, (int)exchange->receive_bytes, MPI_BYTE, exchange->from,
-                     DATA_TAG, team->comm, MPI_STATUS_IGNORE);
-    }
+    MPI_Sendrecv(exchange->send, (int)exchange->send_bytes, MPI_BYTE,
+                 exchange->to < 0 ? MPI_PROC_NULL : exchange->to, DATA_TAG, exchange->receive,
+                 (int)exchange->receive_bytes, MPI_BYTE,
+                 exchange->from < 0 ? MPI_PROC_NULL : exchange->from, DATA_TAG, team->comm,
+                 MPI_STATUS_IGNORE);
     return true;
 }
 

@@ -245,7 +245,11 @@ bool lf_launcher_run(const lf_launcher *launcher, const lf_bench_start *start, G
     if (start->sweeps) {
         add_all(words, launcher->sweep_words);
     }
-    add_words(words, start->words);
+    for (const char *const *word = start->words; *word; word++) {
+        if (**word) {
+            add_word(words, *word);
+        }
+    }
     if (!launcher->verbose) {
         add_word(words, "--quiet");
     }

@@ -26,7 +26,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_launcher, lf_launcher_free)
 
 /* One start of the bench. */
 typedef struct {
-    const char *const *words; /* end with NULL */
+    const char *const *words; /* end with NULL; empty ones are left out */
     bool sweeps;              /* it takes the launcher's `sweep_words` */
     int number; /* its place among `count` launches, from 1, for the progress bar; or 0 */
     int count;

@@ -148,45 +148,34 @@ static bool measure_into(const lf_launcher *launcher, const lf_bench_start *star
                    path);
 }
 
-/* The launches as they go on. */
-typedef struct {
-    const lf_launcher *launcher;
-    const lf_launches *launches;
-    int earlier;         /* that the run had before, whose order of cells these must not repeat */
-    int kernel_launches; /* known after the first launch */
-} progress;
-
-static bool measure_launch(const progress *so_far, const char *part, int launch, GError **error)
+/* The run had `earlier` launches before these, whose order of cells they must not repeat. */
+static bool measure_launch(const lf_launcher *launcher, const lf_launches *launches,
+                           const char *part, lf_bench_start start, int earlier, GError **error)
 {
-    const lf_launches *launches = so_far->launches;
-    g_autofree char *path = launch_path(launches, part, launch);
+    g_autofree char *path = launch_path(launches, part, start.number - 1);
     g_autofree char *calls_path = path_in(launches, CALLS_FILE);
-    g_autofree char *number = g_strdup_printf("%d", so_far->earlier + launch);
-    g_autofree char *seed = g_strdup_printf("%d", so_far->earlier + launch + 1);
-    lf_label budget = lf_format_exact(launches->budget_s /
-                                      (part == LINKS ? launches->count : so_far->kernel_launches));
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    const char *const pairs[][2] = {{"--budget", budget.text},
-                                    {"--launch", number},
-                                    {"--seed", seed},
-                                    {"-o", path},
-                                    {"--only", launches->calls ? part : NULL},
-                                    {"--first", has_calls(launches) ? calls_path : NULL}};
-    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
-        if (pairs[i][1]) {
-            g_strv_builder_add(builder, pairs[i][0]);
-            g_strv_builder_add(builder, pairs[i][1]);
-        }
+    g_autofree char *number = g_strdup_printf("%d", earlier + start.number - 1);
+    g_autofree char *seed = g_strdup_printf("%d", earlier + start.number);
+    g_autofree char *only = launches->calls ? g_strconcat("--only=", part, NULL) : g_strdup("");
+    g_autofree char *first =
+        has_calls(launches) ? g_strconcat("--first=", calls_path, NULL) : g_strdup("");
+    lf_label budget = lf_format_exact(launches->budget_s / start.count);
+    const char *resume = g_file_test(path, G_FILE_TEST_EXISTS) ? "--resume" : "";
+    start.words =
+        (const char *const[]){"--budget", budget.text, "--launch", number, "--seed", seed,
+                              "-o",       path,        only,       first,  resume,   NULL};
+    return is_finished(path) || measure_into(launcher, &start, path, error);
+}
+
+static bool measure_part(const lf_launcher *launcher, const lf_launches *launches, const char *part,
+                         int count, int earlier, GError **error)
+{
+    bool measured = true;
+    for (int number = 1; number <= count && measured; number++) {
+        lf_bench_start start = {.sweeps = true, .number = number, .count = count};
+        measured = measure_launch(launcher, launches, part, start, earlier, error);
     }
-    if (g_file_test(path, G_FILE_TEST_EXISTS)) {
-        g_strv_builder_add(builder, "--resume");
-    }
-    g_auto(GStrv) words = g_strv_builder_end(builder);
-    lf_bench_start start = {.words = (const char *const *)words,
-                            .sweeps = true,
-                            .number = launch + 1 + (part == KERNELS ? launches->count : 0),
-                            .count = launches->count + so_far->kernel_launches};
-    return is_finished(path) || measure_into(so_far->launcher, &start, path, error);
+    return measured;
 }
 
 /* Only the bench knows whether its transport has kernels. */
@@ -199,26 +188,21 @@ static int count_kernel_launches(const lf_launches *launches)
                : 0;
 }
 
-static bool measure_all(progress *so_far, GPtrArray *warnings, GError **error)
+static bool measure_all(const lf_launcher *launcher, const lf_launches *launches, int earlier,
+                        GPtrArray *warnings, GError **error)
 {
-    for (int launch = 0; launch < so_far->launches->count; launch++) {
-        if (!measure_launch(so_far, LINKS, launch, error)) {
-            return false;
-        }
-        so_far->kernel_launches =
-            launch == 0 ? count_kernel_launches(so_far->launches) : so_far->kernel_launches;
+    if (!measure_part(launcher, launches, LINKS, launches->count, earlier, error)) {
+        return false;
     }
     g_autoptr(GError) failure = NULL;
-    for (int launch = 0; launch < so_far->kernel_launches && !failure; launch++) {
-        measure_launch(so_far, KERNELS, launch, &failure);
-    }
+    measure_part(launcher, launches, KERNELS, count_kernel_launches(launches), earlier, &failure);
     if (failure && failure->domain == LF_INTERRUPTION) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
     if (failure) {
-        lf_note(warnings,
-                "a launch of the kernels failed, so some of them are not measured; the links are");
+        lf_note(warnings, "a launch of the kernels failed, so some kernels were not measured; the "
+                          "links are not affected");
     }
     return true;
 }
@@ -286,9 +270,8 @@ bool lf_measure_launches(const lf_launcher *launcher, const lf_launches *launche
     if (!run || !prepare_folder(launcher, launches, error)) {
         return false;
     }
-    progress so_far = {launcher, launches, lf_run_number_launches(run), 0};
     g_autoptr(GPtrArray) warnings = lf_notes_new();
-    if (!measure_all(&so_far, warnings, error)) {
+    if (!measure_all(launcher, launches, lf_run_number_launches(run), warnings, error)) {
         if (launches->extend || count_launch_files(launches, LINKS) == 0) {
             remove_launch_files(launches);
         }

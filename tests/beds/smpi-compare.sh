@@ -10,7 +10,7 @@ usage: smpi-compare.sh [options] GRID OP:ALGORITHM:BYTES...
   GRID        NxBxD, or PxNxBxD for pods joined at 12.5 GB/s and 9 us through an uplink of 2:1
   -u RATIO    oversubscribe each node's uplink
   -R RAILS    spine:RATIO:US or forward
-  -G GROUPS   one group, or several apart by "/" that run at once (default: all ranks)
+  -G GROUPS   one group, or several separated by "/" that run at once (default: all ranks)
   -p PROFILE  predict with this profile (default: one derived to match the fabric)
   -e PERCENT  the largest error that passes (default 3)
 Prints: grid, wiring, groups, operation, algorithm, bytes, SimGrid's us, linkfit's us, error in %.

@@ -44,7 +44,7 @@ static void check_arguments(const lf_arguments *arguments)
     if (accepted(lf_settings_read(arguments, &settings, &error), &error)) {
         g_autoptr(GArray) facts = lf_facts_new();
         lf_settings_describe(&settings, facts);
-        lf_settings_list_shared(arguments, facts);
+        lf_list_shared_options(arguments, facts);
         lf_settings_note_idle_options(arguments, &settings, NULL);
         check_plan(&settings);
     }

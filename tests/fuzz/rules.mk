@@ -5,7 +5,8 @@ FUZZ_CC ?= clang
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SOURCES := $(call sources,core runs profiles sim fit health) $(BUILD)/generated/embedded_files.c \
-    bench/algorithms.c bench/facts.c bench/settings.c $(call sources,bench/plan bench/rank_table) \
+    bench/algorithms.c bench/facts.c bench/options.c bench/settings.c \
+    $(call sources,bench/plan bench/rank_table) \
     bench/measure/journal.c bench/measure/rows.c bench/transport/verbs/settings.c \
     bench/transport/verbs/topology.c tests/fuzz/bench.c
 # The bench's headers name MPI's types; none of these sources calls it.

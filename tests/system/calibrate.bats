@@ -12,7 +12,7 @@ fake_mpirun() {
 printf '%s\n' "\$@" >words
 env >environment
 while ((\$#)); do
-    case \$1 in -o) output=\$2 ;; --launch) launch=\$2 ;; esac
+    case \$1 in -o) output=\$2 ;; --launch) launch=\$2 ;; --first=*) cp "\${1#*=}" calls ;; esac
     shift
 done
 echo "\$launch" >>launched
@@ -37,6 +37,36 @@ END
     run -2 "$LINKFIT" calibrate -np 4 -o out
     [[ $output == *--force* ]]
     cmp before.csv out/run.csv
+}
+
+# bats test_tags=alone
+@test "a named deployment's communication is measured, in under 50 lines" {
+    local layout=(Qwen/Qwen3-1.7B --num-devices 2 --tp-size 2) step
+    run -0 "$LINKFIT" calibrate -np 2 --launches 2 --budget 2s -o out --model "${layout[@]}"
+    ((${#lines[@]} < 50))
+    [[ $output != *Transport:* ]]
+    for step in '2 --query-length 3500' '1 --query-length 4096 --correct all --compile' \
+        '16 --query-length 1 --context-length 2000 --decode'; do
+        # shellcheck disable=SC2086  # several words
+        run -0 "$LINKFIT" simulate "${layout[@]}" --device out/$NAME.json --num-queries $step
+        [[ $output == *'100.0% measured'* ]]
+    done
+}
+
+@test "a deployment's calls and --verbose reach the bench, and a layout is checked first" {
+    fake_mpirun
+    run -2 "$LINKFIT" calibrate --mpirun ./mpirun -np 4 --num-devices 4 --tp-size 3 -o out
+    run -2 "$LINKFIT" calibrate --mpirun ./mpirun -np 4
+    [[ ! -e launched ]]
+    echo 0 >fail-at
+    run -3 "$LINKFIT" calibrate --mpirun ./mpirun -np 32 --model Qwen/Qwen3-235B-A22B --verbose -o out
+    [[ $output == *'Launch 1 of 5'* ]]
+    run -1 grep -x -- --quiet words
+    # Attention stays within a server; the experts span both, and are also timed within one.
+    [[ $(grep -E '^(all_reduce|dispatch),' calls | cut -d, -f1,2 | sort -u | xargs) == \
+        'all_reduce,0-3 dispatch,0-15 dispatch,0-31' ]]
+    grep -q '^matmul,.*,w8a8_dynamic,.*m=16 n=2304 k=4096 cold=1$' calls
+    grep -q '^experts,.*,int8,.*rows=.* active=4 cold=1$' calls
 }
 
 @test "a job beyond the grid, an unknown model and a missing mpirun are refused before any launch" {

@@ -112,10 +112,21 @@ small_model() {
 
 @test "a kernel that fails does not cost a calibration its links" {
     # shellcheck disable=SC2016  # each rank's shell expands it
-    each_rank '[[ $* != *"--only kernels"* ]] || kill -SEGV $$;'
+    each_rank '[[ $* != *"--only=kernels"* ]] || kill -SEGV $$;'
     run "$LINKFIT" calibrate -np 2 --launches 2 --bench "$BENCH" --ops pingpong,launch \
         --bench-option=--sizes=64,1M --bench-option=--rounds=1 -o out
     ended 0 'warning: ' 'a launch of the kernels failed'
     grep -qx '# finished: yes' out/run.csv
     grep -q '^pingpong,' out/run.csv
+}
+
+@test "a calibration without the operator library says so, and one of kernels alone works" {
+    libraries acl hccl
+    run "$LINKFIT" calibrate -np 2 --launches 1 --max-bytes 64 --bench-option=--rounds=1 -o out
+    ended 0 'compute cannot be measured: cannot load'
+    [[ $output != *'a launch of the kernels failed'* ]]
+    use hccl
+    run "$LINKFIT" calibrate -np 2 --launches 1 --ops launch --bench-option=--rounds=1 -o kernels
+    ended 0
+    [[ $(grep -v '^#' kernels/run.csv | cut -d, -f1 | sort -u | xargs) == 'launch op' ]]
 }

@@ -89,6 +89,9 @@ void lf_hccl_prepare_environment(const lf_job *job)
     force_roce(job);
     drop_foreign_address(job);
     make_room_for_routing(job);
-    /* Huawei recommends it for inference; HCCL's default is the slower AI CPU. */
-    g_setenv(EXPANSION_VARIABLE, "AIV", false);
+    /* Huawei recommends it for inference. It allows one communicator at a time, so a scan of the
+     * pairs does without it: send and receive never use the vector cores. */
+    if (!lf_argument_given(job->arguments, "all-pairs")) {
+        g_setenv(EXPANSION_VARIABLE, "AIV", false);
+    }
 }
