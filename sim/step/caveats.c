@@ -1,7 +1,6 @@
 #include "sim/step/caveats.h"
 
 #include "sim/kernels/exchange.h"
-#include "sim/step/inventory.h"
 #include "sim/step/step.h"
 
 #include <math.h>
@@ -47,12 +46,12 @@ static double held_bytes(const lf_profile *profile, const lf_workload *workload)
     return lf_memory_held_bytes(&memory);
 }
 
-/* `mended` is the workload with `option`. The note opens with `cause`. */
-static void note_change(quirk_check *check, const lf_workload *mended, const char *cause,
+/* `corrected` is the workload with `option`. The note opens with `cause`. */
+static void note_change(quirk_check *check, const lf_workload *corrected, const char *cause,
                         const char *option, bool may_move_memory)
 {
     g_autoptr(GError) refusal = NULL;
-    double seconds = lf_time_pass(check->timer, mended).total_s;
+    double seconds = lf_time_pass(check->timer, corrected).total_s;
     if (!lf_timer_check(check->timer, &refusal)) {
         lf_note(check->notes, "%s. With %s the step is refused: %s.", cause, option,
                 refusal->message);
@@ -63,7 +62,7 @@ static void note_change(quirk_check *check, const lf_workload *mended, const cha
         lf_note(check->notes, "%s. With %s the step takes %s (%+.0f%%).", cause, option,
                 lf_format_seconds(seconds).text, 100 * (seconds / check->total_s - 1));
     }
-    double bytes = may_move_memory ? held_bytes(check->profile, mended) : check->held_bytes;
+    double bytes = may_move_memory ? held_bytes(check->profile, corrected) : check->held_bytes;
     if (is_notable(check->held_bytes / bytes)) {
         lf_note(check->notes, "%s. With %s a device holds %.2f GiB (%+.0f%%).", cause, option,
                 bytes / LF_GIBIBYTE, 100 * (bytes / check->held_bytes - 1));
@@ -73,12 +72,12 @@ static void note_change(quirk_check *check, const lf_workload *mended, const cha
 static void note_correction(quirk_check *check, const lf_workload *workload,
                             lf_correction correction)
 {
-    lf_workload mended = *workload;
-    mended.execution.corrects[correction] = true;
+    lf_workload corrected = *workload;
+    corrected.execution.corrects[correction] = true;
     g_autofree char *cause =
         g_strconcat("Like msmodeling, this ", corrected_quirks[correction], NULL);
     g_autofree char *option = g_strconcat("--correct ", lf_correction_names[correction], NULL);
-    note_change(check, &mended, cause, option,
+    note_change(check, &corrected, cause, option,
                 correction == LF_CORRECT_KV_PAGES || correction == LF_CORRECT_EMBEDDINGS ||
                     correction == LF_CORRECT_DRAFTS);
 }
@@ -86,26 +85,26 @@ static void note_correction(quirk_check *check, const lf_workload *workload,
 static void note_settings(quirk_check *check, const lf_workload *workload)
 {
     const lf_execution *execution = &workload->execution;
-    lf_workload mended = *workload;
+    lf_workload corrected = *workload;
     if (workload->model.experts.routed && workload->layout.ep > 1 &&
         execution->routing == LF_ROUTING_REFERENCE) {
-        mended.execution.routing = LF_ROUTING_BALANCED;
+        corrected.execution.routing = LF_ROUTING_BALANCED;
         note_change(
-            check, &mended,
+            check, &corrected,
             "Like msmodeling, this gives rank 0's experts every routing remainder, and pads them",
             "--routing balanced", false);
     }
-    mended = *workload;
-    mended.execution.causal_attention = true;
+    corrected = *workload;
+    corrected.execution.causal_attention = true;
     note_change(
-        check, &mended,
+        check, &corrected,
         "Like msmodeling, this charges attention for all pairs of tokens, later ones included",
         "--causal-attention", false);
     if (execution->algorithm == LF_ALGORITHM_LIBRARY && !check->profile->calibration) {
-        mended = *workload;
-        mended.execution.algorithm = LF_ALGORITHM_AUTO;
+        corrected = *workload;
+        corrected.execution.algorithm = LF_ALGORITHM_AUTO;
         note_change(
-            check, &mended,
+            check, &corrected,
             "Like msmodeling, this times a whole collective on its slowest tier, and in few steps",
             "--algorithm auto", false);
     }
@@ -133,16 +132,18 @@ void lf_note_quirks(const lf_profile *profile, const lf_workload *workload, GPtr
     }
 }
 
+static void find_fused_exchange(void *context, const lf_operator *call)
+{
+    bool *found = context;
+    *found |= call->exchange && lf_ops[call->exchange->op].fused;
+}
+
 /* Whether the step runs dispatch or combine kernels, whatever the profile has measured. */
 static bool asks_for_fused_exchange(const lf_workload *workload)
 {
-    g_auto(lf_inventory) inventory = lf_take_inventory(workload, 1);
-    bool fused = false;
-    for (guint i = 0; i < inventory.exchanges->len; i++) {
-        fused |=
-            lf_ops[g_array_index(inventory.exchanges, lf_listed_exchange, i).exchange.op].fused;
-    }
-    return fused;
+    bool found = false;
+    lf_forward(workload, &(lf_observer){.see = find_fused_exchange, .context = &found});
+    return found;
 }
 
 static void note_unmeasured_exchange(const lf_profile *profile, const lf_workload *workload,

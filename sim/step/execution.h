@@ -52,7 +52,7 @@ typedef enum {
 } lf_draft;
 extern const char *const lf_draft_names[];
 
-/* Each mends one quirk of msmodeling's cost model. */
+/* Each corrects one quirk of msmodeling's cost model. */
 typedef enum {
     LF_CORRECT_STAGE_PLACEMENT, /* pipeline stages lie in the engine's order */
     LF_CORRECT_LM_HEAD,         /* quantize_lm_head takes effect */

@@ -53,6 +53,32 @@ lf_operator_time operator_time(const lf_profile *profile, const lf_workload *wor
     return lf_step_operator(step, name);
 }
 
+typedef struct {
+    lf_op op;
+    const lf_group *group;
+    double bytes;
+    double calls;
+} exchange_count;
+
+static void count_exchange(void *context, const lf_operator *call)
+{
+    exchange_count *count = context;
+    const lf_exchange *exchange = call->exchange;
+    g_autofree lf_group *group = exchange ? lf_ranks_group(exchange->ranks) : NULL;
+    if (exchange && exchange->op == count->op && lf_group_equal(group, count->group) &&
+        (isnan(count->bytes) || exchange->bytes == count->bytes)) {
+        count->calls += call->calls * call->block->repeats;
+    }
+}
+
+double count_exchanges(const lf_workload *workload, lf_op op, const char *ranks, double bytes)
+{
+    g_autofree lf_group *group = lf_group_parse(ranks, NULL);
+    exchange_count count = {.op = op, .group = group, .bytes = bytes};
+    lf_forward(workload, &(lf_observer){.see = count_exchange, .context = &count});
+    return count.calls;
+}
+
 lf_question question_on(const char *model, int devices)
 {
     return (lf_question){

@@ -16,6 +16,8 @@ lf_step *simulate_step(const lf_profile *profile, const lf_workload *workload);
 double step_total_s(const lf_profile *profile, const lf_workload *workload);
 lf_operator_time operator_time(const lf_profile *profile, const lf_workload *workload,
                                const char *name);
+/* The step's calls of `op` on these ranks ("0-6:2") with these bytes, or with any where NAN. */
+double count_exchanges(const lf_workload *workload, lf_op op, const char *ranks, double bytes);
 /* For vllm-ascend: 2048 tokens in and 256 out, evenly spaced, with no load, limits or MTP. */
 lf_question question_on(const char *model, int devices);
 

@@ -1,7 +1,6 @@
 /* Timing kernels: the formula, the correction, and their place in a step. */
 #include "profiles/kernel_fit.h"
 #include "sim/kernels/exchange.h"
-#include "sim/step/inventory.h"
 #include "sim/what_if/settings.h"
 #include "tests/support/fitting.h"
 #include "tests/support/kernels.h"
@@ -239,16 +238,15 @@ TEST(a_step_times_dispatch_as_predict_does_and_a_curve_replaces_the_cost)
     profile->kernel_formula[LF_TERM_DISPATCH_COST].estimate.value = 40e-6;
     lf_workload workload =
         physical_workload(DEEPSEEK, (lf_layout){32, 1, 1, 32}, lf_decode_batch(512, 1, 1000));
-    g_auto(lf_inventory) inventory = lf_take_inventory(&workload, 1);
-    const lf_listed_exchange *listed = &g_array_index(inventory.exchanges, lf_listed_exchange, 0);
-    assert_int_equal(listed->exchange.op, LF_OP_DISPATCH);
-    assert_near(
-        operator_time(profile, &workload, "dispatch").seconds / listed->calls,
-        exchange_seconds(profile, LF_OP_DISPATCH, LF_PRECISION_INT8, listed->exchange.bytes), 1e-9);
+    double bytes = 2.0 * 16 * 8 * 7168; /* of a rank's tokens, once for each of their experts */
+    workload.execution.routing = LF_ROUTING_BALANCED;
+    double calls = count_exchanges(&workload, LF_OP_DISPATCH, "0-31", bytes);
+    assert_near(calls, 58, 0);
+    assert_near(operator_time(profile, &workload, "dispatch").seconds / calls,
+                exchange_seconds(profile, LF_OP_DISPATCH, LF_PRECISION_INT8, bytes), 1e-9);
 
     plant_flat_curve(profile, LF_OP_DISPATCH, "0-31", 777e-6, (const double[]){1}, 1);
-    assert_near(operator_time(profile, &workload, "dispatch").seconds / listed->calls, 777e-6,
-                1e-6);
+    assert_near(operator_time(profile, &workload, "dispatch").seconds / calls, 777e-6, 1e-6);
 }
 
 TEST(a_shape_that_cannot_be_is_refused)

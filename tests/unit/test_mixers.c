@@ -1,5 +1,4 @@
 /* Sparse and linear attention, held to counts worked out by hand. */
-#include "sim/step/inventory.h"
 #include "tests/support/simulating.h"
 #include "tests/support/testing.h"
 
@@ -129,10 +128,7 @@ TEST(qwen3_next_caches_in_its_full_layers_only_and_splits_the_others)
 TEST(a_norm_over_split_heads_pays_for_its_reduction)
 {
     lf_workload workload = workload_on("MiniMax-M2", (lf_layout){4, 4, 1, 4});
-    g_auto(lf_inventory) inventory = lf_take_inventory(&workload, 1);
-    const lf_listed_exchange *first = &g_array_index(inventory.exchanges, lf_listed_exchange, 0);
-    assert_int_equal(first->exchange.op, LF_OP_ALL_REDUCE);
-    assert_true(first->exchange.bytes == 8 && first->calls == 62);
+    assert_near(count_exchanges(&workload, LF_OP_ALL_REDUCE, "0-3", 8), 62, 0);
 }
 
 TEST(a_decode_with_many_drafts_stays_in_the_latent_space)

@@ -1,6 +1,6 @@
-/* The physical preset: each correction, held to counts worked out by hand. */
+/* The physical preset: each correction, held to counts worked out from the sizes. */
 #include "sim/models/forward/experts.h"
-#include "sim/step/inventory.h"
+#include "sim/step/calls.h"
 #include "tests/support/simulating.h"
 #include "tests/support/testing.h"
 
@@ -16,47 +16,35 @@ static lf_memory memory_of(const lf_workload *workload)
     return lf_workload_memory(workload, NULL, profile);
 }
 
-/* The step's calls of `op` on these ranks with these bytes. */
-static double exchanges(const lf_workload *workload, lf_op op, const char *ranks, double bytes)
-{
-    g_auto(lf_inventory) inventory = lf_take_inventory(workload, 1);
-    g_autofree lf_group *wanted = lf_group_parse(ranks, NULL);
-    double calls = 0;
-    for (guint i = 0; i < inventory.exchanges->len; i++) {
-        const lf_listed_exchange *listed =
-            &g_array_index(inventory.exchanges, lf_listed_exchange, i);
-        g_autofree lf_group *group = lf_ranks_group(listed->exchange.ranks);
-        if (listed->exchange.op == op && lf_group_equal(group, wanted) &&
-            (isnan(bytes) || listed->exchange.bytes == bytes)) {
-            calls += listed->calls;
-        }
-    }
-    return calls;
-}
-
 static lf_routes routes_of(const lf_workload *workload)
 {
     lf_pass pass = lf_pass_start(workload, NULL);
     return lf_route(&pass);
 }
 
-TEST(the_inventory_lists_each_product_once_with_its_calls)
+static int count_rows(const lf_run *calls, lf_op op, const char *variant, const char *shape)
 {
-    lf_workload steps[2];
-    steps[0] = physical_workload("Qwen3-8B", (lf_layout){2, 2, 1, 1}, lf_decode_batch(4, 1, 9));
-    steps[1] = steps[0];
-    g_auto(lf_inventory) inventory = lf_take_inventory(steps, 2);
-    g_autoptr(GString) products = g_string_new(NULL);
-    for (guint i = 0; i < inventory.kernels->len; i++) {
-        const lf_listed_kernel *kernel = &g_array_index(inventory.kernels, lf_listed_kernel, i);
-        const lf_matmul_shape *shape = &kernel->shape.matmul;
-        if (kernel->kind == LF_KERNEL_MATMUL) {
-            g_string_append_printf(products, "%g*%gx%gx%g ", kernel->calls, shape->m, shape->k,
-                                   shape->n);
-        }
+    int rows = 0;
+    for (guint i = 0; i < calls->samples->len; i++) {
+        const lf_sample *row = lf_run_sample(calls, i);
+        rows += row->op == op && g_strcmp0(row->variant, variant) == 0 &&
+                strstr(row->shape, shape) != NULL;
     }
-    assert_string_equal(products->str, "72*4x4096x3072 72*4x2048x4096 72*4x4096x12288 "
-                                       "72*4x6144x4096 2*4x4096x75968 ");
+    return rows;
+}
+
+TEST(a_deployment_asks_for_each_of_its_kernels_once)
+{
+    g_autoptr(lf_profile) profile = built_in_profile(SUPER_POD);
+    lf_workload step = workload_on(LARGE_MIXTURE, (lf_layout){32, 2, 1, 32});
+    g_autoptr(lf_run) calls = lf_deployment_calls(&step.model, &step.layout, &profile->grid);
+    assert_int_equal(count_rows(calls, LF_OP_MATMUL, "w8a8_dynamic", "m=4 n=4608 k=4096"), 1);
+    assert_int_equal(count_rows(calls, LF_OP_MATMUL, "bf16", "m=4 n=4608 k=4096"), 1);
+    assert_int_equal(count_rows(calls, LF_OP_MATMUL, "bf16", "m=4 n=75968 k=4096"), 1);
+    /* On both servers, and within one. */
+    assert_int_equal(count_rows(calls, LF_OP_DISPATCH, "int8", "tokens=32 "), 2);
+    assert_int_equal(count_rows(calls, LF_OP_COMBINE, "bf16", "tokens=32 "), 2);
+    assert_int_equal(count_rows(calls, LF_OP_COMBINE, "int8", ""), 0);
 }
 
 TEST(experts_are_summed_before_they_are_reduced)
@@ -64,9 +52,9 @@ TEST(experts_are_summed_before_they_are_reduced)
     lf_workload workload =
         physical_workload(LARGE_MIXTURE, (lf_layout){16, 16, 1, 1}, lf_decode_batch(64, 1, 100));
     double tokens = 2 * 64 * 4096;
-    assert_near(exchanges(&workload, LF_OP_ALL_REDUCE, "0-15", tokens), 1 + 2 * 94, 0);
+    assert_near(count_exchanges(&workload, LF_OP_ALL_REDUCE, "0-15", tokens), 1 + 2 * 94, 0);
     workload.execution.corrects[LF_CORRECT_SPLIT_EXPERTS] = false;
-    assert_near(exchanges(&workload, LF_OP_ALL_REDUCE, "0-15", 8 * tokens), 94, 0);
+    assert_near(count_exchanges(&workload, LF_OP_ALL_REDUCE, "0-15", 8 * tokens), 94, 0);
 }
 
 TEST(experts_split_wider_than_attention_gather_their_tokens)
@@ -74,9 +62,9 @@ TEST(experts_split_wider_than_attention_gather_their_tokens)
     lf_workload workload =
         physical_workload(LARGE_MIXTURE, (lf_layout){16, 2, 1, 2}, lf_decode_batch(64, 1, 4096));
     double own = 2 * 8 * 4096;
-    assert_near(exchanges(&workload, LF_OP_ALL_GATHER, "0-6:2", own), 94, 0);
-    assert_near(exchanges(&workload, LF_OP_REDUCE_SCATTER, "0-6:2", 4 * own), 94, 0);
-    assert_near(exchanges(&workload, LF_OP_DISPATCH, "0 8", NAN), 94, 0);
+    assert_near(count_exchanges(&workload, LF_OP_ALL_GATHER, "0-6:2", own), 94, 0);
+    assert_near(count_exchanges(&workload, LF_OP_REDUCE_SCATTER, "0-6:2", 4 * own), 94, 0);
+    assert_near(count_exchanges(&workload, LF_OP_DISPATCH, "0 8", NAN), 94, 0);
 }
 
 TEST(no_split_of_the_experts_saves_work)
@@ -140,15 +128,15 @@ TEST(fused_dispatch_serves_up_to_512_tokens_a_rank)
 {
     lf_workload workload =
         physical_workload(DEEPSEEK, (lf_layout){16, 2, 1, 16}, lf_prefill_batch(8, 1024, 0));
-    assert_near(exchanges(&workload, LF_OP_COMBINE, "0-15", NAN), 58, 0);
+    assert_near(count_exchanges(&workload, LF_OP_COMBINE, "0-15", NAN), 58, 0);
     workload.execution.expert_exchange = LF_EXCHANGE_ALL_TO_ALL;
-    assert_near(exchanges(&workload, LF_OP_ALL_TO_ALL, "0-15", NAN), 116, 0);
+    assert_near(count_exchanges(&workload, LF_OP_ALL_TO_ALL, "0-15", NAN), 116, 0);
 
     workload.batch = lf_prefill_batch(8, 1025, 0);
     workload.execution.expert_exchange = LF_EXCHANGE_ENGINE;
-    assert_near(exchanges(&workload, LF_OP_ALL_TO_ALL, "0-15", NAN), 116, 0);
+    assert_near(count_exchanges(&workload, LF_OP_ALL_TO_ALL, "0-15", NAN), 116, 0);
     workload.execution.expert_exchange = LF_EXCHANGE_FUSED;
-    assert_near(exchanges(&workload, LF_OP_DISPATCH, "0-15", NAN), 58, 0);
+    assert_near(count_exchanges(&workload, LF_OP_DISPATCH, "0-15", NAN), 58, 0);
 }
 
 TEST(a_large_prefill_splits_its_norms)
@@ -159,9 +147,9 @@ TEST(a_large_prefill_splits_its_norms)
         physical_workload("Qwen3-32B", (lf_layout){16, 16, 1, 1}, lf_prefill_batch(10, 4104, 0));
     double tokens = 2.0 * 41040 * 5120;
     double split_s = operator_time(profile, &workload, "add_rms_norm").seconds;
-    assert_near(exchanges(&workload, LF_OP_REDUCE_SCATTER, "0-15", tokens), 129, 0);
-    assert_near(exchanges(&workload, LF_OP_ALL_GATHER, "0-15", tokens / 16), 129, 0);
-    assert_near(exchanges(&workload, LF_OP_ALL_REDUCE, "0-15", NAN), 0, 0);
+    assert_near(count_exchanges(&workload, LF_OP_REDUCE_SCATTER, "0-15", tokens), 129, 0);
+    assert_near(count_exchanges(&workload, LF_OP_ALL_GATHER, "0-15", tokens / 16), 129, 0);
+    assert_near(count_exchanges(&workload, LF_OP_ALL_REDUCE, "0-15", NAN), 0, 0);
 
     workload.execution.corrects[LF_CORRECT_SPLIT_NORMS] = false;
     assert_near(operator_time(profile, &workload, "add_rms_norm").seconds, 16 * split_s, 1e-3);
@@ -217,11 +205,11 @@ TEST(stages_lie_where_the_engine_puts_them)
 {
     lf_workload workload =
         physical_workload(LARGE_MIXTURE, (lf_layout){32, 8, 2, 16}, lf_decode_batch(8, 1, 0));
-    assert_near(exchanges(&workload, LF_OP_DISPATCH, "0-7 16-23", NAN), 94, 0);
-    assert_near(exchanges(&workload, LF_OP_PINGPONG, "0 8", NAN), 1, 0);
+    assert_near(count_exchanges(&workload, LF_OP_DISPATCH, "0-7 16-23", NAN), 94, 0);
+    assert_near(count_exchanges(&workload, LF_OP_PINGPONG, "0 8", NAN), 1, 0);
     workload.execution.stage_order = LF_STAGES_CONTIGUOUS;
-    assert_near(exchanges(&workload, LF_OP_DISPATCH, "0-15", NAN), 94, 0);
-    assert_near(exchanges(&workload, LF_OP_PINGPONG, "0 16", NAN), 1, 0);
+    assert_near(count_exchanges(&workload, LF_OP_DISPATCH, "0-15", NAN), 94, 0);
+    assert_near(count_exchanges(&workload, LF_OP_PINGPONG, "0 16", NAN), 1, 0);
 }
 
 TEST(drafts_share_one_layer_and_later_passes_see_one_token)
@@ -269,7 +257,7 @@ TEST(an_eager_engine_runs_the_same_kernels)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_inventory_lists_each_product_once_with_its_calls),
+        cmocka_unit_test(a_deployment_asks_for_each_of_its_kernels_once),
         cmocka_unit_test(experts_are_summed_before_they_are_reduced),
         cmocka_unit_test(experts_split_wider_than_attention_gather_their_tokens),
         cmocka_unit_test(no_split_of_the_experts_saves_work),
