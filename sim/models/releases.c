@@ -22,11 +22,11 @@ static void add_entry(json_t *configs, json_t *entry, json_t *outer)
     }
 }
 
-json_t *lf_known_releases(void)
+json_t *lf_known_releases(const char *text)
 {
     json_t *configs = json_object();
     for (const lf_embedded_file *file = lf_embedded_files; file->path; file++) {
-        if (g_str_has_prefix(file->path, "sim/models/builtin/")) {
+        if (g_str_has_prefix(file->path, "sim/models/builtin/") && strstr(file->text, text)) {
             g_autoptr(json_t) tree = json_loads(file->text, 0, NULL);
             add_entry(configs, tree, NULL);
         }
@@ -40,18 +40,8 @@ static const char *without_publisher(const char *name)
     return slash ? slash + 1 : name;
 }
 
-static void refuse_unknown(const char *wanted, const char *const *known, GError **error)
+static lf_document *find_among(json_t *configs, const char *wanted, char name[LF_MAX_NAME_BYTES])
 {
-    const char *nearest = lf_nearest_name(known, without_publisher(wanted));
-    g_autofree char *list = g_strjoinv(", ", (char **)known);
-    lf_refuse(error, "unknown model '%s': give the path of its config.json or its folder, or %s %s",
-              wanted, nearest ? "a known name such as" : "one of", nearest ? nearest : list);
-}
-
-lf_document *lf_find_release(const char *wanted, char name[LF_MAX_NAME_BYTES], GError **error)
-{
-    g_autoptr(json_t) configs = lf_known_releases();
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
     const char *full_name = NULL;
     json_t *config = NULL;
     json_object_foreach (configs, full_name, config) {
@@ -60,9 +50,35 @@ lf_document *lf_find_release(const char *wanted, char name[LF_MAX_NAME_BYTES], G
             g_strlcpy(name, full_name, LF_MAX_NAME_BYTES);
             return lf_document_of(config);
         }
-        g_ptr_array_add(known, (gpointer)without_publisher(full_name));
     }
-    g_ptr_array_add(known, NULL);
-    refuse_unknown(wanted, (const char *const *)known->pdata, error);
     return NULL;
+}
+
+static void refuse_unknown(json_t *configs, const char *wanted, GError **error)
+{
+    g_autofree const char **known = g_new0(const char *, json_object_size(configs) + 1);
+    const char **next = known;
+    for (void *at = json_object_iter(configs); at; at = json_object_iter_next(configs, at)) {
+        *next++ = without_publisher(json_object_iter_key(at));
+    }
+    const char *nearest = lf_nearest_name(known, without_publisher(wanted));
+    g_autofree char *list = g_strjoinv(", ", (char **)known);
+    lf_refuse(error, "unknown model '%s': give the path of its config.json or its folder, or %s %s",
+              wanted, nearest ? "a known name such as" : "one of", nearest ? nearest : list);
+}
+
+lf_document *lf_find_release(const char *wanted, char name[LF_MAX_NAME_BYTES], GError **error)
+{
+    /* Parsing every file takes longer than a simulation, and most names are typed as published. */
+    g_autoptr(json_t) likely = lf_known_releases(wanted);
+    lf_document *found = find_among(likely, wanted, name);
+    if (found) {
+        return found;
+    }
+    g_autoptr(json_t) all = lf_known_releases("");
+    found = find_among(all, wanted, name);
+    if (!found) {
+        refuse_unknown(all, wanted, error);
+    }
+    return found;
 }

@@ -103,7 +103,7 @@ static double billions_of_parameters(const char *name)
 
 TEST(every_release_has_the_parameters_that_its_name_says)
 {
-    g_autoptr(json_t) releases = lf_known_releases();
+    g_autoptr(json_t) releases = lf_known_releases("");
     g_autoptr(GRegex) size = g_regex_new("-([0-9.]+)B", 0, 0, NULL);
     const char *name = NULL;
     const json_t *config = NULL;
