@@ -6,6 +6,10 @@
     "\"hidden_size\": 4096,\n\"intermediate_size\": 11008,\n\"num_hidden_layers\": 32,\n"          \
     "\"num_attention_heads\": 32,\n\"vocab_size\": 32000,\n\"max_position_embeddings\": 4096"
 #define LLAMA "{\"model_type\": \"llama\",\n" SIZES
+#define SPARSE                                                                                     \
+    "{\"model_type\": \"deepseek_v32\", \"q_lora_rank\": 64, \"kv_lora_rank\": 64, "               \
+    "\"qk_rope_head_dim\": 8, \"qk_nope_head_dim\": 8, \"v_head_dim\": 8, \"index_topk\": 64, "    \
+    "\"index_n_heads\": 2, \"index_head_dim\": 8, \"n_routed_experts\": 16," EXPERTS "," SIZES
 #define EXPERTS "\"num_experts_per_tok\": 8, \"moe_intermediate_size\": 768"
 
 static lf_model open_model(const char *name)
@@ -180,6 +184,10 @@ TEST(absent_keys_mean_what_transformers_takes_them_for)
         scratch_file("c.json", "{\"model_type\": \"qwen3_moe\", \"num_local_experts\": 64," EXPERTS
                                "," SIZES "}"));
     assert_int_equal(resaved.experts.routed, 64);
+
+    assert_near(open_model(scratch_file("d.json", SPARSE "}")).experts.shared_width, 768, 0);
+    lf_model unshared = open_model(scratch_file("e.json", SPARSE ", \"n_shared_experts\": null}"));
+    assert_true(unshared.experts.shared_width == 0);
 }
 
 TEST(what_is_not_modelled_is_refused_by_name_and_line)
@@ -211,6 +219,9 @@ TEST(what_is_not_modelled_is_refused_by_name_and_line)
         {LLAMA ", \"num_local_experts\": 8}", "num_local_experts: a mixture of experts"},
         {LLAMA ", \"attn_output_gate\": true}", "attn_output_gate: a gate"},
         {LLAMA ", \"compress_ratios\": [4]}", "compress_ratios: a compressed KV cache"},
+        {LLAMA ", \"num_shared_experts\": 1}", "num_shared_experts: a shared expert"},
+        {SPARSE ", \"index_topk_freq\": 4, \"index_skip_topk_offset\": 0}",
+         "index_skip_topk_offset: leaves the first layer without an indexer"},
         {LLAMA ", \"rotary_dim\": 256}", "rotary_dim: exceeds head_dim"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -1,4 +1,5 @@
 /* The physical preset: each correction, held to counts worked out from the sizes. */
+#include "sim/models/forward/drafting.h"
 #include "sim/models/forward/experts.h"
 #include "sim/step/calls.h"
 #include "tests/support/simulating.h"
@@ -242,6 +243,22 @@ TEST(an_eagle3_layer_weighs_what_a_published_one_does)
                 1e-12);
 }
 
+TEST(an_eagle3_layer_is_as_wide_as_specforge_makes_it)
+{
+    static const struct {
+        const char *name;
+        int width;
+    } cases[] = {{"Qwen3-32B", 25600},
+                 {"Qwen3-30B-A3B", 12288},
+                 {LARGE_MIXTURE, 24576},
+                 {"Qwen3-Coder-480B-A35B-Instruct", 16384}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        lf_workload workload = workload_on(cases[i].name, ALONE);
+        workload.execution.draft = LF_DRAFT_EAGLE3;
+        assert_int_equal(lf_drafter_workload(&workload).model.mlp_width, cases[i].width);
+    }
+}
+
 TEST(an_eager_engine_runs_the_same_kernels)
 {
     g_autoptr(lf_profile) profile = built_in_profile(SUPER_POD);
@@ -271,6 +288,7 @@ int main(void)
         cmocka_unit_test(stages_lie_where_the_engine_puts_them),
         cmocka_unit_test(drafts_share_one_layer_and_later_passes_see_one_token),
         cmocka_unit_test(an_eagle3_layer_weighs_what_a_published_one_does),
+        cmocka_unit_test(an_eagle3_layer_is_as_wide_as_specforge_makes_it),
         cmocka_unit_test(an_eager_engine_runs_the_same_kernels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

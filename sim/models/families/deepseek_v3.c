@@ -19,11 +19,13 @@ void lf_read_latent_attention(lf_field config, lf_model *model)
 void lf_read_deepseek_experts(lf_field config, lf_model *model)
 {
     int width = lf_config_size(config, "moe_intermediate_size");
+    /* As with q_lora_rank, null says that there is none. */
+    bool shares = !lf_member(config, "n_shared_experts").is_null;
     model->experts = (lf_expert_shape){
         .routed = lf_config_size(config, "n_routed_experts"),
         .per_token = lf_config_size(config, "num_experts_per_tok"),
         .width = width,
-        .shared_width = (double)width * lf_config_count_or(config, "n_shared_experts", 1),
+        .shared_width = (double)width * lf_config_count_or(config, "n_shared_experts", shares),
         .normalised = lf_config_flag(config, "norm_topk_prob", true),
         .router = lf_fp32_router,
     };

@@ -30,6 +30,10 @@ static void read_config(lf_field config, lf_model *model)
         lf_config_add_layers(config, model, 1, mixer_of(config, model, layer),
                              lf_deepseek_feed_forward(config, model, layer, DENSE_LAYERS));
     }
+    lf_config_require(config, model->groups[0].mixer == &lf_sparse_attention,
+                      lf_member(config, "indexer_types").json ? "indexer_types"
+                                                              : "index_skip_topk_offset",
+                      "leaves the first layer without an indexer, and so without keys");
     model->draft.mixer = &lf_sparse_attention;
     if (lf_config_flag(config, "index_share_for_mtp_iteration", false)) {
         model->redraft_mixer = &lf_preselected_attention;

@@ -20,16 +20,18 @@ static bool drafts_as_engine(const lf_execution *execution)
     return is_eagle3(execution) || execution->corrects[LF_CORRECT_DRAFTS];
 }
 
-/* One Llama layer with the main model's sizes. */
+/* One Llama layer with the main model's sizes. For a mixture of experts its MLP is twice as wide,
+ * as in SpecForge's drafters for Qwen3 and, within 10%, for DeepSeek-V3. */
 static lf_model eagle3_model(const lf_model *target)
 {
     const lf_expert_shape *experts = &target->experts;
     int head_dim = target->head_dim ? target->head_dim : target->latent.value_dim;
-    double active_width = MIN((double)experts->per_token * experts->width, G_MAXINT);
+    double width =
+        target->mlp_width ? target->mlp_width : (double)experts->per_token * experts->width;
     return (lf_model){
         .draft = {1, &lf_grouped_query_attention, &lf_dense_mlp},
         .hidden = target->hidden,
-        .mlp_width = target->mlp_width ? target->mlp_width : (int)active_width,
+        .mlp_width = (int)MIN(experts->routed ? 2 * width : width, G_MAXINT),
         .vocabulary = MIN(target->vocabulary, EAGLE3_VOCABULARY),
         .heads = target->heads,
         .kv_heads = target->kv_heads,
