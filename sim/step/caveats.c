@@ -16,11 +16,11 @@ static const char *const corrected_quirks[LF_CORRECTION_COUNT] = {
     [LF_CORRECT_W8A16] = "multiplies W8A16 at the int8 rate",
     [LF_CORRECT_LATENT_CONTEXT] = "does not expand the cached context in a latent prefill",
     [LF_CORRECT_SPLIT_EXPERTS] =
-        "reduces each row of a split expert before the rows are summed, and does not gather them",
+        "all-reduces split experts row by row, and omits the gather of their tokens",
     [LF_CORRECT_SPLIT_NORMS] =
-        "has every tensor-parallel rank norm all the tokens of a large batch",
+        "has every tensor-parallel rank normalise all tokens of a large batch",
     [LF_CORRECT_KV_PAGES] = "lets sequences share the pages of the KV cache",
-    [LF_CORRECT_EMBEDDINGS] = "keeps the whole embedding on every rank, apart from a tied lm_head",
+    [LF_CORRECT_EMBEDDINGS] = "keeps the whole embedding on every rank, and a tied one twice",
     [LF_CORRECT_FP8] = "multiplies FP8 at the int8 rate",
     [LF_CORRECT_DRAFTS] = "gives each draft token a layer of its own, and runs it on all tokens",
     [LF_CORRECT_ENGINE_KERNELS] = "runs PyTorch's small operators where an engine has one kernel",

@@ -4,8 +4,7 @@
 
 #include "sim/step/workload.h"
 
-/* Of the pipeline stage that holds most. Activations are not modelled: the reserve stands for them.
- */
+/* Of the pipeline stage that holds most. The reserve stands for activations. */
 typedef struct {
     double weight_bytes;
     double kv_cache_bytes;
@@ -20,8 +19,7 @@ static inline double lf_memory_held_bytes(const lf_memory *memory)
     return memory->weight_bytes + memory->kv_cache_bytes + memory->state_bytes;
 }
 
-/* The bytes that the operators of each pipeline stage keep, whatever the batch. Free with g_free.
- */
+/* The bytes that each pipeline stage's operators keep, whatever the batch. Free with g_free. */
 double *lf_stage_weights(const lf_workload *workload);
 /* `stage_weights` saves time where many batches are tried on one layout, and may be NULL. */
 lf_memory lf_workload_memory(const lf_workload *workload, const double *stage_weights,

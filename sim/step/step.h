@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     /* The profile's step overhead included. The interval says nothing of nominal parameters. */
     lf_estimate total_s;
-    GArray *totals_by_launch_s; /* double: the total by each launch's own fit; empty for a nominal
-                                   profile */
+    /* Of double: the total by each launch's own fit. Empty for a nominal profile. */
+    GArray *totals_by_launch_s;
 
     double comm_s;       /* collectives and pipeline transfers */
     double fused_comm_s; /* all-reduces that bound a fused product; not part of comm_s */

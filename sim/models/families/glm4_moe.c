@@ -1,5 +1,4 @@
-/* GLM-4.5 to 4.7: grouped-query attention that rotates half of each head, and DeepSeek's experts.
- */
+/* GLM-4.5 to 4.7: grouped-query attention with partial RoPE, and DeepSeek's experts. */
 #include "sim/models/families/family.h"
 
 enum { DENSE_LAYERS = 1 };

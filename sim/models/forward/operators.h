@@ -26,8 +26,7 @@ void lf_project(const lf_pass *pass, lf_linear linear);
 /* Several layers on the output of the norm that opened this half of the layer, which may be int8
  * already. Their `outputs` take the place of `linear`'s. Compiled, they are one product. */
 void lf_project_together(const lf_pass *pass, lf_linear linear, const double *outputs, int count);
-/* A row-parallel layer: each of `ranks` holds a part of the inputs, and their results are summed.
- */
+/* A row-parallel layer: `ranks` each hold a part of the inputs, and sum their results. */
 void lf_project_and_reduce(const lf_pass *pass, lf_linear linear, lf_ranks ranks);
 
 bool lf_fuses_norms(const lf_pass *pass);

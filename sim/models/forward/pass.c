@@ -164,12 +164,14 @@ void lf_vector(const lf_pass *pass, double rows, double width, const lf_work *wo
 
 void lf_compound(const lf_pass *pass, const lf_work *work)
 {
-    lf_precision precision =
-        work->matrix_dtype == LF_DTYPE_FP16 ? LF_PRECISION_BF16 : LF_PRECISION_INT8;
+    static const lf_precision precisions[LF_DTYPE_COUNT] = {
+        [LF_DTYPE_FP32] = LF_PRECISION_FP32,
+        [LF_DTYPE_FP16] = LF_PRECISION_BF16,
+        [LF_DTYPE_INT8] = LF_PRECISION_INT8,
+        [LF_DTYPE_FP8] = LF_PRECISION_INT8,
+    };
     lf_launch_kernel(pass, &(lf_kernel_call){.kind = LF_KERNEL_COMPOUND,
-                                             .precision = work->matrix_dtype == LF_DTYPE_FP32
-                                                              ? LF_PRECISION_FP32
-                                                              : precision,
+                                             .precision = precisions[work->matrix_dtype],
                                              .parts = work,
                                              .part_count = 1});
 }

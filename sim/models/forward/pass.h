@@ -54,8 +54,7 @@ struct lf_pass {
     double sequences;
     double tokens;
     double stage_tokens; /* of all data-parallel ranks */
-    /* Between the halves of a layer each tensor-parallel rank keeps only its slice of the tokens.
-     */
+    /* Between the halves of a layer a tensor-parallel rank keeps only its slice of the tokens. */
     bool split_norms;
     double kept_tokens;
     lf_cohort cohorts[LF_COHORT_COUNT];

@@ -85,9 +85,8 @@ static lf_work chunked_rule(const lf_pass *pass, const sizes *size, const lf_coh
         LAUNCHES = 9,
         CHUNK_PRODUCTS = 5, /* among the tokens of a chunk */
         STATE_PRODUCTS = 3, /* with the state */
-        INTERMEDIATE_PASSES =
-            8,        /* over a head's fp32 values, and as many over a row of the chunk */
-        SCALINGS = 6, /* of both, by the decay and the step size */
+        FP32_PASSES = 8,    /* over a head's values, and as many over a row of the chunk */
+        SCALINGS = 6,       /* of both, by the decay and the step size */
     };
     double dim = (size->key_dim + size->value_dim) / 2;
     double state_values = size->key_dim * size->value_dim;
@@ -97,7 +96,7 @@ static lf_work chunked_rule(const lf_pass *pass, const sizes *size, const lf_coh
     return (lf_work){
         .name = "linear_attention",
         .bytes = operand_bytes(size, cohort) + 2 * cohort->sequences * size->matrix_bytes +
-                 lf_fp32(rows * INTERMEDIATE_PASSES * (dim + CHUNK)),
+                 lf_fp32(rows * FP32_PASSES * (dim + CHUNK)),
         .matrix_ops = 2 * rows * (CHUNK_PRODUCTS * CHUNK * dim + STATE_PRODUCTS * state_values),
         .matrix_dtype = pass->engine_kernels ? LF_DTYPE_FP16 : LF_DTYPE_FP32,
         .vector_fp32_ops = rows * (solve_ops + SCALINGS * (dim + CHUNK) + 2 * state_values / CHUNK),

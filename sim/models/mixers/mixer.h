@@ -21,8 +21,8 @@ struct lf_mixer {
 extern const lf_mixer lf_grouped_query_attention;
 extern const lf_mixer lf_latent_attention;
 extern const lf_mixer lf_sparse_attention;
-extern const lf_mixer
-    lf_preselected_attention; /* sparse, on the keys that an earlier layer picked */
+/* Sparse, on the keys that an earlier layer picked. */
+extern const lf_mixer lf_preselected_attention;
 extern const lf_mixer lf_linear_attention;
 
 enum { LF_ROPE_OPS_PER_VALUE = 3 };

@@ -2,8 +2,7 @@
  * The indexer has a small cache of its own, and is not split over the tensor-parallel ranks. */
 #include "sim/models/mixers/mixer.h"
 
-/* Every head scores every key; a ReLU, the head's weight and the sum follow, and then the choice.
- */
+/* Every head scores every key; a ReLU, a weighted sum over the heads and the top k follow. */
 static void score_keys(const lf_pass *pass, const lf_cohort *cohort)
 {
     const lf_indexer_shape *indexer = &pass->model->indexer;
