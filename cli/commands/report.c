@@ -5,6 +5,7 @@
 #include "cli/options/workload.h"
 #include "cli/print/common.h"
 #include "reports/json/receipts.h"
+#include "reports/page/nights.h"
 
 #include <stdio.h>
 
@@ -16,6 +17,10 @@ static const lf_option options[] = {
      .required = true,
      .help = "the folder for index.html and its figures",
      .writes = &lf_report_folder},
+    {.name = "plan",
+     .kind = LF_OPTION_TEXT,
+     .value_name = "FILE",
+     .help = "the output of `linkfit plan --json`, to show the servers needed"},
     {0},
 };
 
@@ -37,55 +42,14 @@ static lf_profile *profile_for(lf_run *run, const lf_arguments *arguments, GPtrA
     return g_steal_pointer(&given);
 }
 
-/* NULL for a single file, and where the operands hold no night. */
-static lf_nights *load_nights(const lf_arguments *arguments, GPtrArray *warnings)
-{
-    lf_night_sources sources = {.paths = lf_arguments_operands(arguments),
-                                .base = lf_read_base_choice(arguments)};
-    bool may_be_several = sources.paths[1] || g_file_test(sources.paths[0], G_FILE_TEST_IS_DIR);
-    if (!may_be_several || !lf_read_import_hints(arguments, &sources.hints, NULL)) {
-        return NULL;
-    }
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(lf_nights) nights = lf_load_nights(&sources, &failure);
-    if (!nights) {
-        lf_note(warnings, "the runs are drawn together, with no drift section: %s",
-                failure->message);
-    }
-    if (!nights || nights->nights->len == 0) {
-        return NULL;
-    }
-    for (guint i = 0; i < nights->unreadable->len; i++) {
-        lf_note(warnings, "a run is left out: %s", (const char *)nights->unreadable->pdata[i]);
-    }
-    for (guint i = 0; i < nights->scans->len; i++) {
-        lf_note(warnings,
-                "%s sweeps no sizes, so it cannot be fitted alone and is no night of the history",
-                (const char *)nights->scans->pdata[i]);
-    }
-    return g_steal_pointer(&nights);
-}
-
-/* Nights are not pooled into one calibration: the page shows the latest. The runs of one date are
- * launches of one night, unless the fabric changed between them. */
 static lf_run *load_run(const lf_arguments *arguments, const lf_nights *nights,
                         const lf_history *history, GError **error)
 {
     if (!nights) {
         return lf_load_measurements(arguments, lf_arguments_operands(arguments), error);
     }
-    bool drifted = history && history->drift->verdict == LF_VERDICT_DRIFT;
-    g_autoptr(GPtrArray) paths = lf_latest_runs(nights, !drifted, error);
+    g_autoptr(GPtrArray) paths = lf_report_runs(nights, history, error);
     return paths ? lf_load_measurements(arguments, (const char *const *)paths->pdata, error) : NULL;
-}
-
-/* Runs of different operations or groups are parts of one measurement, and no history. */
-static lf_history *judge_nights(const lf_nights *nights)
-{
-    g_autoptr(lf_history) history = nights ? lf_judge_history(nights, &LF_DRIFT_DEFAULTS) : NULL;
-    bool spans_dates =
-        history && !g_str_equal(history->reference->date.text, history->latest->date.text);
-    return spans_dates || (history && history->tracks->len > 0) ? g_steal_pointer(&history) : NULL;
 }
 
 static void print_result(const lf_arguments *arguments, const lf_profile *profile, const char *page,
@@ -96,28 +60,41 @@ static void print_result(const lf_arguments *arguments, const lf_profile *profil
         g_autoptr(json_t) json = lf_report_to_json(profile, page, warnings);
         lf_print_json(json);
     } else {
-        lf_print_origin("Profile", profile);
         printf("Report: %s\n", page);
+        lf_print_origin("Profile", profile);
     }
 }
 
 static lf_status run_report(const lf_arguments *arguments, GError **error)
 {
     lf_model model;
-    if (!lf_read_model(arguments, &model, error)) {
+    lf_night_sources sources = {.paths = lf_arguments_operands(arguments),
+                                .base = lf_read_base_choice(arguments)};
+    if (!lf_read_model(arguments, &model, error) ||
+        !lf_read_import_hints(arguments, &sources.hints, error)) {
+        return LF_BAD_INPUT;
+    }
+    const char *plan_path = lf_argument_text(arguments, "plan");
+    g_autoptr(lf_document) plan_file = plan_path ? lf_document_load(plan_path, error) : NULL;
+    lf_saved_plan plan;
+    if (plan_path && !(plan_file && lf_read_saved_plan(plan_file, &plan, error))) {
         return LF_BAD_INPUT;
     }
     g_autoptr(GPtrArray) warnings = lf_notes_new();
-    g_autoptr(lf_nights) nights = load_nights(arguments, warnings);
-    g_autoptr(lf_history) history = judge_nights(nights);
+    g_autoptr(lf_nights) nights = lf_report_nights(&sources, warnings);
+    g_autoptr(lf_history) history = nights ? lf_report_history(nights) : NULL;
     g_autoptr(lf_run) run = load_run(arguments, nights, history, error);
     g_autoptr(lf_profile) profile = run ? profile_for(run, arguments, warnings, error) : NULL;
     if (!profile) {
         return LF_BAD_INPUT;
     }
     g_autoptr(lf_step_effect) effect = lf_step_effect_new(profile, &model, NULL, warnings);
-    lf_report report = {
-        .profile = profile, .run = run, .effect = effect, .history = history, .warnings = warnings};
+    lf_report report = {.profile = profile,
+                        .run = run,
+                        .effect = effect,
+                        .history = history,
+                        .plan = plan_path ? &plan : NULL,
+                        .warnings = warnings};
     g_autofree char *page =
         lf_report_write(&report, lf_argument_text(arguments, "output"), warnings, error);
     if (!page) {

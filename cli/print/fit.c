@@ -57,17 +57,9 @@ static void print_kernel_errors(const lf_kernel_fit *kernels)
 /* A ping-pong shows this time, however the fit splits it. */
 static void print_one_way_times(const lf_profile *profile)
 {
-    const lf_calibration *calibration = profile->calibration;
     g_autoptr(GString) times = g_string_new("");
     for (int tier = 0; tier < profile->grid.dimensions; tier++) {
-        double least_s = INFINITY;
-        for (guint i = 0; i < calibration->curves->len; i++) {
-            const lf_curve *curve = lf_calibration_curve(calibration, i);
-            if (curve->op == LF_OP_PINGPONG && curve->shape.tier == tier &&
-                lf_curve_shows_fixed_cost(curve)) {
-                least_s = fmin(least_s, lf_curve_fixed_seconds(curve, NAN));
-            }
-        }
+        double least_s = lf_measured_one_way_seconds(profile, tier);
         if (isfinite(least_s)) {
             g_string_append_printf(times, "%s %s %s", times->len ? "," : "",
                                    profile->tiers[tier].name, lf_format_seconds(least_s).text);

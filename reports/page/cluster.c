@@ -3,6 +3,7 @@
 #include "profiles/parameters.h"
 #include "reports/page/lines.h"
 #include "reports/page/page.h"
+#include "sim/network/curve.h"
 
 #include <math.h>
 
@@ -23,12 +24,32 @@ static lf_parameter bandwidth_of(const lf_profile *profile, int tier)
     return profile->tiers[tier].bandwidth_bytes_ps;
 }
 
-/* The time of the smallest message, which is what a ping-pong measures. */
+/* The one-way time of a small message. A ping-pong measures it, however the fit splits it. */
 static lf_parameter latency_of(const lf_profile *profile, int tier)
 {
+    double measured_s = lf_measured_one_way_seconds(profile, tier);
     lf_parameter latency = profile->tiers[tier].latency_s;
-    latency.estimate.value += profile->comm_op_cost_s.estimate.value;
+    if (isnan(measured_s)) {
+        latency.estimate.value += profile->comm_op_cost_s.estimate.value;
+    } else {
+        latency = (lf_parameter){.estimate.value = measured_s, .source = LF_SOURCE_MEASURED};
+    }
     return latency;
+}
+
+int lf_page_lagging_tier(const lf_page *page)
+{
+    /* Published A3 sites, and their methods of timing, differ by up to a third. */
+    const double least_share = 2.0 / 3;
+    const lf_profile *profile = page->report->profile;
+    for (int t = 0; page->published && !profile->stand_in && t < profile->grid.dimensions; t++) {
+        lf_parameter own = bandwidth_of(profile, t);
+        if (own.source == LF_SOURCE_MEASURED &&
+            own.estimate.value < least_share * bandwidth_of(page->published, t).estimate.value) {
+            return t;
+        }
+    }
+    return -1;
 }
 
 static void add_link_figure(lf_page *page, lf_parameter figure, lf_label (*format)(double))
@@ -89,7 +110,7 @@ static void add_comparison(lf_page *page, int tier, lf_parameter (*of)(const lf_
     lf_page_add(page, "<td class=\"number own\">%s</td>",
                 lf_parameter_is_fitted(&own) ? format(own.estimate.value).text : "not measured");
     add_beside(page, own, of(page->datasheet, tier).estimate.value, format);
-    add_beside(page, own, lf_parameter_is_fitted(&published) ? published.estimate.value : NAN,
+    add_beside(page, own, published.source == LF_SOURCE_MEASURED ? published.estimate.value : NAN,
                format);
 }
 
@@ -116,10 +137,7 @@ static void add_table(lf_page *page)
 
 void lf_page_cluster(lf_page *page)
 {
-    if (!page->report->profile->calibration) {
-        return;
-    }
-    lf_page_add(page, "<section class=\"answer\"><h2>How fast is each path?</h2>\n");
+    lf_page_add(page, "<section class=\"answer\" id=\"paths\"><h2>How fast is each path?</h2>\n");
     add_drawing(page);
     add_table(page);
     lf_page_add(page, "</section>\n");

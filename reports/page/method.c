@@ -1,6 +1,7 @@
 /* The last section: how good the fit is, what the words mean, and the run's own record. */
 #include "core/version.h"
 #include "profiles/calibration.h"
+#include "reports/page/lines.h"
 #include "reports/page/page.h"
 
 static void add_error(lf_page *page, const char *what, const lf_error_summary *errors)
@@ -27,20 +28,32 @@ static void add_errors(lf_page *page, const lf_calibration *calibration)
     lf_page_add(page, "</tbody></table>\n");
 }
 
+static void add_terms(lf_page *page)
+{
+    lf_page_add(page,
+                "<p><em>Bandwidth</em> is the rate that a pair of dies approaches with large "
+                "messages. <em>Efficiency</em> is the share of it that collectives reach. The "
+                "latency on the first screen is the one-way time of a small message. "
+                "<em>Nominal</em> figures are the datasheet's, and <em>extrapolated</em> ones "
+                "follow from measurements of something else. The datasheet's and the measured "
+                "links are compared under the same formulas and with the same kernels. GB is "
+                "10<sup>9</sup> bytes; KiB, MiB and GiB are powers of two.</p>\n");
+    if (page->published && page->published->description) {
+        lf_page_add(page,
+                    "<p>The figures of " LF_REFERENCE_TITLE
+                    " are those of the built-in profile %s. %s</p>\n",
+                    page->published->name, page->published->description);
+    }
+}
+
 void lf_page_method(lf_page *page)
 {
     const GArray *facts = page->report->run->facts;
     lf_page_add(page, "<h2 id=\"method\">Accuracy and method</h2>\n");
     if (page->report->profile->calibration) {
         add_errors(page, page->report->profile->calibration);
+        add_terms(page);
     }
-    lf_page_add(page,
-                "<p><em>Bandwidth</em> is the limit that point-to-point transfers approach, and "
-                "<em>efficiency</em> the share of it that collectives reach. A one-way transfer "
-                "takes static cost + <em>latency</em> + bytes / bandwidth. Predictions follow the "
-                "fitted curves where there are any. <em>Nominal</em> figures are the datasheet's, "
-                "and <em>extrapolated</em> ones follow from measurements of something else. GB is "
-                "10<sup>9</sup> bytes; KiB, MiB and GiB are powers of two.</p>\n");
     lf_page_add(page, "<details><summary>The run's record: hosts, versions and settings</summary>\n"
                       "<table class=\"facts\">\n");
     for (guint i = 0; i < facts->len; i++) {

@@ -19,13 +19,17 @@ lf_plot *lf_page_plot(lf_page *page, const char *name, int width, int height)
     return lf_plot_new(path, width, height);
 }
 
+bool lf_page_shows_stand_in(const lf_page *page)
+{
+    const char *run_stands_in = lf_facts_get(page->report->run->facts, LF_FACT_STAND_IN);
+    return page->report->profile->stand_in || g_strcmp0(run_stands_in, "yes") == 0;
+}
+
 char *lf_page_title(const lf_page *page, int tier, const char *subject)
 {
     const lf_profile *profile = page->report->profile;
-    const char *run_stands_in = lf_facts_get(page->report->run->facts, LF_FACT_STAND_IN);
-    bool stand_in = profile->stand_in || g_strcmp0(run_stands_in, "yes") == 0;
     return g_strconcat(tier < 0 ? "" : profile->tiers[tier].name, tier < 0 ? "" : ": ", subject,
-                       stand_in ? " (stand-in)" : "", NULL);
+                       lf_page_shows_stand_in(page) ? " (stand-in)" : "", NULL);
 }
 
 void lf_page_figure(lf_page *page, const lf_plot *plot, const char *caption)

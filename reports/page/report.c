@@ -3,6 +3,7 @@
 #include "core/embedded.h"
 #include "core/file.h"
 #include "profiles/calibration.h"
+#include "profiles/network.h"
 #include "reports/page/lines.h"
 #include "reports/page/page.h"
 #include "reports/page/samples.h"
@@ -59,7 +60,7 @@ char *lf_report_write(const lf_report *report, const char *folder, GPtrArray *wa
     g_autoptr(GHashTable) figures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(lf_links) links =
         lf_links_judge(report->run, &report->profile->grid, LF_LINKS_THRESHOLD, NULL);
-    g_autoptr(lf_profile) datasheet = lf_profile_nominal(report->profile);
+    g_autoptr(lf_profile) datasheet = lf_profile_with_datasheet_links(report->profile);
     g_autoptr(lf_profile) published = lf_reference_profile(report->profile);
     g_autoptr(GHashTable) samples = lf_samples_by_curve(report->run, report->profile);
     lf_page page = {.report = report,

@@ -3,6 +3,7 @@
 #define LINKFIT_REPORTS_PAGE_REPORT_H
 
 #include "health/history/history.h"
+#include "reports/page/saved_plan.h"
 #include "reports/page/step_effect.h"
 #include "runs/run.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     const lf_run *run;            /* placed on the profile's grid */
     const lf_step_effect *effect; /* NULL for a profile of links alone */
     const lf_history *history;    /* NULL for a single night */
+    const lf_saved_plan *plan;    /* may be NULL */
     const GPtrArray *warnings;    /* beside those of the run and the calibration; may be NULL */
 } lf_report;
 

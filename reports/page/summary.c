@@ -93,7 +93,7 @@ static void add_warnings(lf_page *page)
     collect(warnings, calibration ? calibration->warnings : NULL);
     add_list(page, "Warnings", warnings);
     if (calibration) {
-        add_list(page, "What the data cannot determine", calibration->advice);
+        add_list(page, "What the data leaves open", calibration->advice);
     }
 }
 

@@ -206,3 +206,16 @@ char *lf_curve_label(const lf_curve *curve)
     }
     return g_string_free(label, FALSE);
 }
+
+double lf_measured_one_way_seconds(const lf_profile *profile, int tier)
+{
+    double least_s = NAN;
+    for (guint i = 0; profile->calibration && i < profile->calibration->curves->len; i++) {
+        const lf_curve *curve = lf_calibration_curve(profile->calibration, i);
+        if (curve->op == LF_OP_PINGPONG && curve->shape.tier == tier &&
+            lf_curve_shows_fixed_cost(curve)) {
+            least_s = fmin(least_s, lf_curve_fixed_seconds(curve, NAN));
+        }
+    }
+    return least_s;
+}

@@ -22,6 +22,52 @@ RUN=$ROOT/examples/run.csv
     done
 }
 
+first_screen() {
+    xmllint --huge --xpath 'normalize-space(//section[contains(h2, "'"$1"'")])' report/index.html
+}
+
+# usage: pingpongs BYTES-A-SECOND      Of RoCE, on hardware that is not a stand-in.
+pingpongs() {
+    awk -v rate="$1" 'BEGIN { print "op,group,bytes,seconds"
+        for (bytes = 8; bytes <= 2 ^ 28; bytes *= 4) print "pingpong,0 16," bytes "," 12e-6 + bytes / rate }'
+}
+
+@test "the first screen sets each path beside the datasheet and a published A3" {
+    pingpongs 22e9 >run.csv
+    "$LINKFIT" report run.csv -o report
+    [[ $(first_screen 'each path') == *'roce22.0 GB/s measured12.0 us measured'*'22.0 GB/s24.5 GB/s-10%23.8 GB/s-8%'* ]]
+    [[ $(first_screen healthy) == *'cannot clear every link'* ]]
+    [[ $(first_screen next) == *'linkfit calibrate '* ]]
+    pingpongs 11e9 >run.csv
+    "$LINKFIT" report run.csv -o report
+    [[ $(first_screen healthy) == *'Probably not. The roce path has much less bandwidth'* ]]
+}
+
+@test "links that run as the datasheet says change no step, whatever formula times them" {
+    awk 'BEGIN { print "op,group,bytes,seconds"
+        for (bytes = 8; bytes <= 2 ^ 28; bytes *= 4) print "pingpong,0 16," bytes "," 15.5e-6 + bytes / 24.5e9
+        for (bytes = 8; bytes <= 2 ^ 28; bytes *= 4) print "pingpong,0 2," bytes "," 10.5e-6 + bytes / 196e9
+        for (bytes = 8; bytes <= 2 ^ 28; bytes *= 4) print "pingpong,0 1," bytes "," 10.2e-6 + bytes / 224e9 }' >run.csv
+    "$LINKFIT" report run.csv --model deepseek-ai/DeepSeek-V3 -o report
+    [[ $(first_screen model) =~ Prefill.*That\ is\ 0\.[0-9]%.*Decode.*That\ is\ 0\.[0-9]% ]]
+}
+
+@test "a plan adds the servers needed, and another file is refused as one" {
+    pingpongs 22e9 >run.csv
+    "$LINKFIT" plan Qwen/Qwen3-8B --num-devices 16 --load 3 --tpot-limit 50ms --json >plan.json || (($? == 4))
+    "$LINKFIT" report run.csv --plan plan.json -o report
+    [[ $(first_screen servers) == *'1 server for 3 requests a second'*'on the nominal profile'* ]]
+    echo '{"model": "x"}' >other.json
+    run -2 "$LINKFIT" report run.csv --plan other.json -o report
+    [[ $output == *'other.json:1: '*'not the output of'* ]]
+}
+
+@test "a scan opens with the host of the slow port, and with no empty table" {
+    "$LINKFIT" report "$ROOT/examples/scan.csv" -o report
+    [[ $(first_screen healthy) == *'No. The slowest part is rank 5, on node1'* ]]
+    run -1 grep -F 'Nominal beside fitted' report/index.html
+}
+
 @test "the points of a bus-bandwidth figure are the run's samples" {
     printf 'op,group,bytes,seconds\n' >run.csv
     printf 'all_reduce,0-3,%s\n' 1000,1e-5 100000,2e-5 100000,3e-5 1000000,1e-4 10000000,1e-3 >>run.csv
