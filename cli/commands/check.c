@@ -12,18 +12,15 @@
 
 typedef enum { SCAN_ON_DRIFT, SCAN_ALWAYS, SCAN_NEVER } scan_rule;
 
+#define RESULT_STEM "check"
 /* What a night leaves in the output folder. */
-typedef enum {
-    RUN_FILE,
-    SCAN_FILE,
-    MARKDOWN_FILE,
-    JUNIT_FILE,
-    METRICS_FILE,
-    JSON_FILE,
-    FILES
-} result_file;
-static const char *const FILE_NAMES[FILES] = {LF_LATEST_RUN, LF_LATEST_SCAN, "check.md",
-                                              "check.xml",   "check.prom",   "check.json"};
+static const char *const RESULT_FILES[] = {LF_LATEST_RUN,
+                                           LF_LATEST_SCAN,
+                                           RESULT_STEM ".md",
+                                           RESULT_STEM ".xml",
+                                           RESULT_STEM ".prom",
+                                           RESULT_STEM ".json",
+                                           NULL};
 
 static const lf_option options[] = {
     {.name = "history",
@@ -57,49 +54,35 @@ static const lf_option options[] = {
 
 typedef struct {
     const lf_arguments *arguments;
-    lf_launcher *launcher;
-    char *folder;
-    char *paths[FILES];
+    const lf_launcher *launcher;
+    const char *folder;
     double round_s;
 } night_job;
 
-static void clear_job(night_job *job)
-{
-    lf_launcher_free(job->launcher);
-    g_free(job->folder);
-    for (result_file file = 0; file < FILES; file++) {
-        g_free(job->paths[file]);
-    }
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(night_job, clear_job)
-
 /* Nothing of an earlier night may stay, or a failed measurement could pass in its name. */
-static bool prepare_folders(night_job *job, GError **error)
+static bool clear_results(const char *folder, const char *baseline, GError **error)
 {
-    const char *history = lf_argument_text(job->arguments, "history");
-    const char *output = lf_argument_text(job->arguments, "output");
-    job->folder = output ? g_strdup(output) : g_build_filename(history, LF_LATEST_FOLDER, NULL);
-    if (!lf_check_results_folder(history, job->folder, error) || !lf_make_folder(history, error) ||
-        !lf_make_folder(job->folder, error)) {
-        return false;
-    }
-    const char *baseline = lf_argument_text(job->arguments, "baseline");
-    for (result_file file = 0; file < FILES; file++) {
-        job->paths[file] = g_build_filename(job->folder, FILE_NAMES[file], NULL);
-        if (baseline && lf_same_file(baseline, job->paths[file])) {
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *const *name = RESULT_FILES; *name; name++) {
+        g_ptr_array_add(paths, g_build_filename(folder, *name, NULL));
+        if (baseline && lf_same_file(baseline, paths->pdata[paths->len - 1])) {
             return lf_refuse_at(
                 error, baseline, 0,
                 "every night replaces this file, so copy it elsewhere to make it the baseline");
         }
     }
-    return true;
+    for (guint i = 0; i < paths->len; i++) {
+        g_unlink(paths->pdata[i]);
+    }
+    return lf_make_folder(folder, error);
 }
 
 static lf_profile *measure_round(void *data, int round, GError **error)
 {
     const night_job *job = data;
+    g_autofree char *path = g_build_filename(job->folder, LF_LATEST_RUN, NULL);
     const lf_launches launches = {.folder = job->folder,
-                                  .run_path = job->paths[RUN_FILE],
+                                  .run_path = path,
                                   .count = lf_argument_int(job->arguments, "launches"),
                                   .budget_s = job->round_s,
                                   .force = round == 0,
@@ -107,27 +90,21 @@ static lf_profile *measure_round(void *data, int round, GError **error)
     if (!lf_measure_launches(job->launcher, &launches, error)) {
         return NULL;
     }
-    const lf_side_source run = {.name = launches.run_path, .more = (const char *const[]){NULL}};
+    const lf_side_source run = {.name = path, .more = (const char *const[]){NULL}};
     lf_side_context context = {.base = lf_read_base_choice(job->arguments)};
     return lf_open_side(&run, &context, error);
 }
 
-static bool wants_scan(const night_job *job, const lf_history *history)
+/* NULL where none is wanted, or with `error` set. */
+static lf_run *scan_pairs(const night_job *job, const lf_history *history, GError **error)
 {
     scan_rule rule = (scan_rule)lf_argument_int(job->arguments, "scan");
-    return rule == SCAN_ALWAYS ||
-           (rule == SCAN_ON_DRIFT && history->drift->verdict == LF_VERDICT_DRIFT);
-}
-
-static bool save_results(const night_job *job, const lf_history_outputs *outputs, GError **error)
-{
-    g_autofree char *markdown = lf_bulletin_to_markdown(outputs->bulletin);
-    g_autofree char *junit = lf_bulletin_to_junit(outputs->bulletin);
-    g_autofree char *json = lf_json_format(outputs->json);
-    return lf_write_file(job->paths[MARKDOWN_FILE], markdown, error) &&
-           lf_write_file(job->paths[JUNIT_FILE], junit, error) &&
-           lf_write_file(job->paths[METRICS_FILE], outputs->metrics, error) &&
-           lf_write_file(job->paths[JSON_FILE], json, error);
+    bool wanted = rule == SCAN_ALWAYS ||
+                  (rule == SCAN_ON_DRIFT && history->drift->verdict == LF_VERDICT_DRIFT);
+    g_autofree char *path = g_build_filename(job->folder, LF_LATEST_SCAN, NULL);
+    return wanted && lf_measure_pairs(job->launcher, path, job->round_s, error)
+               ? lf_run_read(path, error)
+               : NULL;
 }
 
 static lf_status conclude(const night_job *job, lf_history *history, const lf_model *model,
@@ -136,52 +113,48 @@ static lf_status conclude(const night_job *job, lf_history *history, const lf_mo
     /* Pairs are held against the reference, since a fit of tonight may explain the fault away. */
     const lf_profile *reference = history->reference->profile;
     g_autoptr(GError) failure = NULL;
-    g_autoptr(lf_run) scan = NULL;
-    g_autoptr(lf_diagnosis) diagnosis = NULL;
-    if (wants_scan(job, history) &&
-        lf_measure_pairs(job->launcher, job->paths[SCAN_FILE], job->round_s, &failure)) {
-        scan = lf_run_read(job->paths[SCAN_FILE], &failure);
-    }
-    if (scan && lf_run_place(scan, &reference->grid, &failure)) {
-        diagnosis =
-            lf_diagnose(scan, reference, model, history->drift->settings.threshold, &failure);
-    }
+    g_autoptr(lf_run) scan = scan_pairs(job, history, &failure);
+    g_autoptr(lf_diagnosis) diagnosis =
+        scan && lf_run_place(scan, &reference->grid, &failure)
+            ? lf_diagnose(scan, reference, model, history->drift->settings.threshold, &failure)
+            : NULL;
     if (failure) {
         lf_note(history->drift->obstacles, "the scan of all pairs failed: %s", failure->message);
         lf_drift_conclude(history->drift);
+    } else if (!scan && history->drift->verdict == LF_VERDICT_STABLE) {
+        lf_note(history->drift->notes, "a sweep leaves out some ports, most of them inside the "
+                                       "servers; --scan always times them all");
     }
     g_autoptr(GArray) effects =
         lf_drift_effects(history->drift, reference, history->latest->profile, model);
     const lf_history_report report = {"check", history, effects, diagnosis};
-    g_auto(lf_history_outputs) outputs = lf_render_history(job->arguments, &report);
-    lf_note(outputs.bulletin->inputs, "Results: %s", job->folder);
-    return save_results(job, &outputs, error) ? lf_deliver_history(job->arguments, &outputs, error)
-                                              : LF_RUN_FAILED;
+    g_autofree char *stem = g_build_filename(job->folder, RESULT_STEM, NULL);
+    return lf_deliver_history(job->arguments, &report, stem, error);
 }
 
 static lf_status run(const lf_arguments *arguments, GError **error)
 {
-    const char *const folders[] = {lf_argument_text(arguments, "history"), NULL};
-    g_auto(night_job) job = {.arguments = arguments,
-                             .round_s =
-                                 lf_argument_number(arguments, "budget") / (LF_LOOKS_A_NIGHT + 1)};
+    const char *kept = lf_argument_text(arguments, "history");
+    g_autofree char *folder = lf_results_folder(kept, lf_argument_text(arguments, "output"), error);
     lf_drift_settings settings;
     lf_model model;
-    if (!lf_read_drift_settings(arguments, &settings, error) ||
-        !lf_read_model(arguments, &model, error) || !prepare_folders(&job, error)) {
+    if (!folder || !lf_read_drift_settings(arguments, &settings, error) ||
+        !lf_read_model(arguments, &model, error) || !lf_make_folder(kept, error)) {
         return LF_BAD_INPUT;
     }
-    for (result_file file = 0; file < FILES; file++) {
-        g_unlink(job.paths[file]);
-    }
     g_autoptr(lf_profile) base = lf_open_base(lf_read_base_choice(arguments), NULL, error);
-    g_autoptr(lf_nights) nights =
-        base ? lf_read_nights(arguments, folders, &(lf_import_hints){0}, error) : NULL;
-    job.launcher = nights ? lf_launcher_new(arguments, base, error) : NULL;
-    g_autoptr(lf_history) history =
-        job.launcher ? lf_check_tonight(nights, &settings, measure_round, &job, error) : NULL;
-    if (!history ||
-        !lf_night_keep(nights->nights->pdata[nights->nights->len - 1], folders[0], error)) {
+    g_autoptr(lf_nights) nights = base
+                                      ? lf_read_nights(arguments, (const char *const[]){kept, NULL},
+                                                       &(lf_import_hints){0}, error)
+                                      : NULL;
+    g_autoptr(lf_launcher) launcher = nights ? lf_launcher_new(arguments, base, error) : NULL;
+    if (!launcher || !clear_results(folder, lf_argument_text(arguments, "baseline"), error)) {
+        return LF_BAD_INPUT;
+    }
+    night_job job = {arguments, launcher, folder,
+                     lf_argument_number(arguments, "budget") / (LF_LOOKS_A_NIGHT + 1)};
+    g_autoptr(lf_history) history = lf_check_tonight(nights, &settings, measure_round, &job, error);
+    if (!history || !lf_night_keep(nights->nights->pdata[nights->nights->len - 1], kept, error)) {
         return LF_RUN_FAILED;
     }
     lf_warn_all(history->latest->profile->calibration->warnings);

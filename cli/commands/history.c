@@ -24,8 +24,7 @@ static lf_status run(const lf_arguments *arguments, GError **error)
     g_autoptr(GArray) effects = lf_drift_effects(history->drift, history->reference->profile,
                                                  history->latest->profile, &model);
     const lf_history_report report = {.command = "history", .history = history, .effects = effects};
-    g_auto(lf_history_outputs) outputs = lf_render_history(arguments, &report);
-    return lf_deliver_history(arguments, &outputs, error);
+    return lf_deliver_history(arguments, &report, NULL, error);
 }
 
 const lf_command lf_command_history = {

@@ -163,24 +163,28 @@ lf_status lf_deliver_verdict(const lf_arguments *arguments, const lf_bulletin *b
     return saved ? statuses[bulletin->verdict] : LF_RUN_FAILED;
 }
 
-lf_history_outputs lf_render_history(const lf_arguments *arguments, const lf_history_report *report)
+static bool save_beside(const char *stem, const char *ending, char *text, GError **error)
 {
-    lf_bulletin *bulletin = lf_history_bulletin(report, lf_argument_given(arguments, "all"));
-    return (lf_history_outputs){bulletin, lf_history_to_json(report, bulletin),
-                                lf_history_to_prometheus(report)};
+    g_autofree char *taken = text;
+    g_autofree char *path = g_strconcat(stem, ending, NULL);
+    return lf_write_file(path, taken, error);
 }
 
-void lf_history_outputs_clear(lf_history_outputs *outputs)
+lf_status lf_deliver_history(const lf_arguments *arguments, const lf_history_report *report,
+                             const char *stem, GError **error)
 {
-    lf_bulletin_free(outputs->bulletin);
-    json_decref(outputs->json);
-    g_free(outputs->metrics);
-}
-
-lf_status lf_deliver_history(const lf_arguments *arguments, const lf_history_outputs *outputs,
-                             GError **error)
-{
-    return save(arguments, "prometheus", outputs->metrics, error)
-               ? lf_deliver_verdict(arguments, outputs->bulletin, outputs->json, error)
+    g_autoptr(lf_bulletin) bulletin =
+        lf_history_bulletin(report, lf_argument_given(arguments, "all"));
+    g_autoptr(json_t) json = lf_history_to_json(report, bulletin);
+    g_autofree char *metrics = lf_history_to_prometheus(report);
+    if (stem) {
+        lf_note(bulletin->inputs, "Results: %s.md, .xml, .prom and .json", stem);
+    }
+    bool saved = !stem || (save_beside(stem, ".md", lf_bulletin_to_markdown(bulletin), error) &&
+                           save_beside(stem, ".xml", lf_bulletin_to_junit(bulletin), error) &&
+                           save_beside(stem, ".prom", g_strdup(metrics), error) &&
+                           save_beside(stem, ".json", lf_json_format(json), error));
+    return saved && save(arguments, "prometheus", metrics, error)
+               ? lf_deliver_verdict(arguments, bulletin, json, error)
                : LF_RUN_FAILED;
 }

@@ -19,18 +19,8 @@ lf_nights *lf_read_nights(const lf_arguments *arguments, const char *const *path
  * gone. Gives the exit status of the verdict. */
 lf_status lf_deliver_verdict(const lf_arguments *arguments, const lf_bulletin *bulletin,
                              const json_t *json, GError **error);
-
-typedef struct {
-    lf_bulletin *bulletin;
-    json_t *json;
-    char *metrics;
-} lf_history_outputs;
-
-lf_history_outputs lf_render_history(const lf_arguments *arguments,
-                                     const lf_history_report *report);
-void lf_history_outputs_clear(lf_history_outputs *outputs);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lf_history_outputs, lf_history_outputs_clear)
-lf_status lf_deliver_history(const lf_arguments *arguments, const lf_history_outputs *outputs,
-                             GError **error);
+/* The same for a history. With a `stem` it also writes STEM.md, .xml, .prom and .json. */
+lf_status lf_deliver_history(const lf_arguments *arguments, const lf_history_report *report,
+                             const char *stem, GError **error);
 
 #endif

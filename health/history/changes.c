@@ -13,6 +13,7 @@ enum { DATING_SLACK = 2 };
 
 typedef struct {
     lf_change change;
+    double clarity; /* of its track */
     int tier;
     int first; /* places of nights */
     int last;
@@ -26,6 +27,21 @@ static double day_of_crossing(const lf_history *history, const lf_track *track,
     double days = (target - (latest->level - track->reference)) / change->per_day;
     bool in_reach = days <= FORECAST_DAYS && days * change->per_day / change->size.value > -1;
     return change->goes_on && in_reach ? latest->day + days : (double)NAN;
+}
+
+/* How far the trend ranges, in deviations of a night. */
+static double clarity_of(const lf_track *track)
+{
+    double lowest = INFINITY;
+    double highest = -INFINITY;
+    double weight = 0;
+    for (guint i = 0; i < track->readings->len; i++) {
+        const lf_reading *reading = lf_track_reading(track, (int)i);
+        lowest = fmin(lowest, reading->level);
+        highest = fmax(highest, reading->level);
+        weight += 1 / reading->variance / track->readings->len;
+    }
+    return (highest - lowest) * sqrt(weight);
 }
 
 static candidate candidate_of(const lf_history *history, guint check, const lf_trend_change *found)
@@ -47,19 +63,13 @@ static candidate candidate_of(const lf_history *history, guint check, const lf_t
                         .per_day = creeps ? found->size / (last->day - before->day) : (double)NAN};
     change.goes_on = creeps && change.until == history->latest;
     change.crossing_day = day_of_crossing(history, track, &change);
-    return (candidate){change, lf_check_at(history->drift->checks, check)->shape.tier, first,
-                       last->night};
+    return (candidate){change, clarity_of(track),
+                       lf_check_at(history->drift->checks, check)->shape.tier, first, last->night};
 }
 
-/* The end of the interval that is nearer to no change. */
-static double least_size(const candidate *one)
+static int by_falling_clarity(const void *a, const void *b)
 {
-    return fmax(one->change.size.low, -one->change.size.high);
-}
-
-static int by_falling_size(const void *a, const void *b)
-{
-    return LF_ORDER(least_size(b), least_size(a));
+    return LF_ORDER(((const candidate *)b)->clarity, ((const candidate *)a)->clarity);
 }
 
 static int by_falling_night(const void *a, const void *b)
@@ -92,12 +102,15 @@ static GArray *choose_changes(const lf_history *history)
             g_array_append_val(all, one);
         }
     }
-    g_array_sort(all, by_falling_size);
+    g_array_sort(all, by_falling_clarity);
     double least = LEAST_LISTED_SHARE * log1p(history->drift->settings.threshold);
     GArray *listed = g_array_new(FALSE, FALSE, sizeof(candidate));
     for (guint i = 0; i < all->len; i++) {
         const candidate *one = &g_array_index(all, candidate, i);
-        g_array_append_vals(listed, one, least_size(one) >= least && !is_listed(listed, one));
+        if (fmax(one->change.size.low, -one->change.size.high) >= least &&
+            !is_listed(listed, one)) {
+            g_array_append_val(listed, *one);
+        }
     }
     g_array_sort(listed, by_falling_night);
     return listed;

@@ -63,7 +63,7 @@ static lf_reading read_band(const lf_curve *reference, const lf_curve *curve, lf
     return reading;
 }
 
-/* NULL where the latest night did not measure the band. The check then needs no clearing. */
+/* Sets `check`, unless the latest night did not measure the band, which gives NULL. */
 static lf_track *follow(const family *curves, lf_band band, double alpha, lf_drift_check *check)
 {
     const lf_history *history = curves->history;
@@ -78,7 +78,9 @@ static lf_track *follow(const family *curves, lf_band band, double alpha, lf_dri
         lf_reading reading = read_band(reference, curves->by_night[i], band);
         reading.night = (int)i;
         reading.day = ((const lf_night *)history->nights->pdata[i])->day;
-        g_array_append_vals(track->readings, &reading, reading.launches > 0);
+        if (reading.launches > 0) {
+            g_array_append_val(track->readings, reading);
+        }
     }
     if (history->has_baseline) {
         track->baseline = read_band(reference, reference, band);

@@ -39,15 +39,18 @@ lf_history *lf_check_tonight(lf_nights *nights, const lf_drift_settings *setting
     }
 }
 
-bool lf_check_results_folder(const char *history, const char *folder, GError **error)
+char *lf_results_folder(const char *history, const char *chosen, GError **error)
 {
+    g_autofree char *usual = g_build_filename(history, LF_LATEST_FOLDER, NULL);
+    g_autofree char *whole = g_canonicalize_filename(chosen ? chosen : usual, NULL);
+    g_autofree char *parent = g_path_get_dirname(whole);
     g_autofree char *nights = g_canonicalize_filename(history, NULL);
-    g_autofree char *results = g_canonicalize_filename(folder, NULL);
-    g_autofree char *inside = g_strconcat(nights, "/", NULL);
-    g_autofree char *latest = g_strconcat(inside, LF_LATEST_FOLDER, NULL);
-    bool is_inside = g_str_equal(results, nights) || g_str_has_prefix(results, inside);
-    return !is_inside || g_str_equal(results, latest) ||
-           lf_refuse_at(
-               error, folder, 0,
-               "the history would take these results for a night; choose a folder outside it");
+    if (g_str_equal(whole, nights) ||
+        (g_str_equal(parent, nights) && !g_str_has_suffix(whole, "/" LF_LATEST_FOLDER))) {
+        lf_refuse_at(
+            error, chosen, 0,
+            "the history would take these results for a night; choose a folder outside it");
+        return NULL;
+    }
+    return g_strdup(chosen ? chosen : usual);
 }

@@ -14,7 +14,8 @@ typedef lf_profile *(*lf_measure_round)(void *data, int round, GError **error);
 lf_history *lf_check_tonight(lf_nights *nights, const lf_drift_settings *settings,
                              lf_measure_round measure, void *data, GError **error);
 
-/* Refuses a folder for results that the history would take for a night. */
-bool lf_check_results_folder(const char *history, const char *folder, GError **error);
+/* `chosen`, or where that is NULL the usual one. Refuses one that the history would take for a
+ * night. */
+char *lf_results_folder(const char *history, const char *chosen, GError **error);
 
 #endif

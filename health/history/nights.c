@@ -4,6 +4,7 @@
 #include "core/file.h"
 #include "core/stats.h"
 #include "health/drift/drift.h"
+#include "runs/run_file.h"
 
 #include <math.h>
 
@@ -160,13 +161,17 @@ lf_nights *lf_load_nights(const lf_night_sources *sources, GError **error)
     return put_in_order(nights, error) ? g_steal_pointer(&nights) : NULL;
 }
 
-static void add_kept_runs(GPtrArray *paths, const char *night)
+/* The folder may hold an older night's, where later ones had their results elsewhere. */
+static void add_kept_runs(GPtrArray *paths, const lf_night *night)
 {
-    g_autofree char *folder = g_path_get_dirname(night);
+    g_autofree char *folder = g_path_get_dirname(night->path);
     const char *const names[] = {LF_LATEST_RUN, LF_LATEST_SCAN};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = g_build_filename(folder, LF_LATEST_FOLDER, names[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS)) {
+        g_autoptr(lf_run) run = lf_run_read(path, NULL);
+        double day;
+        if (run && lf_parse_day(lf_facts_get(run->facts, LF_FACT_DATE), &day) &&
+            day >= night->day) {
             lf_note(paths, "%s", path);
         }
     }
@@ -182,7 +187,7 @@ GPtrArray *lf_latest_runs(const lf_nights *nights, bool whole_date, GError **err
             continue;
         }
         if (lf_is_profile_operand(night->path)) {
-            add_kept_runs(paths, night->path);
+            add_kept_runs(paths, night);
         } else {
             lf_note(paths, "%s", night->path);
         }

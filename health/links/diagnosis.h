@@ -2,7 +2,14 @@
 #ifndef LINKFIT_HEALTH_LINKS_DIAGNOSIS_H
 #define LINKFIT_HEALTH_LINKS_DIAGNOSIS_H
 
-#include "health/links/effect.h"
+#include "health/links/links.h"
+#include "sim/models/model.h"
+
+typedef struct {
+    char *workload; /* in words */
+    double healthy_s;
+    double lost_s; /* at most: as if every collective on the suspect's tiers waited for it */
+} lf_suspect_effect;
 
 typedef struct {
     lf_links *links;

@@ -56,18 +56,6 @@ static void search_probe(lf_links *links, lf_search *search)
     }
 }
 
-/* Launches that were joined give a counter's rises as "3; 5". */
-static double total_rise(const char *text)
-{
-    g_auto(GStrv) parts = g_strsplit(text, ";", -1);
-    double total = 0;
-    for (char **part = parts; *part; part++) {
-        double rise;
-        total += lf_parse_number(g_strstrip(*part), &rise, NULL) ? rise : 0;
-    }
-    return total;
-}
-
 static void clear_port_errors(gpointer errors)
 {
     g_free(((lf_port_errors *)errors)->counter);
@@ -84,9 +72,9 @@ static GArray *read_port_errors(const GArray *facts)
         }
         g_auto(GStrv) key = g_strsplit(fact->key + strlen(LF_FACT_PORT_ERRORS), ".", 2);
         int64_t rank;
-        double rise = total_rise(fact->value);
+        double rise;
         if (key[0] && key[1] && lf_parse_integer(key[0], 0, LF_MAX_RANKS, &rank, NULL) &&
-            rise > 0) {
+            lf_parse_number(fact->value, &rise, NULL) && rise > 0) {
             lf_port_errors errors = {(int)rank, g_strdup(key[1]), rise};
             g_array_append_val(all, errors);
         }

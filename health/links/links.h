@@ -7,7 +7,6 @@
 
 #define LF_LINKS_THRESHOLD 0.05
 
-#define LF_FACT_PORTS "ports"
 #define LF_FACT_RANKS_ARE_HOSTS "ranks_are_hosts"
 
 typedef enum {

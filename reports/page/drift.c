@@ -4,23 +4,6 @@
 
 enum { HEIGHT = 380, MOST_TICKS = 4, MOST_NIGHTS_WITH_BARS = 62 };
 
-/* The check with the tier's largest change, or else its worst. Gives -1 for none. */
-static int shown_check(const lf_history *history, int tier)
-{
-    int shown = lf_worst_check(history->drift, tier);
-    double largest = 0;
-    for (guint i = 0; i < history->changes->len; i++) {
-        const lf_change *change = &g_array_index(history->changes, lf_change, i);
-        const lf_drift_check *check = lf_check_at(history->drift->checks, change->check);
-        if (check->shape.tier == tier && fabs(change->size.value) > largest &&
-            check->verdict == lf_check_at(history->drift->checks, (guint)shown)->verdict) {
-            largest = fabs(change->size.value);
-            shown = (int)change->check;
-        }
-    }
-    return shown;
-}
-
 /* gnuplot counts time in seconds; nights without dates are numbered from 1. */
 static double place_of(const lf_history *history, double day)
 {
@@ -66,16 +49,12 @@ static void set_time_axis(lf_plot *plot, const lf_history *history)
     lf_plot_script(plot, ")\n");
 }
 
-static void plot_tier(lf_page *page, lf_plot *plot, int tier, guint shown)
+static void plot_tier(lf_plot *plot, const lf_history *history, guint shown)
 {
-    const lf_history *history = page->report->history;
     const lf_drift_check *check = lf_check_at(history->drift->checks, shown);
     const lf_track *track = history->tracks->pdata[shown];
     g_autofree char *title =
-        g_strdup_printf("%s: %s%s", check->tier_name,
-                        lf_verdict_names[lf_check_at(history->drift->checks,
-                                                     (guint)lf_worst_check(history->drift, tier))
-                                             ->verdict],
+        g_strdup_printf("%s: %s%s", check->tier_name, lf_verdict_names[check->verdict],
                         history->latest->profile->stand_in ? " (stand-in)" : "");
     int block = write_nights(plot, history, track);
     lf_plot_script(
@@ -98,25 +77,26 @@ static void add_figure(lf_page *page)
     int tiers = history->reference->profile->grid.dimensions;
     int panels = 0;
     for (int tier = 0; tier < tiers; tier++) {
-        panels += shown_check(history, tier) >= 0;
+        panels += lf_worst_check(history->drift, tier) >= 0;
     }
     g_autoptr(lf_plot) plot = lf_page_plot(page, "drift", LF_FIGURE_WIDTH, HEIGHT);
-    lf_plot_script(plot,
-                   "set multiplot layout 1,%d margins 0.07,0.965,0.22,0.88 spacing 0.085\n"
-                   "threshold = %g\nset yrange [*<-1.5 * threshold:1.5 * threshold<*]\n"
-                   "set format y '%%+g%%%%'\nset errorbars 0\nset xtics font ',10'\n"
-                   "set key at screen 0.5,0.02 center bottom vertical maxrows 1\n",
-                   panels, 100 * history->drift->settings.threshold);
+    lf_plot_script(
+        plot,
+        "set multiplot layout 1,%d margins 0.07,0.965,0.22,0.88 spacing 0.085\n"
+        "threshold = %g\nset yrange [*<-1.5 * threshold:1.5 * threshold<*]\n"
+        "set format y '%%+g%%%%'\nset errorbars 0\nset pointintervalbox 0\nset xtics font ',10'\n"
+        "set key at screen 0.5,0.02 center bottom vertical maxrows 1\n",
+        panels, 100 * history->drift->settings.threshold);
     set_time_axis(plot, history);
     g_autoptr(GString) caption = g_string_new(
         "Measured change in time against the baseline; up is slower. A bar spans the launches of "
-        "a night. Each panel shows the check that moved most:");
+        "a night. Each panel shows the tier's worst check on the latest night:");
     for (int tier = 0; tier < tiers; tier++) {
-        int shown = shown_check(history, tier);
+        int shown = lf_worst_check(history->drift, tier);
         if (shown >= 0) {
             g_autofree char *name =
                 lf_name_check(lf_check_at(history->drift->checks, (guint)shown));
-            plot_tier(page, plot, tier, (guint)shown);
+            plot_tier(plot, history, (guint)shown);
             g_string_append_printf(caption, " %s%c", name, --panels > 0 ? ';' : '.');
         }
     }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 load common
-load ../support/nights
+load ../../examples/nights
 
 # An mpirun that hands over a launch of tonight.csv, or pairs.csv for a scan, and keeps its budget.
 fake_mpirun() {
@@ -38,7 +38,7 @@ check() {
     run -0 --separate-stderr check --json
     [ "$(jq -c '[.verdict, .launches, .links]' <<<"$output")" = '["stable",5,null]' ]
     [ "$(echo nights/* nights/latest/*)" = "$(echo nights/2026-03-0{1,2}T020000Z.json nights/latest nights/latest/{check.{json,md,prom,xml},night.csv})" ]
-    diff <("$LINKFIT" history nights --json | jq 'del(.steps)') <(jq 'del(.steps)' nights/latest/check.json)
+    diff <("$LINKFIT" history nights --json | jq 'del(.steps, .notes)') <(jq 'del(.steps, .notes)' nights/latest/check.json)
     run -0 "$LINKFIT" drift nights/*.json
     "$LINKFIT" report nights -o report
     grep -q 'Verdict on 2026-03-02: stable' report/index.html
@@ -91,6 +91,7 @@ check() {
     rm budgets
     run -2 check --baseline absent.json
     run -2 check -o nights
+    run -2 check -o nights/tonight
     run -2 check --since soon
     [ ! -e budgets ]
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 load common
-load ../support/nights
+load ../../examples/nights
 
 # usage: field JQ-FILTER ARGUMENT...
 field() {
