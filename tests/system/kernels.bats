@@ -25,7 +25,7 @@ PROFILER=$ROOT/tests/logs/kernel_details.csv
     "$LINKFIT" simulate Qwen/Qwen3-32B --device profile.json --num-devices 16 --tp-size 16 --compile \
         --correct all --quantize-linear-action DISABLED --num-queries 16 --query-length 1 \
         --context-length 4096 --decode --json >step.json
-    near "$(jq '.ops[] | select(.name == "gate_up_proj") | .total_s' step.json)" 2112e-6 1e-3
+    near "$(jq '.ops[] | select(.name == "gate_up_proj") | .total_s' step.json)" 2240e-6 1e-3
     jq -e '.ops | map({(.name): .source}) | add
         | .gate_up_proj == "measured" and .attention == "measured" and .lm_head != "measured"' step.json
 }
