@@ -90,8 +90,10 @@ static void add_health(lf_page *page)
     } else if (links && lf_links_conclusive(links)) {
         add_verdict(page, GOOD, "Yes.", "No link is slower than the rest of its tier.", "pairs");
     } else {
-        add_verdict(page, OPEN, "No fault shows, but this run cannot clear every link.",
-                    "A scan with linkfit-bench --all-pairs can.", links ? "pairs" : "figures");
+        add_verdict(page, OPEN, "No fault shows.",
+                    "But this run cannot clear every link. To time them all, run linkfit-bench "
+                    "with --all-pairs.",
+                    links ? "pairs" : "figures");
     }
 }
 
@@ -166,6 +168,8 @@ static void add_model(lf_page *page)
     for (int s = 0; s < LF_TYPICAL_STEP_COUNT; s++) {
         add_step(page, &effect->steps[s]);
     }
+    lf_page_add(page, "<p class=\"note\">%s of the decode step rests on nominal figures.</p>\n",
+                lf_format_percent(effect->steps[LF_TYPICAL_DECODE].calibrated->nominal_share).text);
     close_answer(page, "step");
 }
 

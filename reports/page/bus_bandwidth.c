@@ -88,9 +88,11 @@ static void add_operation(lf_page *page, lf_op op, const GPtrArray *curves)
         add_line(plot, page, curves->pdata[lf_spread_index(i, lines, curves->len)], i + 1);
     }
     lf_plot_script(plot, "\n");
+    g_autofree char *omitted =
+        lines < curves->len ? g_strdup_printf(" %u of the %u groups are drawn.", lines, curves->len)
+                            : NULL;
     g_autofree char *caption =
-        g_strdup_printf("The lines are %u of the %u fitted curves, and the points are samples.",
-                        lines, curves->len);
+        g_strconcat("Lines are fits, and points are samples.", omitted, NULL);
     lf_page_add(page, "<div class=\"half\">");
     lf_page_figure(page, plot, caption);
     lf_page_add(page, "</div>\n");

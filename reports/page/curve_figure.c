@@ -7,9 +7,9 @@
 #include <math.h>
 
 #define SAMPLE_STYLE "with points pointtype 7 pointsize 0.45 linecolor rgb '" LF_VERMILION "'"
-#define BAND_STYLE "with filledcurves linecolor rgb '#bfdff2'"
+#define INTERVAL_STYLE "with yerrorbars pointtype -1 linewidth 3 linecolor rgb '#8cc5e8'"
 
-enum { HEIGHT = 330, MOST_SAMPLES = 100 };
+enum { HEIGHT = 330, MOST_SAMPLES = 100, MOST_INTERVALS = 24 };
 
 typedef struct {
     double least_s;
@@ -30,15 +30,14 @@ static void widen(extents *seen, double seconds)
 static void write_lines(lf_plot *plot, const lf_page *page, const lf_curve *curve, extents *seen)
 {
     g_autoptr(GArray) sizes = lf_line_sizes(curve);
-    lf_plot_block(plot, "bytes; seconds: fit, low, high, datasheet, published");
+    lf_plot_block(plot, "bytes; seconds: fit, datasheet, published");
     for (guint i = 0; i < sizes->len; i++) {
         double bytes = g_array_index(sizes, double, i);
-        lf_estimate fit = lf_curve_estimate(curve, bytes);
+        double fit_s = lf_curve_seconds(curve, bytes);
         double nominal_s = lf_line_seconds(page->datasheet, curve, bytes, false);
         double reference_s = lf_line_seconds(page->published, curve, bytes, true);
-        lf_plot_data(plot, "%.10g %g %g %g %g %g\n", bytes, fit.value, fit.low, fit.high, nominal_s,
-                     reference_s);
-        widen(seen, fit.value);
+        lf_plot_data(plot, "%.10g %g %g %g\n", bytes, fit_s, nominal_s, reference_s);
+        widen(seen, fit_s);
         widen(seen, reference_s);
         /* A nominal stream has no cost a message, and would stretch the axis to picoseconds. */
         widen(seen, curve->op == LF_OP_STREAM && i + 1 < sizes->len ? NAN : nominal_s);
@@ -59,6 +58,18 @@ static void write_samples(lf_plot *plot, const GPtrArray *samples, extents *seen
     }
 }
 
+/* At the measured sizes alone: between them the interval swells, and would hide the lines. */
+static void write_intervals(lf_plot *plot, const lf_curve *curve)
+{
+    guint count = MIN((guint)curve->knots, MOST_INTERVALS);
+    lf_plot_block(plot, "bytes; seconds: fit, and its 95% interval");
+    for (guint i = 0; i < count; i++) {
+        guint knot = lf_spread_index(i, count, (guint)curve->knots);
+        lf_plot_data(plot, "%.10g %g %g %g\n", curve->bytes[knot], curve->seconds[knot],
+                     curve->low_s[knot], curve->high_s[knot]);
+    }
+}
+
 static void mark_breakpoints(lf_plot *plot, const lf_curve *curve)
 {
     for (int b = 0; b < curve->breakpoints; b++) {
@@ -73,21 +84,22 @@ static void mark_breakpoints(lf_plot *plot, const lf_curve *curve)
 /* The script's y(bytes, seconds) is what the panel shows. */
 static void plot_panel(lf_plot *plot, const extents *seen)
 {
-    lf_plot_script(plot, "plot data index 0 using 1:(y($1, $3)):(y($1, $4)) " BAND_STYLE
-                         " title '95%% interval'");
+    lf_plot_script(plot,
+                   "plot data index 1 using 1:(y($1, $2)):(y($1, $3)):(y($1, $4)) " INTERVAL_STYLE
+                   " title '95%% interval'");
     lf_plot_script(plot,
                    ", \\\n  data index 0 using 1:(y($1, $2)) with lines linetype 1 title 'fit'");
     if (seen->has_nominal) {
-        lf_plot_script(plot, ", \\\n  data index 0 using 1:(y($1, $5)) " LF_NOMINAL_STYLE
+        lf_plot_script(plot, ", \\\n  data index 0 using 1:(y($1, $3)) " LF_NOMINAL_STYLE
                              " title 'datasheet'");
     }
     if (seen->has_reference) {
-        lf_plot_script(plot, ", \\\n  data index 0 using 1:(y($1, $6)) " LF_REFERENCE_STYLE
+        lf_plot_script(plot, ", \\\n  data index 0 using 1:(y($1, $4)) " LF_REFERENCE_STYLE
                              " title '" LF_REFERENCE_TITLE "'");
     }
     if (seen->drawn) {
         lf_plot_script(plot,
-                       ", \\\n  data index 1 using 1:(y($1, $2)) " SAMPLE_STYLE " title 'samples'");
+                       ", \\\n  data index 2 using 1:(y($1, $2)) " SAMPLE_STYLE " title 'samples'");
     }
     lf_plot_script(plot, "\n");
 }
@@ -127,6 +139,7 @@ void lf_page_curve(lf_page *page, const lf_curve *curve)
     g_autofree char *title = lf_page_title(page, curve->shape.tier, label);
     extents seen = {.least_s = INFINITY};
     write_lines(plot, page, curve, &seen);
+    write_intervals(plot, curve);
     write_samples(plot, samples, &seen);
 
     lf_plot_script(plot,
@@ -139,7 +152,7 @@ void lf_page_curve(lf_page *page, const lf_curve *curve)
     lf_plot_seconds_axis(plot, "y", seen.least_s / margin, seen.most_s * margin);
     lf_plot_script(plot, "set title 'Time against message size' offset 0,-0.7\n"
                          "set key at screen 0.5,0.02 center bottom vertical maxrows 1\n"
-                         "y(bytes, seconds) = seconds\n");
+                         "set errorbars 0\ny(bytes, seconds) = seconds\n");
     plot_panel(plot, &seen);
 
     lf_plot_script(plot,

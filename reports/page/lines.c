@@ -49,7 +49,7 @@ double lf_line_seconds(const lf_profile *profile, const lf_curve *curve, double 
                             .bytes = bytes,
                             .algorithm = curve->algorithm,
                             .method = measured_only ? LF_METHOD_UNSTATED : curve->method,
-                            .mode = measured_only ? LF_MODE_UNSTATED : curve->mode,
+                            .mode = curve->mode,
                             .concurrent = curve->concurrent};
     lf_prediction prediction;
     if (!group || !lf_predict(profile, &transfer, LF_ALL_LAUNCHES, &prediction, NULL) ||

@@ -76,7 +76,10 @@ static void add_step(lf_page *page, const char *figure, const lf_compared_step *
     lf_plot_script(plot, "set title %s font 'sans-serif Bold,14'\n", lf_plot_text(plot, title));
     plot_bars(plot, page->report->profile, step);
     g_autofree char *basis = lf_compared_step_basis(step);
-    g_autofree char *caption = g_strdup_printf("%s. %s", step->workload, basis);
+    g_autofree char *caption = g_strdup_printf(
+        "%s. %s The 95%% interval, which leaves those out, is %s to %s.", step->workload, basis,
+        lf_format_seconds(step->calibrated->total_s.low).text,
+        lf_format_seconds(step->calibrated->total_s.high).text);
     lf_page_figure(page, plot, caption);
     add_operators(page, step);
 }
