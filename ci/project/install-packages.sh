@@ -32,6 +32,7 @@ test      command:mpirun                     openmpi-bin                 openmpi
 test      command:gnuplot                    gnuplot-nox                 gnuplot
 test      command:bats                       bats                        bats
 test      command:jq                         jq                          jq
+test      command:python3                    python3                     python3
 test      command:git                        git                         git
 test      command:xmllint                    libxml2-utils               libxml2
 test      command:groff                      groff-base                  groff-base

@@ -6,19 +6,45 @@ pages() {
     printf '%s\n' "$ROOT"/README*.md "$ROOT"/docs/*.md
 }
 
-@test "every sh block of the manual runs, a page's blocks in order" {
-    blocks=0
+# usage: blocks LANGUAGE PAGE
+blocks() {
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$2"
+}
+
+# usage: run_page PAGE      Runs its sh blocks in order, in a folder of the page's name.
+run_page() {
+    local name=${1##*/}
+    mkdir "$name"
+    ln -s "$ROOT/examples" "$name/examples"
+    blocks sh "$1" >"$name.sh"
+    echo "== $1"
+    (cd "$name" && PATH=$BUILD:$PATH XDG_DATA_HOME=$PWD/data \
+        bash -eo pipefail "../$name.sh" </dev/null >output)
+}
+
+@test "every sh block of the manual runs" {
     while read -r page; do
-        mkdir "${page##*/}"
-        ln -s "$ROOT/examples" "${page##*/}/examples"
-        # shellcheck disable=SC2016  # the fences of Markdown
-        sed -n '/^```sh$/,/^```$/{/^```/!p}' "$page" >"${page##*/}.sh"
-        blocks=$((blocks + $(wc -l <"${page##*/}.sh")))
-        echo "== $page"
-        (cd "${page##*/}" && PATH=$BUILD:$PATH XDG_DATA_HOME=$PWD/data \
-            bash -eo pipefail "../${page##*/}.sh" </dev/null >/dev/null)
-    done < <(pages)
-    ((blocks > 0))
+        run_page "$page"
+    done < <(pages | grep -v tutorial)
+    [[ -s README.md/output ]]
+}
+
+# bats test_tags=alone
+@test "the tutorial leads from a measurement to a launch command and a nightly check" {
+    need_tool mpirun
+    run_page "$ROOT/docs/tutorial.md"
+    cd tutorial.md
+    for text in 'a stand-in measured on host memory' 'time to first token' 'vllm serve Qwen/Qwen3-32B' \
+        'Verdict: inconclusive' 'roce has been creeping'; do
+        grep -qF "$text" output
+    done
+    grep -q 'How many servers' report/index.html
+}
+
+@test "the tutorial's Python prints a shorter step for each wider layout" {
+    need_tool python3
+    blocks python "$ROOT/docs/tutorial.md" | PATH=$BUILD:$PATH python3 - >times
+    [[ $(sort -k2,2gr times | cut -d' ' -f1 | xargs) == '2 4 8' ]]
 }
 
 @test "every link of the manual leads to a file, and the README lists every page" {
