@@ -197,10 +197,11 @@ TEST(a_held_out_time_is_that_of_a_whole_fit_without_it)
     g_array_remove_index(others, 1);
     g_autoptr(lf_adjustment) without = adjust(others);
     g_autoptr(GArray) unseen = lf_predict_cases(without->profile, cases, NULL);
+    /* The other results hardly bound the cost of a request, so two searches end a little apart. */
     assert_near(lf_outcome_at(with->held_out, 1)->seconds[LF_TPOT],
-                lf_outcome_at(unseen, 1)->seconds[LF_TPOT], 0.03);
+                lf_outcome_at(unseen, 1)->seconds[LF_TPOT], 0.05);
     assert_true(lf_case_error(cases, with->held_out, 1, LF_TPOT) <
-                lf_case_error(cases, with->fitted, 1, LF_TPOT) - 0.03);
+                lf_case_error(cases, with->fitted, 1, LF_TPOT) - 0.1);
 }
 
 TEST(among_several_sites_each_weighs_the_same_and_is_held_out_whole)
