@@ -16,6 +16,8 @@
 #define DETERMINED_DEVIATION 0.5
 #define UNTOUCHED_DEVIATION 0.9999
 #define NORMAL_95 1.96
+/* Leaving out one of so few results moves the fit too far for the response to follow. */
+enum { MOST_REFITTED_CASES = 5 };
 /* Above this median error it is the cost model, not the measurement, that the results contradict.
  */
 #define MISFIT_ERROR 0.1
@@ -71,6 +73,13 @@ static bool predict_group(const lf_response *response, const lf_weight *weights,
         g_array_append_vals(group, lf_case_at(cases, index), 1);
     }
     lf_position position = lf_solve_response(response, others);
+    if (cases->len <= MOST_REFITTED_CASES) {
+        g_autoptr(lf_response) refit = lf_solve_knobs(response->problem, others, &position, error);
+        if (!refit) {
+            return false;
+        }
+        position = refit->origin;
+    }
     g_autoptr(lf_profile) profile = lf_profile_at(response->problem, &position);
     g_autoptr(GArray) outcomes = lf_predict_cases(profile, group, error);
     for (guint i = 0; outcomes && i < members->len; i++) {
@@ -79,7 +88,7 @@ static bool predict_group(const lf_response *response, const lf_weight *weights,
     return outcomes != NULL;
 }
 
-/* The fit is repeated on the response without each result, or each of several sites, and what was
+/* The fit is repeated without each result, or each of several sites, and what was
  * held out is then simulated. */
 static GArray *hold_out(const lf_response *response, const lf_weight *weights, int sites,
                         GError **error)

@@ -5,6 +5,7 @@
 typedef struct {
     lf_engine **engines;
     int count;
+    double *ends_s;       /* of each engine's work; NaN where something has happened to it since */
     double *ports_free_s; /* for each rank of the pool: when its ports can take another cache */
     int ports;
 } pool;
@@ -31,9 +32,11 @@ static pool open_pool(const lf_engine_pool *spec, lf_engine_log *log)
 {
     pool opened = {.count = spec->replicas, .ports = spec->replicas * spec->engine.ranks};
     opened.engines = g_new(lf_engine *, (gsize)opened.count);
+    opened.ends_s = g_new(double, (gsize)opened.count);
     opened.ports_free_s = g_new0(double, (gsize)opened.ports);
     for (int i = 0; i < opened.count; i++) {
         opened.engines[i] = lf_engine_new(&spec->engine, log);
+        opened.ends_s[i] = INFINITY;
     }
     return opened;
 }
@@ -44,19 +47,24 @@ static void close_pool(pool *engines)
         lf_engine_free(engines->engines[i]);
     }
     g_free(engines->engines);
+    g_free(engines->ends_s);
     g_free(engines->ports_free_s);
 }
 
 /* To the replica that has fewest requests. */
 static void route(const pool *engines, lf_request *request, bool prefilled, double now_s)
 {
-    lf_engine *emptiest = engines->engines[0];
-    for (int i = 1; i < engines->count; i++) {
-        if (lf_engine_requests(engines->engines[i]) < lf_engine_requests(emptiest)) {
-            emptiest = engines->engines[i];
+    int emptiest = 0;
+    int fewest = G_MAXINT;
+    for (int i = 0; i < engines->count; i++) {
+        int requests = lf_engine_requests(engines->engines[i]);
+        if (requests < fewest) {
+            emptiest = i;
+            fewest = requests;
         }
     }
-    lf_engine_submit(emptiest, request, prefilled, now_s);
+    lf_engine_submit(engines->engines[emptiest], request, prefilled, now_s);
+    engines->ends_s[emptiest] = NAN;
 }
 
 static lf_request *request_at(const run *state, guint index)
@@ -132,8 +140,9 @@ static void finish_steps(run *state, const pool *engines)
 {
     g_ptr_array_set_size(state->done, 0);
     for (int i = 0; i < engines->count; i++) {
-        if (lf_engine_busy_until(engines->engines[i]) <= state->now_s) {
+        if (engines->ends_s[i] <= state->now_s) {
             lf_engine_finish(engines->engines[i], state->done);
+            engines->ends_s[i] = NAN;
         }
     }
 }
@@ -143,8 +152,11 @@ static double start_steps(const pool *engines, double now_s)
 {
     double first_end_s = INFINITY;
     for (int i = 0; i < engines->count; i++) {
-        lf_engine_start(engines->engines[i], now_s);
-        first_end_s = MIN(first_end_s, lf_engine_busy_until(engines->engines[i]));
+        if (isnan(engines->ends_s[i])) {
+            lf_engine_start(engines->engines[i], now_s);
+            engines->ends_s[i] = lf_engine_busy_until(engines->engines[i]);
+        }
+        first_end_s = MIN(first_end_s, engines->ends_s[i]);
     }
     return first_end_s;
 }

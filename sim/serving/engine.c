@@ -2,7 +2,8 @@
  * sequences in order of admission, from one token budget, and then admits waiting ones. Where pages
  * run out, the sequence admitted last is preempted.
  *
- * Decode steps between two events are alike, so they are simulated together, as one stretch. */
+ * Decode steps between two events are alike, so they are simulated together, as one stretch. A rank
+ * keeps its schedule through the events of other ranks, and its sequences catch up when it ends. */
 #include "sim/serving/engine.h"
 
 #include "sim/serving/cache.h"
@@ -21,13 +22,31 @@ typedef struct {
     double scheduled; /* the tokens that it has in the step in progress */
     double streamed_s;
     bool decoding;  /* it owes only its last token */
+    bool in_rhythm; /* it streamed in the step before, so its gaps are one step long */
     bool prefilled; /* by another pool, and not yet admitted here */
 } sequence;
+
+/* Sums over what one rank has scheduled. */
+typedef struct {
+    double made_s;
+    double budget;
+    double prompts;
+    double prompt_tokens;
+    double attended_pairs;
+    double decodes;
+    double decode_context;
+    double yield;
+    double in_rhythm;
+    double steps_run;
+    double like_steps; /* how many such steps can run before anything changes */
+} schedule;
 
 typedef struct {
     GQueue waiting;     /* sequence */
     GPtrArray *running; /* sequence, in order of admission */
     lf_kv_cache cache;
+    schedule plan;
+    bool has_news; /* a request has come that it might admit */
 } rank;
 
 struct lf_engine {
@@ -39,18 +58,6 @@ struct lf_engine {
     double step_s;
     double steps; /* of the stretch in progress; 0 when idle */
 };
-
-/* Sums over what one rank has scheduled. */
-typedef struct {
-    double budget;
-    double prompts;
-    double prompt_tokens;
-    double attended_pairs;
-    double decodes;
-    double decode_context;
-    double yield;
-    double like_steps; /* how many such steps can run before anything changes */
-} schedule;
 
 lf_engine *lf_engine_new(const lf_engine_spec *spec, lf_engine_log *log)
 {
@@ -105,7 +112,8 @@ void lf_engine_submit(lf_engine *engine, lf_request *request, bool prefilled, do
         }
     }
     /* Behind others that wait, it changes nothing yet. */
-    if (engine->steps > 1 && emptiest->waiting.length == 0) {
+    emptiest->has_news |= emptiest->waiting.length == 0;
+    if (engine->steps > 1 && emptiest->has_news) {
         double begun = ceil((now_s - engine->start_s) / engine->step_s);
         engine->steps = CLAMP(begun, 1, engine->steps);
     }
@@ -139,18 +147,20 @@ static void add_to_schedule(schedule *plan, sequence *member, double tokens)
     const lf_request *request = member->request;
     member->scheduled = tokens;
     plan->budget -= tokens;
+    member->in_rhythm =
+        member->decoding && member->generated > 0 && member->streamed_s == plan->made_s;
+    double left = request->output_tokens - member->generated - ROUNDING_TOKENS;
+    double steps_left = member->in_rhythm ? left / request->tokens_per_step : 1;
+    plan->like_steps = MIN(plan->like_steps, steps_left);
+    plan->in_rhythm += member->in_rhythm;
     if (member->decoding) {
-        double left = request->output_tokens - member->generated - ROUNDING_TOKENS;
-        double steps_left = member->generated > 0 ? left / request->tokens_per_step : 1;
         plan->decodes++;
         plan->decode_context += member->kv.tokens;
         plan->yield += request->tokens_per_step;
-        plan->like_steps = MIN(plan->like_steps, steps_left);
     } else {
         plan->prompts++;
         plan->prompt_tokens += tokens;
         plan->attended_pairs += tokens * (member->kv.tokens + tokens / 2);
-        plan->like_steps = 1;
     }
 }
 
@@ -205,10 +215,11 @@ static bool admit_first(lf_engine *engine, rank *own, schedule *plan)
     return true;
 }
 
-static schedule schedule_rank(lf_engine *engine, rank *own)
+static schedule schedule_rank(lf_engine *engine, rank *own, double now_s)
 {
     const lf_engine_spec *spec = engine->spec;
-    schedule plan = {.budget = spec->max_batched_tokens, .like_steps = MOST_STEPS_IN_STRETCH};
+    schedule plan = {
+        .made_s = now_s, .budget = spec->max_batched_tokens, .like_steps = MOST_STEPS_IN_STRETCH};
     bool admits = schedule_running(engine, own, &plan);
     plan.like_steps = admits ? plan.like_steps : 1;
     while (admits && own->waiting.length > 0 && (int)own->running->len < spec->max_num_seqs) {
@@ -217,7 +228,7 @@ static schedule schedule_rank(lf_engine *engine, rank *own)
     if (plan.decodes > 0) {
         /* Each sequence may be about to start a page. */
         double spare_tokens = fmax(own->cache.free_pages - plan.decodes, 0) * spec->page_tokens;
-        plan.like_steps = fmin(ceil(plan.like_steps), 1 + floor(spare_tokens / plan.yield));
+        plan.like_steps = MIN(ceil(plan.like_steps), 1 + floor(spare_tokens / plan.yield));
     }
     engine->log->peak_cache_use =
         fmax(engine->log->peak_cache_use, 1 - own->cache.free_pages / spec->cache_pages);
@@ -233,8 +244,8 @@ static lf_step_load load_of(const schedule *plan, double steps)
         load.prompt_context = fmax(plan->attended_pairs / plan->prompt_tokens - chunk / 2, 0);
     }
     if (plan->decodes > 0) {
-        load.decode_context =
-            (plan->decode_context + plan->yield * (steps - 1) / 2) / plan->decodes;
+        double middle = plan->steps_run + (steps - 1) / 2;
+        load.decode_context = (plan->decode_context + plan->yield * middle) / plan->decodes;
     }
     return load;
 }
@@ -244,30 +255,6 @@ static double tokens_in(const lf_engine_spec *spec, const schedule *plan)
     return plan->prompt_tokens + plan->decodes * (spec->draft_tokens + 1);
 }
 
-void lf_engine_start(lf_engine *engine, double now_s)
-{
-    const lf_engine_spec *spec = engine->spec;
-    if (engine->steps > 0 || engine->requests == 0) {
-        return;
-    }
-    schedule busiest = {0};
-    double all_tokens = 0;
-    engine->steps = MOST_STEPS_IN_STRETCH;
-    for (int i = 0; i < spec->ranks; i++) {
-        schedule plan = schedule_rank(engine, &engine->ranks[i]);
-        double lead = tokens_in(spec, &plan) - tokens_in(spec, &busiest);
-        if (lead > 0 || (lead == 0 && plan.decode_context > busiest.decode_context)) {
-            busiest = plan;
-        }
-        all_tokens += tokens_in(spec, &plan);
-        engine->steps = fmin(engine->steps, plan.like_steps);
-    }
-    lf_step_load load = load_of(&busiest, engine->steps);
-    load.rank_fill = all_tokens / spec->ranks / tokens_in(spec, &busiest);
-    engine->start_s = now_s;
-    engine->step_s = spec->step_seconds(spec->context, &load);
-}
-
 static void log_gaps(lf_engine_log *log, double seconds, double count)
 {
     if (count > 0) {
@@ -275,40 +262,33 @@ static void log_gaps(lf_engine_log *log, double seconds, double count)
     }
 }
 
-/* Streams a chunk at each step of the stretch. Gives the number of gaps that were one step long. */
-static double stream(const lf_engine *engine, sequence *member, double tokens)
+static void stream(lf_engine_log *log, sequence *member, double tokens, double now_s)
 {
-    double regular_gaps = engine->steps - 1;
     if (member->generated == 0) {
-        member->request->first_token_s = engine->start_s + engine->step_s;
+        member->request->first_token_s = now_s;
         tokens = 1;
-    } else if (member->streamed_s == engine->start_s) {
-        regular_gaps++;
-    } else {
-        log_gaps(engine->log, engine->start_s + engine->step_s - member->streamed_s, 1);
+    } else if (!member->in_rhythm) {
+        log_gaps(log, now_s - member->streamed_s, 1);
     }
     member->generated += tokens;
-    member->streamed_s = lf_engine_busy_until(engine);
-    return regular_gaps;
+    member->streamed_s = now_s;
 }
 
-static double advance(const lf_engine *engine, lf_kv_cache *cache, sequence *member)
+static void advance(lf_engine_log *log, rank *own, sequence *member, double now_s)
 {
     double before = member->kv.tokens;
-    double yield = member->decoding ? engine->steps * member->request->tokens_per_step : 1;
-    double regular_gaps = 0;
     member->kv.tokens += member->scheduled;
     member->scheduled = 0;
     if (member->kv.tokens >= known_tokens(member) - ROUNDING_TOKENS) {
         if (!member->decoding) {
-            lf_kv_share_prompt(cache, member->request);
+            lf_kv_share_prompt(&own->cache, member->request);
         }
-        regular_gaps = stream(engine, member, yield);
+        double decoded = own->plan.steps_run * member->request->tokens_per_step;
+        stream(log, member, member->decoding ? decoded : 1, now_s);
         member->kv.tokens = known_tokens(member) - 1;
         member->decoding = true;
     }
-    cache->written_tokens += member->kv.tokens - before;
-    return regular_gaps;
+    own->cache.written_tokens += member->kv.tokens - before;
 }
 
 static bool is_done(const lf_engine_spec *spec, const sequence *member)
@@ -317,33 +297,77 @@ static bool is_done(const lf_engine_spec *spec, const sequence *member)
     return member->generated >= wanted - ROUNDING_TOKENS;
 }
 
-static double finish_rank(lf_engine *engine, rank *own, GPtrArray *done)
+/* Applies the steps that the rank's schedule has run, and drops it. Before its last step no request
+ * is done, so `done` may then be NULL. */
+static void end_schedule(lf_engine *engine, rank *own, double now_s, GPtrArray *done)
 {
-    double regular_gaps = 0;
     guint kept = 0;
     for (guint i = 0; i < own->running->len; i++) {
         sequence *member = own->running->pdata[i];
-        regular_gaps += member->scheduled > 0 ? advance(engine, &own->cache, member) : 0;
-        if (!is_done(engine->spec, member)) {
+        if (member->scheduled > 0) {
+            advance(engine->log, own, member, now_s);
+        }
+        if (!done || !is_done(engine->spec, member)) {
             own->running->pdata[kept++] = member;
             continue;
         }
-        member->request->last_token_s = member->streamed_s;
+        member->request->last_token_s = now_s;
         lf_kv_release(&own->cache, &member->kv, member->request);
         g_ptr_array_add(done, member->request);
         g_free(member);
         engine->requests--;
     }
     g_ptr_array_set_size(own->running, (gint)kept);
-    return regular_gaps;
+    own->plan = (schedule){0};
+}
+
+static const schedule *current_schedule(lf_engine *engine, rank *own, double now_s)
+{
+    if (own->has_news && own->plan.steps_run > 0) {
+        end_schedule(engine, own, now_s, NULL);
+    }
+    if (own->plan.steps_run == 0) {
+        own->plan = schedule_rank(engine, own, now_s);
+    }
+    own->has_news = false;
+    return &own->plan;
+}
+
+void lf_engine_start(lf_engine *engine, double now_s)
+{
+    const lf_engine_spec *spec = engine->spec;
+    if (engine->steps > 0 || engine->requests == 0) {
+        return;
+    }
+    const schedule *busiest = &(schedule){0};
+    double all_tokens = 0;
+    engine->steps = MOST_STEPS_IN_STRETCH;
+    for (int i = 0; i < spec->ranks; i++) {
+        const schedule *plan = current_schedule(engine, &engine->ranks[i], now_s);
+        double lead = tokens_in(spec, plan) - tokens_in(spec, busiest);
+        if (lead > 0 || (lead == 0 && plan->decode_context > busiest->decode_context)) {
+            busiest = plan;
+        }
+        all_tokens += tokens_in(spec, plan);
+        engine->steps = MIN(engine->steps, plan->like_steps - plan->steps_run);
+    }
+    lf_step_load load = load_of(busiest, engine->steps);
+    load.rank_fill = all_tokens / spec->ranks / tokens_in(spec, busiest);
+    engine->start_s = now_s;
+    engine->step_s = spec->step_seconds(spec->context, &load);
 }
 
 void lf_engine_finish(lf_engine *engine, GPtrArray *done)
 {
-    double regular_gaps = 0;
+    double in_rhythm = 0;
     for (int i = 0; i < engine->spec->ranks; i++) {
-        regular_gaps += finish_rank(engine, &engine->ranks[i], done);
+        rank *own = &engine->ranks[i];
+        in_rhythm += own->plan.in_rhythm;
+        own->plan.steps_run += engine->steps;
+        if (own->plan.steps_run == own->plan.like_steps) {
+            end_schedule(engine, own, lf_engine_busy_until(engine), done);
+        }
     }
-    log_gaps(engine->log, engine->step_s, regular_gaps);
+    log_gaps(engine->log, engine->step_s, in_rhythm * engine->steps);
     engine->steps = 0;
 }

@@ -6,9 +6,8 @@
 
 #include <math.h>
 
-/* The capacity is taken over so many times the requests that the deployment holds at once, which
- * makes the start and the end of the run a small part of it. */
-enum { CAPACITY_ROUNDS = 12, LEAST_CAPACITY_REQUESTS = 200 };
+/* The capacity is taken over so many times the requests that the deployment holds at once. */
+enum { CAPACITY_ROUNDS = 6, LEAST_CAPACITY_REQUESTS = 600 };
 
 struct lf_simulator {
     lf_timer *timer;
@@ -170,6 +169,20 @@ lf_serving_result *lf_simulate_serving(lf_simulator *simulator, const lf_load *l
     return lf_timer_check(simulator->timer, error) ? g_steal_pointer(&result) : NULL;
 }
 
+/* The first and the last sixth of a run fill and drain the deployment. Between them requests end in
+ * waves, so the rate comes from the mean delay between two long stretches of them. */
+static double steady_rate(const GArray *requests)
+{
+    guint third = requests->len / 3;
+    guint start = requests->len / 6;
+    double delays_s = 0;
+    for (guint i = start; i < start + third; i++) {
+        delays_s += g_array_index(requests, lf_request, i + third).last_token_s -
+                    g_array_index(requests, lf_request, i).last_token_s;
+    }
+    return third / (delays_s / third);
+}
+
 bool lf_serving_capacity(lf_simulator *simulator, const lf_load *load, double *requests_ps,
                          GError **error)
 {
@@ -177,14 +190,15 @@ bool lf_serving_capacity(lf_simulator *simulator, const lf_load *load, double *r
     double fitting = lf_simulator_cache_tokens(simulator) / load->input_length;
     double held = fmin(ceil(fitting), simulator->setup.max_num_seqs) * pool->replicas *
                   lf_layout_dp(&pool->layout);
+    double recorded = load->trace ? load->trace->requests->len : 0;
     lf_load saturating = *load;
     saturating.request_rate = INFINITY;
     saturating.max_concurrency = 0;
-    saturating.num_prompts =
-        (int)CLAMP(CAPACITY_ROUNDS * held, LEAST_CAPACITY_REQUESTS, LF_MAX_REQUESTS);
+    saturating.num_prompts = (int)CLAMP(fmax(CAPACITY_ROUNDS * held, recorded),
+                                        LEAST_CAPACITY_REQUESTS, LF_MAX_REQUESTS);
     g_autoptr(lf_serving_result) result = lf_simulate_serving(simulator, &saturating, error);
     if (result) {
-        *requests_ps = saturating.num_prompts / result->duration_s;
+        *requests_ps = steady_rate(result->requests);
     }
     return result != NULL;
 }

@@ -146,7 +146,7 @@ TEST(the_queue_grows_above_the_capacity_and_not_below_it)
                     .num_prompts = 10};
     g_autoptr(lf_forecast) probe = lf_forecast_new(profile, &setup, &load, NULL, NULL);
     for (int above = 0; above <= 1; above++) {
-        load.request_rate = probe->capacity_ps * (above ? 1.1 : 0.92);
+        load.request_rate = probe->capacity_ps * (above ? 1.06 : 0.96);
         load.num_prompts = 3000;
         g_autoptr(lf_forecast) forecast = lf_forecast_new(profile, &setup, &load, NULL, NULL);
         load.num_prompts *= 4;
