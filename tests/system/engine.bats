@@ -44,7 +44,7 @@ small_model() {
     use nccl
     calls 'matmul,0,,w8a8_dynamic,m=16 n=512 k=256' "dispatch,0-1,,bf16,$ROUTED"
     bench 2 "${KERNELS[@]}"
-    ended 0 'dispatch cannot be measured at every shape: NCCL has no such kernel'
+    ended 0 'dispatch cannot be measured at one or more shapes: NCCL has no such kernel'
     grep -q '^matmul,.*,int8,.*,graph,m=16 n=512 k=256' run.csv
 }
 

@@ -156,7 +156,7 @@ void lf_accelerator_kernels(void *session, const bool *ops, GArray *probes)
         if (error) {
             lf_note(warnings, "%s%s%s cannot be measured%s: %s", kernel->variant,
                     *kernel->variant ? " " : "", lf_op_names[kernel->op],
-                    probe->general ? "" : " at every shape", error->message);
+                    probe->general ? "" : " at one or more shapes", error->message);
         }
     }
 }
