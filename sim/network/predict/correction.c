@@ -8,6 +8,9 @@
 
 /* The distance, in doublings of the group, at which a correction has faded to half. */
 static const double HALF_FADED_DOUBLINGS = 3;
+/* Between two groups of a real A3 table, steps explain fixed costs up to about twice each other,
+ * and a change of protocol makes them this many times each other or more. */
+static const double SWITCH_OF_PROTOCOL = 3;
 /* Half-widths in logarithm, set so that the intervals hold the held-out groups of a real A3 table.
  * The first three are for a group twice or half the size of the only anchor. */
 static const double BEYOND_RATE = 0.35;
@@ -162,24 +165,34 @@ static parts bare_physics(const lf_transfer *transfer)
     return (parts){log2(ranks), lf_bus_factor(transfer->op, ranks) * fmax(transfer->bytes, 1)};
 }
 
-/* The anchor's reading, with the bytes' time moved to the transfer's group. `fixed_s` gets the
- * fixed cost moved likewise. Each step of linkfit's own algorithms bears their overhead. */
-static reading carried(const lf_query *query, const lf_curve *curve, parts physics, double *fixed_s)
+/* An anchor's reading, with the physics of its own group and of the transfer's. */
+typedef struct {
+    reading read;
+    parts from;
+    parts to;
+    bool is_bare;
+} passage;
+
+static passage passage_from(const lf_query *query, const lf_curve *curve, parts physics)
 {
     lf_transfer like = like_transfer(curve, query->transfer);
     parts from = physics_of(query->measured, like);
     reading read = read_anchor(query, curve, like, from);
-    bool is_bare =
-        isnan(total(from) + total(physics)) && curve->shape.tier == query->transfer->shape.tier;
-    from = is_bare ? bare_physics(&like) : from;
-    parts to = is_bare ? bare_physics(query->transfer) : physics;
-    stretch_bytes(&read, to.bytes_s / from.bytes_s);
-    bool keeps_overhead =
-        !is_bare && curve->algorithm == LF_ALGORITHM_LIBRARY && to.fixed_s >= from.fixed_s;
-    *fixed_s = keeps_overhead || from.fixed_s == 0
-                   ? shifted(read.time.fixed_s, from.fixed_s, to.fixed_s)
-                   : read.time.fixed_s * to.fixed_s / from.fixed_s;
-    return read;
+    if (isnan(total(from) + total(physics)) && curve->shape.tier == query->transfer->shape.tier) {
+        return (passage){read, bare_physics(&like), bare_physics(query->transfer), true};
+    }
+    return (passage){read, from, physics, false};
+}
+
+/* A library pays its overhead once, and a smaller group less of it. Each step of linkfit's own
+ * algorithms pays theirs. */
+static double carried_fixed_seconds(const passage *way, const lf_curve *curve)
+{
+    bool keeps_overhead = !way->is_bare && curve->algorithm == LF_ALGORITHM_LIBRARY &&
+                          way->to.fixed_s >= way->from.fixed_s;
+    return keeps_overhead || way->from.fixed_s == 0
+               ? shifted(way->read.time.fixed_s, way->from.fixed_s, way->to.fixed_s)
+               : way->read.time.fixed_s * way->to.fixed_s / way->from.fixed_s;
 }
 
 static void widen(reading *read, double uncertainty)
@@ -207,10 +220,10 @@ static reading from_one_side(const lf_query *query, parts physics)
 {
     const lf_curve *curve = query->anchors.nearest;
     const lf_shape *shape = &query->transfer->shape;
-    double fixed_s = 0;
-    reading read = carried(query, curve, physics, &fixed_s);
-    double anchor_fixed_s = read.time.fixed_s;
-    read.time.fixed_s = fixed_s;
+    passage way = passage_from(query, curve, physics);
+    reading read = way.read;
+    read.time.fixed_s = carried_fixed_seconds(&way, curve);
+    stretch_bytes(&read, way.to.bytes_s / way.from.bytes_s);
     if (query->anchors.is_own) {
         return read;
     }
@@ -219,8 +232,8 @@ static reading from_one_side(const lf_query *query, parts physics)
     bool is_larger = shape->ranks >= curve->shape.ranks && shape->tier <= curve->shape.tier;
     /* No faster tier is trusted to save more of the fixed cost than fewer steps do. */
     double steps_left = fmin(log2(shape->ranks) / log2(curve->shape.ranks), 1);
-    read.time.fixed_s =
-        fmax(faded(fixed_s, physics.fixed_s, trust, is_larger), steps_left * anchor_fixed_s);
+    read.time.fixed_s = fmax(faded(read.time.fixed_s, physics.fixed_s, trust, is_larger),
+                             steps_left * way.read.time.fixed_s);
     read.time.bytes_s = faded(read.time.bytes_s, physics.bytes_s, trust, is_larger);
     read.on_wire_s = faded(read.on_wire_s, physics.bytes_s, trust, is_larger);
     double uncertainty = curve->algorithm == LF_ALGORITHM_LIBRARY
@@ -231,23 +244,40 @@ static reading from_one_side(const lf_query *query, parts physics)
     return read;
 }
 
-/* The mean of two speeds leans to the faster: a library puts off a slower protocol while it can. */
+/* The mean of two speeds leans to the faster. */
 static double harmonic_mean(double a, double b, double share_of_b)
 {
     return 1 / ((1 - share_of_b) / a + share_of_b / b);
 }
 
-/* Between two groups, the fixed cost follows the library's protocols more than the steps. */
+/* Fixed costs that are alike grow step by step. One that jumps has switched to a slower protocol,
+ * which a library puts off while it can. So the mean goes from arithmetic to harmonic. */
+static double fixed_cost_between(double a_s, double b_s, double share_of_b)
+{
+    double jump = fmin(log(lf_factor_between(a_s, b_s)) / log(SWITCH_OF_PROTOCOL), 1);
+    return (1 - jump) * (a_s + share_of_b * (b_s - a_s)) +
+           jump * harmonic_mean(a_s, b_s, share_of_b);
+}
+
+/* Between two groups the physics counts only as far as the bytes, not protocols, decide the time.
+ */
+static reading bracketing(const lf_query *query, const lf_curve *curve, parts physics)
+{
+    passage way = passage_from(query, curve, physics);
+    stretch_bytes(&way.read,
+                  pow(way.to.bytes_s / way.from.bytes_s, 1 - protocol_weight(way.read.time)));
+    return way.read;
+}
+
 static reading from_both_sides(const lf_query *query, parts physics)
 {
     const lf_anchors *anchors = &query->anchors;
-    double unused_s = 0;
-    reading a = carried(query, anchors->nearest, physics, &unused_s);
-    reading b = carried(query, anchors->across, physics, &unused_s);
+    reading a = bracketing(query, anchors->nearest, physics);
+    reading b = bracketing(query, anchors->across, physics);
     double share = log((double)query->transfer->shape.ranks / anchors->nearest->shape.ranks) /
                    log((double)anchors->across->shape.ranks / anchors->nearest->shape.ranks);
     reading read = {
-        .time = {harmonic_mean(a.time.fixed_s, b.time.fixed_s, share),
+        .time = {fixed_cost_between(a.time.fixed_s, b.time.fixed_s, share),
                  harmonic_mean(a.time.bytes_s, b.time.bytes_s, share)},
         .on_wire_s = harmonic_mean(a.on_wire_s, b.on_wire_s, share),
         .wire_share = fmin(a.wire_share, b.wire_share),
