@@ -61,6 +61,8 @@ compare sub-groups 5 -R spine:4:2 -G 0-31/32-63 4x8x2 "${everything[@]}"
 for group in 0-23 0-39 0-63:3 5-50; do
     compare uneven-groups 5 -u 4 -G $group 4x8x2 "${everything[@]}"
 done
+compare straddling 5 -u 4 -G 0-23/24-47 3x8x2 "${everything[@]}"
+compare straddling 6 -u 4 -G 0-19/20-39/40-59/60-79 5x8x2 "${everything[@]}"
 compare odd-nodes 5 -u 4 3x3x2 "${everything[@]}"
 
 # usage: calibrate RATIO BENCH-OPTIONS...

@@ -56,6 +56,10 @@ bench() {
     compare -e 5 -u 4 3x3x2 "${ALL_REDUCE[@]}" "${OTHERS[@]}"
 }
 
+@test "concurrent groups that straddle a server are within 5%" {
+    compare -e 5 -u 4 -G 0-23/24-47 3x8x2 all_reduce:{doubling,hierarchical}:960K all_to_all:ring:960K
+}
+
 @test "the comparison fails for a profile of another fabric" {
     "$LINKFIT" profile derive ATLAS_800_A3_560T_128G_DIE_ROCE --name OPEN -o open.json \
         --set comm_static_cost_s=0 --set=tiers.{0,1,2}.comm_efficiency=1

@@ -101,9 +101,10 @@ static int distance_at(const schedule *plan, int step)
 static int peer_at(const schedule *plan, int step, int index)
 {
     int distance = distance_at(plan, step);
-    int peer = index ^ distance;
+    int member = index % plan->members->size;
+    int peer = member ^ distance;
     int limit = distance == plan->core ? plan->members->size : plan->core;
-    return MAX(index, peer) < limit ? peer : NO_PEER;
+    return MAX(member, peer) < limit ? index - member + peer : NO_PEER;
 }
 
 /* All-gather sends the slices that the sender has so far, reduce-scatter those that the receiver
@@ -119,7 +120,7 @@ static double message_bytes(const schedule *plan, int step, int sender, int rece
     if (distance == plan->core) {
         return gathers == (step == HAND_IN) ? slice : plan->bytes;
     }
-    int first = (gathers ? sender : receiver) / distance * distance;
+    int first = (gathers ? sender : receiver) % plan->members->size / distance * distance;
     int outsiders = plan->members->size - plan->core - first;
     return slice * (distance + CLAMP(outsiders, 0, distance));
 }
@@ -251,7 +252,7 @@ static bool advance(const schedule *plan, int count)
 
 static double drifting_seconds(schedule plan)
 {
-    int count = plan.members->size / plan.grain;
+    int count = plan.members->size * plan.members->copies / plan.grain;
     g_autofree party *parties = plan.parties = g_new0(party, (size_t)count);
     g_auto(lf_link_loads) loads = {.members = plan.members, .grain = plan.grain};
     plan.loads = &loads;

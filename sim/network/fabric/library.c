@@ -24,6 +24,10 @@ static level level_on(const lf_members *members, lf_op op, int tier, int inside,
          rail--) {
         hop.rail_tier = members->shape->span[rail] > 1 ? rail : hop.rail_tier;
     }
+    /* Groups that straddle a unit are two behind its uplink, and an all-to-all fills it. */
+    if (members->copies > 1 && tier == members->shape->tier) {
+        hop.uplink_flows = lf_is_all_to_all(op) ? members->unit[tier] : 2 * inside;
+    }
     return (level){inside, around, hop};
 }
 
@@ -103,11 +107,13 @@ double lf_library_seconds(const lf_members *members, lf_op op, double input_byte
     return seconds + server_seconds(members, op, cost, bus_bytes);
 }
 
-/* The fullest unit of the outermost tier against the rest of the group. */
+/* The fullest unit of the outermost tier, or a straddled part of one, against the rest. */
 static level outermost_level(const lf_members *members, lf_op op)
 {
     int tier = members->shape->tier;
-    return level_on(members, op, tier, members->most[tier], members->size);
+    return level_on(members, op, tier,
+                    members->copies > 1 ? members->block[tier] : members->most[tier],
+                    members->size);
 }
 
 double lf_wire_seconds(const lf_fabric *fabric, const lf_transfer *transfer)
@@ -115,6 +121,7 @@ double lf_wire_seconds(const lf_fabric *fabric, const lf_transfer *transfer)
     g_auto(lf_members) members;
     lf_members_init(&members, fabric, transfer);
     members.collective = false;
+    members.copies = 1;
     level at = outermost_level(&members, transfer->op);
     at.hop.rail_tier = LF_SAME_RAIL;
     return bytes_share(&members, transfer->op, at) * lf_bus_factor(transfer->op, members.size) *

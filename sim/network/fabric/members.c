@@ -40,8 +40,7 @@ static int fullest_unit(const lf_members *members, int unit)
     return most;
 }
 
-/* Like groups fill a unit first and further units next, as parallel layouts place them. A group
- * that ends partway through a unit shares that unit's uplink with the next group. */
+/* Like groups fill a unit first and further units next, as parallel layouts place them. */
 static void share_links(lf_members *members, int concurrent)
 {
     const lf_grid *grid = &members->fabric->grid;
@@ -50,12 +49,29 @@ static void share_links(lf_members *members, int concurrent)
         members->spine_groups[tier] = 1;
         if (concurrent > 1) {
             int inside = MIN(concurrent, members->unit[tier] / members->most[tier]);
-            bool straddles = concurrent > inside && members->size > members->most[tier] &&
-                             members->size % members->most[tier] != 0;
-            members->uplink_groups[tier] = straddles ? 2 * inside : inside;
+            members->uplink_groups[tier] = inside;
             members->spine_groups[tier] =
                 MIN(concurrent / inside, grid->extent[tier] / members->shape->span[tier]);
         }
+    }
+}
+
+/* A group that ends partway through a unit shares that unit's uplink with the next group, which
+ * lies otherwise in its units. So the groups are followed together, until the pattern repeats. */
+static void add_straddling_copies(lf_members *members, int concurrent)
+{
+    int tier = members->shape->tier;
+    int stride = members->ranks[1] - members->ranks[0];
+    int last = members->ranks[members->size - 1];
+    int interleaved = MIN(concurrent, stride);
+    int room = lf_grid_ranks(&members->fabric->grid) - last;
+    members->copy_shift = last - members->ranks[0] + stride;
+    while (members->fabric->tiers[tier].uplink_ratio > 1 &&
+           members->copies < concurrent / interleaved &&
+           members->copies * members->copy_shift % members->unit[tier] != 0 &&
+           members->copies * members->copy_shift < room) {
+        members->copies++;
+        members->uplink_groups[tier] = interleaved;
     }
 }
 
@@ -68,6 +84,7 @@ void lf_members_init(lf_members *members, const lf_fabric *fabric, const lf_tran
     members->collective = lf_op_is_collective(transfer->op);
     members->size = transfer->shape.ranks;
     members->ranks = NULL;
+    members->copies = 1;
     int unit = 1;
     int positions = 1;
     for (int tier = grid->dimensions - 1; tier >= 0; tier--) {
@@ -85,6 +102,9 @@ void lf_members_init(lf_members *members, const lf_fabric *fabric, const lf_tran
         }
     }
     share_links(members, transfer->concurrent);
+    if (members->ranks && transfer->concurrent > 1) {
+        add_straddling_copies(members, transfer->concurrent);
+    }
 }
 
 void lf_members_clear(lf_members *members)
@@ -94,6 +114,9 @@ void lf_members_clear(lf_members *members)
 
 int lf_member_rank(const lf_members *members, int index)
 {
+    if (index >= members->size) {
+        return members->ranks[index % members->size] + index / members->size * members->copy_shift;
+    }
     return members->ranks ? members->ranks[index] : rank_in_shape(members, index);
 }
 

@@ -12,10 +12,12 @@ typedef struct {
     lf_group_memo *memo; /* may be NULL */
     bool collective;
     int size;
-    int *ranks;                   /* NULL where the group fills its shape, which then says all */
-    int unit[LF_MAX_DIMENSIONS];  /* the ranks of the grid in one unit of each tier */
-    int block[LF_MAX_DIMENSIONS]; /* as of lf_equal_blocks */
-    int most[LF_MAX_DIMENSIONS];  /* the members in the fullest unit */
+    int *ranks;     /* NULL where the group fills its shape, which then says all */
+    int copies;     /* this group and the concurrent ones that straddle units with it; else 1 */
+    int copy_shift; /* the ranks from one copy to the next */
+    int unit[LF_MAX_DIMENSIONS];             /* the ranks of the grid in one unit of each tier */
+    int block[LF_MAX_DIMENSIONS];            /* as of lf_equal_blocks */
+    int most[LF_MAX_DIMENSIONS];             /* the members in the fullest unit */
     double uplink_groups[LF_MAX_DIMENSIONS]; /* concurrent groups behind one uplink */
     int spine_groups[LF_MAX_DIMENSIONS];     /* and on one rail */
 } lf_members;
@@ -24,6 +26,7 @@ void lf_members_init(lf_members *members, const lf_fabric *fabric, const lf_tran
 void lf_members_clear(lf_members *members);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lf_members, lf_members_clear)
 
+/* Indices past the last member go on through the copies. */
 int lf_member_rank(const lf_members *members, int index);
 
 /* The members in one block of the next tier outwards. */

@@ -19,7 +19,8 @@ static double shifts_seconds(const lf_members *members, int tier, int rail_tier,
     double seconds = 0;
     for (int i = 0; i < walked; i++) {
         int distance = (1 + i * shifts / walked) * block + inner_distance;
-        seconds += lf_walk_seconds(members, (lf_pattern){LF_PATTERN_SHIFT, distance, 0}, bytes);
+        seconds += lf_walk_seconds(
+            members, (lf_pattern){.kind = LF_PATTERN_SHIFT, .distance = distance}, bytes);
     }
     return seconds * shifts / walked;
 }

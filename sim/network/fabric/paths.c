@@ -24,7 +24,8 @@ static int *flows_on(lf_link_loads *loads, int tier, lf_shared_link kind, int li
     int **flows = &loads->flows[tier][kind];
     if (!*flows) {
         const lf_members *members = loads->members;
-        int units = lf_member_rank(members, members->size - 1) / members->unit[tier] + 1;
+        int units =
+            lf_member_rank(members, members->size * members->copies - 1) / members->unit[tier] + 1;
         *flows = g_new0(int, (size_t)(kind <= LF_UNIT_DOWN ? units : units * members->unit[tier]));
     }
     return *flows + link;

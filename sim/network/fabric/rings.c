@@ -13,7 +13,9 @@ static double step_seconds(const lf_members *members, int outer, int inner, doub
     int rings = members->block[inner];
     int around = lf_members_around(members, outer);
     if (members->ranks) {
-        return lf_walk_seconds(members, (lf_pattern){LF_PATTERN_ROTATE, rings, around}, bytes);
+        return lf_walk_seconds(
+            members, (lf_pattern){.kind = LF_PATTERN_ROTATE, .distance = rings, .limit = around},
+            bytes);
     }
     /* A ring leaves a unit from its last member and enters the next at its first. */
     double seconds = 0;

@@ -53,12 +53,15 @@ static walked_step *walk(const lf_members *members, lf_pattern pattern)
     walked_step *step = g_malloc(sizeof *step + tiers * tiers * sizeof(lf_hop));
     *step = (walked_step){.pattern = pattern};
     g_auto(lf_link_loads) loads = {.members = members, .grain = 1};
-    g_autofree lf_path *paths = g_new(lf_path, (size_t)members->size);
-    for (int index = 0; index < members->size; index++) {
-        paths[index] = lf_path_between(&loads, index, peer_of(members, pattern, index));
+    int senders = members->size * members->copies;
+    g_autofree lf_path *paths = g_new(lf_path, (size_t)senders);
+    for (int index = 0; index < senders; index++) {
+        int member = index % members->size;
+        paths[index] =
+            lf_path_between(&loads, index, index - member + peer_of(members, pattern, member));
         lf_path_load(&paths[index], 1);
     }
-    for (int index = 0; index < members->size; index++) {
+    for (int index = 0; index < senders; index++) {
         add_hop(step, lf_path_hop(&loads, &paths[index]));
     }
     return step;
@@ -76,6 +79,7 @@ static double slowest_hop_seconds(const lf_members *members, const walked_step *
 double lf_walk_seconds(const lf_members *members, lf_pattern pattern, double bytes)
 {
     lf_group_memo *memo = members->memo;
+    pattern.copies = members->copies;
     if (!memo) {
         g_autofree walked_step *step = walk(members, pattern);
         return slowest_hop_seconds(members, step, bytes);

@@ -13,6 +13,7 @@ typedef struct {
     lf_pattern_kind kind;
     int distance;
     int limit;
+    int copies; /* of the group; the walk fills it in */
 } lf_pattern;
 
 /* The time of the slowest message. */
