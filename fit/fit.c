@@ -52,7 +52,7 @@ static bool mixes_transports(const lf_series *series)
 }
 
 /* One warning for all the series with a flaw. */
-static void warn_of(lf_calibration *calibration, const GPtrArray *all_series,
+static void warn_of(const lf_profile *profile, const GPtrArray *all_series,
                     bool (*has_flaw)(const lf_series *), const char *flaw)
 {
     g_autofree char *first = NULL;
@@ -60,18 +60,19 @@ static void warn_of(lf_calibration *calibration, const GPtrArray *all_series,
     for (guint i = 0; i < all_series->len; i++) {
         const lf_series *series = all_series->pdata[i];
         if (has_flaw(series) && count++ == 0) {
-            first = lf_curve_label(&series->kind);
+            first = lf_curve_label(&series->kind, &profile->grid);
         }
     }
     if (count == 1) {
-        lf_note(calibration->warnings, "%s: %s", flaw, first);
+        lf_note(profile->calibration->warnings, "%s: %s", flaw, first);
     } else if (count > 1) {
-        lf_note(calibration->warnings, "%s: %s; and %d more", flaw, first, count - 1);
+        lf_note(profile->calibration->warnings, "%s: %s; and %d more", flaw, first, count - 1);
     }
 }
 
-static void fit_curves(lf_calibration *calibration, const GPtrArray *all_series)
+static void fit_curves(lf_profile *profile, const GPtrArray *all_series)
 {
+    lf_calibration *calibration = profile->calibration;
     g_autoptr(GArray) size_errors = lf_errors_new();
     g_autoptr(GArray) launch_errors = lf_errors_new();
     int outliers = 0;
@@ -89,8 +90,8 @@ static void fit_curves(lf_calibration *calibration, const GPtrArray *all_series)
     }
     calibration->held_out_sizes = lf_summarise_errors(size_errors);
     calibration->held_out_launches = lf_summarise_errors(launch_errors);
-    warn_of(calibration, all_series, has_one_size, "left out, since a curve needs two sizes");
-    warn_of(calibration, all_series, mixes_transports,
+    warn_of(profile, all_series, has_one_size, "left out, since a curve needs two sizes");
+    warn_of(profile, all_series, mixes_transports,
             "one curve pools several transports, which are better fitted apart");
     if (outliers > 0) {
         lf_note(calibration->warnings,
@@ -177,7 +178,7 @@ static bool calibrate(lf_profile *profile, lf_run *run, const lf_profile *kernel
     }
     profile->calibration = lf_calibration_new();
     record_origin(profile, run);
-    fit_curves(profile->calibration, all_series);
+    fit_curves(profile, all_series);
     if (profile->calibration->curves->len == 0 && !has_probes(run)) {
         return lf_refuse(error, "nothing to fit: no operation was swept over two sizes or more on "
                                 "a group of two ranks or more");

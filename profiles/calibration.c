@@ -11,7 +11,7 @@ void lf_curve_allocate(lf_curve *curve, int knots, int launches, int breakpoints
     curve->seconds = g_new0(double, (size_t)knots);
     curve->low_s = g_new0(double, (size_t)knots);
     curve->high_s = g_new0(double, (size_t)knots);
-    curve->gap_doubt = g_new0(double, (size_t)knots);
+    curve->gap_uncertainty = g_new0(double, (size_t)knots);
     curve->launch_seconds = g_new0(double, (size_t)launches *(size_t)knots);
     curve->break_bytes = g_new0(double, 2 * (size_t)breakpoints);
 }
@@ -23,7 +23,7 @@ void lf_curve_clear(lf_curve *curve)
     g_free(curve->seconds);
     g_free(curve->low_s);
     g_free(curve->high_s);
-    g_free(curve->gap_doubt);
+    g_free(curve->gap_uncertainty);
     g_free(curve->launch_seconds);
     g_free(curve->break_bytes);
     *curve = (lf_curve){0};
@@ -62,7 +62,7 @@ static lf_curve copy_curve(const lf_curve *curve)
     copy.seconds = copy_numbers(curve->seconds, curve->knots);
     copy.low_s = copy_numbers(curve->low_s, curve->knots);
     copy.high_s = copy_numbers(curve->high_s, curve->knots);
-    copy.gap_doubt = copy_numbers(curve->gap_doubt, curve->knots);
+    copy.gap_uncertainty = copy_numbers(curve->gap_uncertainty, curve->knots);
     copy.launch_seconds = copy_numbers(curve->launch_seconds, curve->launches * curve->knots);
     copy.break_bytes = copy_numbers(curve->break_bytes, 2 * curve->breakpoints);
     return copy;
@@ -155,7 +155,7 @@ double lf_bus_factor(lf_op op, int ranks)
 double lf_reached_bytes_ps(const lf_calibration *calibration, int tier, lf_op_kind kind)
 {
     double best = NAN;
-    for (guint i = 0; i < calibration->curves->len; i++) {
+    for (guint i = 0; calibration && i < calibration->curves->len; i++) {
         const lf_curve *curve = lf_calibration_curve(calibration, i);
         int last = curve->knots - 1;
         if (curve->shape.tier == tier && lf_ops[curve->op].kind == kind &&

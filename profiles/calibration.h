@@ -25,7 +25,7 @@ typedef struct {
     double *low_s; /* the 95% interval */
     double *high_s;
     /* How much wider the interval is midway to the next knot, in logarithm; 0 at the last. */
-    double *gap_doubt;
+    double *gap_uncertainty;
     /* Each launch's own fit, [launch * knots + knot]; NaN where it did not measure there. */
     double *launch_seconds;
 

@@ -98,7 +98,7 @@ static void read_curve(lf_field object, const lf_grid *grid, guint launches, lf_
     read_numbers(times, knots, TIME, curve->seconds);
     read_numbers(lf_member(object, "low_s"), knots, TIME, curve->low_s);
     read_numbers(lf_member(object, "high_s"), knots, TIME, curve->high_s);
-    read_numbers(lf_member(object, "gap_doubt"), knots, UNCERTAINTY, curve->gap_doubt);
+    read_numbers(lf_member(object, "gap_doubt"), knots, UNCERTAINTY, curve->gap_uncertainty);
     read_rows(by_launch, knots, POSITIVE_OR_NULL, curve->launch_seconds);
     read_rows(breaks, 2, SIZE, curve->break_bytes);
     for (int i = 0; i < knots; i++) {

@@ -44,7 +44,7 @@ static json_t *curve_to_json(const lf_curve *curve)
     json_object_set_new(json, "seconds", numbers_to_json(curve->seconds, curve->knots));
     json_object_set_new(json, "low_s", numbers_to_json(curve->low_s, curve->knots));
     json_object_set_new(json, "high_s", numbers_to_json(curve->high_s, curve->knots));
-    json_object_set_new(json, "gap_doubt", numbers_to_json(curve->gap_doubt, curve->knots));
+    json_object_set_new(json, "gap_doubt", numbers_to_json(curve->gap_uncertainty, curve->knots));
     json_object_set_new(json, "launch_seconds",
                         rows_to_json(curve->launch_seconds, curve->launches, curve->knots));
     json_object_set_new(json, "break_bytes",

@@ -51,9 +51,14 @@ fit_kernel_formula() {
 fit_pod_links() {
     "$linkfit" fit "$scratch/links.csv" --device "$1@nominal" --name "$1_MEASURED" \
         --kernels-from "$scratch/kernels.json" \
-        -o "$output/$1_MEASURED.json" --description "Atlas 800 A3 servers joined by HCCS in a super \
+        -o "$scratch/pod.json" --description "Atlas 800 A3 servers joined by HCCS in a super \
 pod. Links: graph timings on 2 to 32 dies from the aiconfigurator-npu project, and ping-pongs and \
 eager timings on 16 and 32 dies from the aisimulate-910c project, each in one launch.$2"
+    # The sources give five digits at most, and every command that opens the profile reads them all.
+    jq '.calibration.curves[] |= ((.seconds, .low_s, .high_s, .gap_doubt, .launch_seconds[])[] |=
+        if . > 0 then (log10 | floor | pow(10; 5 - .)) as $scale | (. * $scale | round) / $scale
+        else . end)' "$scratch/pod.json" >"$scratch/rounded.json"
+    "$linkfit" profile show "$scratch/rounded.json" --json >"$output/$1_MEASURED.json"
 }
 
 # No collective over RoCE is public. So this is the super pod's calibration, with the outer tier's

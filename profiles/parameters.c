@@ -129,7 +129,7 @@ static void add_reached_rows(GArray *rows, const lf_profile *profile, int tier)
         [LF_POINT_TO_POINT] = "a pair reaches", [LF_COLLECTIVE] = "collectives reach"};
     lf_network measured = lf_measured_network(profile);
     lf_tier_links present = lf_tier_links_of(&profile->tiers[tier]);
-    if (!profile->calibration || !lf_tier_links_equal(&measured.tiers[tier], &present)) {
+    if (!lf_tier_links_equal(&measured.tiers[tier], &present)) {
         return;
     }
     for (lf_op_kind kind = LF_POINT_TO_POINT; kind <= LF_COLLECTIVE; kind++) {

@@ -48,7 +48,7 @@ static void print_text(const lf_derivation *derivation, const char *path)
 {
     lf_print_profile(derivation->profile);
     if (derivation->profile->calibration) {
-        print_curves("Rescaled to the assumed links", derivation->rescaled);
+        print_curves("Moved to the assumed links by the physics", derivation->rescaled);
         print_curves("Dropped, as they are beyond the grid or their tier is partly unknown",
                      derivation->dropped);
         printf("\nCurves: %d kept, %u rescaled, %u dropped\n", derivation->kept,
@@ -106,22 +106,23 @@ static lf_status run(const lf_arguments *arguments, GError **error)
 }
 
 const lf_command lf_command_profile_derive = {
-    .usage = {.name = "profile derive",
-              .operands = "BASE",
-              .least_operands = 1,
-              .most_operands = 1,
-              .summary = "make a what-if profile with another grid or other links",
-              .description =
-                  "Copies a nominal or calibrated profile, and changes its grid or figures. What "
-                  "is set becomes assumed, and the rest keeps its source. The measured curves of a "
-                  "tier that changes are rescaled or dropped. Tier 0 is the outermost. A tier's "
-                  "keys are latency_s, bandwidth_bytes_ps, comm_efficiency, oversubscription, "
-                  "rails (none, spine or forward), cross_rail_latency_s, "
-                  "cross_rail_oversubscription, planes, planes_down, type and name. Values may be "
-                  "written as 8us, 50GB/s and 4:1.",
-              .example = "linkfit profile derive " LF_DEFAULT_PROFILE " --name ROCE_16 --grid "
-                         "16x8x2 --set tiers.0.oversubscription=4 -o roce-16.json",
-              .tables = (const lf_option *const[]){options, lf_json_option, NULL}},
+    .usage =
+        {.name = "profile derive",
+         .operands = "BASE",
+         .least_operands = 1,
+         .most_operands = 1,
+         .summary = "make a what-if profile with another grid or other links",
+         .description =
+             "Copies a nominal or calibrated profile, and changes its grid or figures. What "
+             "is set becomes assumed, and the rest keeps its source. The measured curves stay, and "
+             "the physics moves them to the new links. Tier 0 is the outermost. A tier's "
+             "keys are latency_s, bandwidth_bytes_ps, comm_efficiency, oversubscription, "
+             "rails (none, spine or forward), cross_rail_latency_s, "
+             "cross_rail_oversubscription, planes, planes_down, type and name. Values may be "
+             "written as 8us, 50GB/s and 4:1.",
+         .example = "linkfit profile derive " LF_DEFAULT_PROFILE " --name ROCE_16 --grid "
+                    "16x8x2 --set tiers.0.oversubscription=4 -o roce-16.json",
+         .tables = (const lf_option *const[]){options, lf_json_option, NULL}},
     .topic = LF_TOPIC_PROFILES,
     .run = run,
 };

@@ -40,4 +40,5 @@ void lf_print_calibration_result(const lf_calibration_result *done)
     printf("\nRun:     %s\nProfile: %s\nReport:  %s\nTo use this %s by its name: %s\n",
            done->run_path, done->profile_path, done->page_path,
            done->profile->stand_in ? "stand-in" : "calibration", done->install_command);
+    lf_print_next_step(done->profile);
 }

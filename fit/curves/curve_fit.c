@@ -15,12 +15,12 @@ static const double TILT_PRIOR = 0.05;
 static const double UNSEEN_BEND = 0.1;
 /* For a time that was taken once: reruns of real A3 sweeps differ by about this. */
 static const double LONE_SAMPLE_DEVIATION = 0.015;
-/* The doubt inside a gap: this share of a bend that both ends show alike, all of what they do not,
- * and at least this many times the curve's usual difference. */
+/* The uncertainty inside a gap: this share of a bend that both ends show alike, all of what they do
+ * not, and at least this many times the curve's usual difference. */
 static const double STEADY_BEND = 0.3;
 static const double USUAL_SURPRISES = 2.5;
 /* What may hide between two knots, in logarithm, where no third shows how the curve bends. */
-static const double BLIND_DOUBT_PER_DOUBLING = 0.1;
+static const double BLIND_UNCERTAINTY_PER_DOUBLING = 0.1;
 /* Two launches far apart give any width at all. One this wide already says "unknown". */
 static const double WIDEST_FACTOR = 1e9;
 
@@ -118,12 +118,12 @@ static double bend_at(const lf_curve *curve, int knot)
 }
 
 /* A curve that bends at the ends of a gap, or all along, may do so inside it too. */
-static void set_gap_doubts(lf_curve *curve)
+static void set_gap_uncertainties(lf_curve *curve)
 {
     int last = curve->knots - 1;
     if (last == 1) {
-        curve->gap_doubt[0] =
-            log1p(BLIND_DOUBT_PER_DOUBLING * log2((curve->bytes[1] + 1) / (curve->bytes[0] + 1)));
+        curve->gap_uncertainty[0] = log1p(BLIND_UNCERTAINTY_PER_DOUBLING *
+                                          log2((curve->bytes[1] + 1) / (curve->bytes[0] + 1)));
         return;
     }
     double bends[LF_MOST_SERIES_SIZES] = {0};
@@ -133,11 +133,12 @@ static void set_gap_doubts(lf_curve *curve)
     double surprises[LF_MOST_SERIES_SIZES];
     for (int gap = 0; gap < last; gap++) {
         surprises[gap] = fabs(bends[gap] - bends[gap + 1]);
-        curve->gap_doubt[gap] = surprises[gap] + STEADY_BEND * fabs(bends[gap] + bends[gap + 1]);
+        curve->gap_uncertainty[gap] =
+            surprises[gap] + STEADY_BEND * fabs(bends[gap] + bends[gap + 1]);
     }
     double usual = lf_median(surprises, (size_t)last);
     for (int gap = 0; gap < last; gap++) {
-        curve->gap_doubt[gap] = fmax(curve->gap_doubt[gap], USUAL_SURPRISES * usual);
+        curve->gap_uncertainty[gap] = fmax(curve->gap_uncertainty[gap], USUAL_SURPRISES * usual);
     }
 }
 
@@ -162,6 +163,6 @@ lf_curve lf_fit_curve(const lf_series *series, const lf_points *points)
         fit_launch(series, &fit, launch, lf_curve_launch(&curve, launch));
     }
     set_intervals(&curve, points, &fit);
-    set_gap_doubts(&curve);
+    set_gap_uncertainties(&curve);
     return curve;
 }

@@ -7,7 +7,7 @@
 /* A smaller share of a ping-pong's time is within what two pairs of ports differ by. */
 static const double least_added_latency = 0.05;
 /* A slowdown that is not known to within this factor cannot tell 2:1 from 4:1. */
-static const double most_doubt = 1.4;
+static const double most_uncertainty = 1.4;
 
 /* What one network tier's rows show. Slowdowns are logarithms. */
 typedef struct {
@@ -45,7 +45,7 @@ static bool is_credible(const findings *found, const char *parameter, lf_effect 
                 parameter, found->tier->name, streams, exp(slowdown.value));
         return false;
     }
-    if (slowdown.noise > log(most_doubt)) {
+    if (slowdown.noise > log(most_uncertainty)) {
         lf_note(found->advice,
                 "The %s of tier %s is left as it was: its streams were too noisy, with a slowdown "
                 "known only to a factor of %.2g. Measure five launches on idle servers.",

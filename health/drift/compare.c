@@ -139,11 +139,11 @@ static void explain_missing(const comparison *sides, const lf_curve *missing)
     GPtrArray *obstacles = sides->drift->obstacles;
     const char *tier = sides->baseline.profile->tiers[missing->shape.tier].name;
     const lf_curve *other = find_curve(&sides->current, missing, same_path);
-    g_autofree char *label = lf_curve_label(missing);
+    g_autofree char *label = lf_curve_label(missing, &sides->baseline.profile->grid);
     if (!find_curve(&sides->current, missing, same_tier)) {
         lf_note(obstacles, "the tier %s is missing from the current side", tier);
     } else if (other && !find_curve(&sides->baseline, other, lf_curve_same_kind)) {
-        g_autofree char *other_label = lf_curve_label(other);
+        g_autofree char *other_label = lf_curve_label(other, &sides->current.profile->grid);
         lf_note(obstacles, "unlike methods on %s: (%s) before, and now (%s)", tier, label,
                 other_label);
     } else {

@@ -17,7 +17,7 @@ int lf_drift_launches(const lf_profile *profile)
 lf_drift_check lf_check_of(const lf_profile *baseline, const lf_curve *curve, double from_bytes,
                            double to_bytes)
 {
-    return (lf_drift_check){.name = lf_curve_label(curve),
+    return (lf_drift_check){.name = lf_curve_label(curve, &baseline->grid),
                             .tier_name = baseline->tiers[curve->shape.tier].name,
                             .op = curve->op,
                             .shape = curve->shape,

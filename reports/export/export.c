@@ -26,17 +26,6 @@ static void restate(lf_parameter *parameter, double value)
     }
 }
 
-static bool has_exported_curve(const lf_calibration *calibration, int tier)
-{
-    for (guint i = 0; calibration && i < calibration->curves->len; i++) {
-        const lf_curve *curve = lf_calibration_curve(calibration, i);
-        if (curve->shape.tier == tier && lf_curve_is_exported(curve)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The formula knows no rings and no hierarchy. It gets the latency and efficiency at which it gives
  * the physics' all-reduce on a whole server, or on two units of a tier between servers. */
 static void restate_for_formula(const lf_profile *profile, int index, lf_tier *tier)
@@ -106,7 +95,7 @@ static lf_tier plain_tier(const lf_export *result, int index)
     if (profile->grid.extent[index] < 2) {
         return tier;
     }
-    if (has_exported_curve(profile->calibration, index)) {
+    if (!isnan(lf_reached_bytes_ps(profile->calibration, index, LF_COLLECTIVE))) {
         restate_for_formula(profile, index, &tier);
     } else {
         fold_wiring(profile, index, &tier);

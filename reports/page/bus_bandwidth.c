@@ -41,7 +41,7 @@ static void write_point(lf_plot *plot, const lf_curve *curve, double bytes, doub
 
 static void add_line(lf_plot *plot, const lf_page *page, const lf_curve *curve, guint colour)
 {
-    g_autofree char *label = lf_curve_label(curve);
+    g_autofree char *label = lf_curve_label(curve, &page->report->profile->grid);
     /* The operation, with which the label starts, is the figure's title. */
     const char *group = label + strlen(lf_op_names[curve->op]) + strlen(", ");
     g_autofree char *comment = g_strconcat("bytes, GB/s of the fit: ", label, NULL);

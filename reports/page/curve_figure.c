@@ -135,7 +135,7 @@ void lf_page_curve(lf_page *page, const lf_curve *curve)
         g_strdup_printf("tier%d-%s-%td", curve->shape.tier, lf_op_names[curve->op],
                         curve - lf_calibration_curve(page->report->profile->calibration, 0));
     g_autoptr(lf_plot) plot = lf_page_plot(page, name, LF_FIGURE_WIDTH, HEIGHT);
-    g_autofree char *label = lf_curve_label(curve);
+    g_autofree char *label = lf_curve_label(curve, &page->report->profile->grid);
     g_autofree char *title = lf_page_title(page, curve->shape.tier, label);
     extents seen = {.least_s = INFINITY};
     write_lines(plot, page, curve, &seen);

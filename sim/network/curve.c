@@ -168,7 +168,7 @@ lf_estimate lf_curve_estimate(const lf_curve *curve, double bytes)
     lf_estimate estimate = {seconds, seconds * ratio_at(curve, curve->low_s, knot, share),
                             seconds * ratio_at(curve, curve->high_s, knot, share)};
     if (lf_curve_covers(curve, bytes)) {
-        return lf_widen(estimate, curve->gap_doubt[knot] * 2 * sqrt(share * (1 - share)));
+        return lf_widen(estimate, curve->gap_uncertainty[knot] * 2 * sqrt(share * (1 - share)));
     }
     double doublings = fabs(log2((bytes + 1) / (curve->bytes[knot] + 1)));
     return lf_widen(estimate, log1p(UNCERTAINTY_PER_DOUBLING * doublings));
@@ -184,11 +184,27 @@ double lf_curve_launch_seconds(const lf_curve *curve, int launch, double bytes)
            ratio_at(curve, lf_curve_launch(curve, launch), knot, share_of_gap(curve, knot, bytes));
 }
 
-char *lf_curve_label(const lf_curve *curve)
+static void append_place(GString *label, const lf_shape *shape, const lf_grid *grid)
+{
+    int servers = 1;
+    for (int tier = 0; tier < grid->network_dimensions; tier++) {
+        servers *= shape->span[tier];
+    }
+    if (servers > 1) {
+        g_string_append_printf(label, " on %d servers", servers);
+    } else {
+        g_string_append(label, " in one server");
+    }
+    g_string_append_printf(label, " (%s)", lf_shape_label(shape).text);
+}
+
+char *lf_curve_label(const lf_curve *curve, const lf_grid *grid)
 {
     GString *label = g_string_new(lf_op_names[curve->op]);
-    g_string_append_printf(label, ", %d ranks as %s", curve->shape.ranks,
-                           lf_shape_label(&curve->shape).text);
+    g_string_append_printf(label, ", %d ranks", curve->shape.ranks);
+    if (!grid->flat) {
+        append_place(label, &curve->shape, grid);
+    }
     if (curve->method != LF_METHOD_UNSTATED) {
         g_string_append_printf(label, ", %s", lf_method_names[curve->method]);
     }

@@ -23,8 +23,8 @@ double lf_curve_fixed_seconds(const lf_curve *curve, double expected_s);
 /* One launch's own fit. NaN where that launch did not measure around this size. */
 double lf_curve_launch_seconds(const lf_curve *curve, int launch, double bytes);
 
-/* "all_reduce, 16 ranks as 1x8x2, isolated, ring, 4 at once". */
-char *lf_curve_label(const lf_curve *curve);
+/* "all_reduce, 16 ranks in one server (1x8x2), isolated, ring, 4 at once". */
+char *lf_curve_label(const lf_curve *curve, const lf_grid *grid);
 /* The time of a small message in the tier's fastest ping-pong; NaN where none shows it. */
 double lf_measured_one_way_seconds(const lf_profile *profile, int tier);
 

@@ -69,11 +69,12 @@ static void review_curves(lf_derivation *derivation)
         const lf_curve *curve = lf_calibration_curve(calibration, i);
         curve_fate fate = fate_of(curve, derivation->profile);
         if (fate == STUCK) {
-            lf_drop_curve(derivation, i);
+            lf_drop_curve(derivation, i, &derivation->profile->grid);
             continue;
         }
         if (fate == MOVED) {
-            g_ptr_array_add(derivation->rescaled, lf_curve_label(curve));
+            g_ptr_array_add(derivation->rescaled,
+                            lf_curve_label(curve, &derivation->profile->grid));
         }
         derivation->kept += fate == KEPT;
         i++;

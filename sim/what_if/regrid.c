@@ -5,10 +5,11 @@
 
 #include <math.h>
 
-void lf_drop_curve(lf_derivation *derivation, guint index)
+void lf_drop_curve(lf_derivation *derivation, guint index, const lf_grid *grid)
 {
     lf_calibration *calibration = derivation->profile->calibration;
-    g_ptr_array_add(derivation->dropped, lf_curve_label(lf_calibration_curve(calibration, index)));
+    g_ptr_array_add(derivation->dropped,
+                    lf_curve_label(lf_calibration_curve(calibration, index), grid));
     g_array_remove_index(calibration->curves, index);
 }
 
@@ -107,7 +108,7 @@ void lf_regrid(lf_derivation *derivation, const lf_grid *grid)
         if (move_shape(&lf_calibration_curve(calibration, i)->shape, grid, added)) {
             i++;
         } else {
-            lf_drop_curve(derivation, i);
+            lf_drop_curve(derivation, i, &old);
         }
     }
 }

@@ -10,7 +10,7 @@
  * are dropped. */
 void lf_regrid(lf_derivation *derivation, const lf_grid *grid);
 
-/* Removes the curve at `index`, and records that. */
-void lf_drop_curve(lf_derivation *derivation, guint index);
+/* Removes the curve at `index`, whose shape is on `grid`, and records that. */
+void lf_drop_curve(lf_derivation *derivation, guint index, const lf_grid *grid);
 
 #endif

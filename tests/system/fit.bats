@@ -112,13 +112,13 @@ END
     need_shared
     ENGINE_COSTS=no "$ROOT/profiles/fit-measured.sh" "$LINKFIT" "$SHARED" .
     for name in ATLAS_800_A3_{560T_128G_DIE,560T_128G_DIE_ROCE,752T_128G_DIE}_MEASURED; do
-        # Mathematical libraries may differ in the last digits.
+        # Mathematical libraries may differ in the last digits, and curves are rounded to six.
         "$LINKFIT" profile show $name --json | jq -e --slurpfile fresh $name.json '
             def is_engine_cost: test("^(scheduler_|request_|prefill_floor|expert_imbalance)");
             def leaves: .description |= sub(" Engine costs: .*"; "") |
                 [tostream | select(length == 2 and (.[0] | any(strings | is_engine_cost) | not))];
             [leaves, ($fresh[0] | leaves)] | transpose | all(.[0][0] == .[1][0] and
-                (map(.[1]) | .[0] == .[1] or (.[0] - .[1] | fabs) <= 1e-6 * (.[0] | fabs)))'
+                (map(.[1]) | .[0] == .[1] or (.[0] - .[1] | fabs) <= 2e-5 * (.[0] | fabs)))'
     done
 }
 

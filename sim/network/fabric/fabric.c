@@ -2,17 +2,6 @@
 
 #include "sim/network/fabric/algorithms.h"
 
-static bool pairs_were_timed(const lf_calibration *calibration, int tier)
-{
-    for (guint i = 0; calibration && i < calibration->curves->len; i++) {
-        const lf_curve *curve = lf_calibration_curve(calibration, i);
-        if (curve->shape.tier == tier && lf_op_is_point_to_point(curve->op)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* On rails a port leads to its rail's leaf, so the only uplinks are those of the leaves. */
 static lf_fabric_tier wired(const lf_tier_links *tier, double static_cost_s)
 {
@@ -35,7 +24,7 @@ static void leave_library_out(lf_fabric *fabric, const lf_profile *profile)
     lf_network measured = lf_measured_network(profile);
     for (int index = 0; index < fabric->grid.dimensions; index++) {
         lf_fabric_tier *tier = &fabric->tiers[index];
-        bool timed = pairs_were_timed(profile->calibration, index);
+        bool timed = !isnan(lf_reached_bytes_ps(profile->calibration, index, LF_POINT_TO_POINT));
         tier->efficiency =
             fmin(tier->efficiency / (timed ? measured.tiers[index].efficiency : 1), 1);
         if (timed && profile->stand_in) {

@@ -303,5 +303,5 @@ lf_estimate lf_corrected_time(const lf_query *query)
     const lf_fabric *present = query->changed ? query->changed : query->measured;
     double wire_s = read.wire_share * lf_wire_seconds(present, query->transfer);
     double seconds = wire_s > total(read.time) ? wire_s : total(read.time);
-    return (lf_estimate){seconds, seconds * read.low, seconds * read.high};
+    return (lf_estimate){seconds, fmax(seconds * read.low, wire_s), seconds * read.high};
 }

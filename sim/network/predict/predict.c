@@ -167,7 +167,7 @@ static lf_prediction by_algorithm(const lf_profile *profile, const lf_transfer *
                       .launch = launch};
     if (query.anchors.nearest) {
         lf_prediction corrected = by_anchors(profile, &measured, query);
-        if (!isnan(corrected.time_s.value)) {
+        if (isfinite(corrected.time_s.value)) {
             return corrected;
         }
     }
