@@ -9,8 +9,8 @@ const lf_option lf_question_options[] = {
     {.name = "num-devices",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
-     .required = true,
-     .help = "the devices to fill; for a load, the most that one cluster may have"},
+     .help = "the devices to fill; for a load, the most that one cluster may have (default: the "
+             "profile's grid, up to " G_STRINGIFY(LF_DEFAULT_MOST_DEVICES) ")"},
     {.name = "input-length",
      .kind = LF_OPTION_COUNT,
      .value_name = "N",
@@ -169,7 +169,10 @@ bool lf_read_question(const lf_arguments *arguments, lf_question *question, lf_t
     return read_limit(arguments, "ttft-limit", &question->ttft_limit_s, error) &&
            read_limit(arguments, "tpot-limit", &question->tpot_limit_s, error) &&
            read_mtp_depths(arguments, question, error) &&
-           read_traffic(arguments, &question->load, trace, error);
+           read_traffic(arguments, &question->load, trace, error) &&
+           (question->devices > 0 || lf_question_has_load(question) ||
+            lf_refuse(error, "give the devices to fill with --num-devices, or the traffic to serve "
+                             "with --load or --trace"));
 }
 
 static void add_given(GStrvBuilder *words, const lf_arguments *arguments, const lf_option *table)

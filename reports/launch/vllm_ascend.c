@@ -164,6 +164,10 @@ static void write_proxy(const lf_launch_spec *spec, GString *line)
 
 static void add_notes(const lf_launch_spec *spec, GPtrArray *notes)
 {
+    if (spec->setup.prefill.layout.pp > 1 || spec->setup.decode.layout.pp > 1) {
+        lf_note(notes, "vllm-ascend has not tested pipelines with every model: see its table of "
+                       "supported models, or plan with --pp-size 1.");
+    }
     if (spec->instances->len > 1) {
         lf_note(notes, "The proxy is an example program of vllm-ascend: set VLLM_ASCEND_SOURCE to "
                        "a checkout of it.");

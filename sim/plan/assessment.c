@@ -63,15 +63,19 @@ static void add_queueing(const subject *of, lf_estimate slowness, lf_assessment 
     stretch(&assessment->tpot, fast.tpot_s / at_load->tpot_s, slow.tpot_s / at_load->tpot_s);
 }
 
+/* A stream hides the latency, so a plain transfer needs a ping-pong or a collective on its tier.
+ * Dispatch and combine kernels move what an all-to-all does. */
 static bool was_measured(const lf_profile *profile, lf_op op, int tier)
 {
-    const lf_tier *link = &profile->tiers[tier];
-    /* Dispatch and combine kernels move what an all-to-all does. */
-    bool has_timings =
-        lf_op_is_point_to_point(op) || lf_calibration_has_op(profile->calibration, op, tier) ||
-        (lf_ops[op].fused && lf_calibration_has_op(profile->calibration, LF_OP_ALL_TO_ALL, tier));
-    return has_timings && !profile->stand_in && lf_tier_source(link) == LF_SOURCE_MEASURED &&
-           lf_parameter_is_fitted(&link->latency_s);
+    bool was_timed = false;
+    for (guint i = 0; profile->calibration && i < profile->calibration->curves->len; i++) {
+        const lf_curve *curve = lf_calibration_curve(profile->calibration, i);
+        bool shows_op = curve->op == op || (lf_ops[op].fused && curve->op == LF_OP_ALL_TO_ALL) ||
+                        (op == LF_OP_PINGPONG && lf_op_is_collective(curve->op));
+        was_timed |= shows_op && curve->shape.tier == tier && !curve->rescaled;
+    }
+    return was_timed && !profile->stand_in &&
+           lf_tier_source(&profile->tiers[tier]) == LF_SOURCE_MEASURED;
 }
 
 static void add_link_use(lf_assessment *assessment, const lf_profile *profile, lf_op op, int tier,

@@ -29,6 +29,13 @@ lf_serving_setup lf_deployment_setup(const lf_question *question, const lf_deplo
     double sequences = (double)deployment->batch * deployment->decode.layout.pp;
     double admitted = ceil(ADMISSION_SLACK * (sequences + lf_prefill_batch_size(deployment))) + 2;
     setup.max_num_seqs = (int)fmin(admitted, setup.max_num_seqs);
+    if (deployment->prefill_tokens > 0) {
+        /* A larger budget lets one rank take more prompts than the others, which then wait for it.
+         * The decode pool has the same, and must be able to fill its batch. */
+        double decode_tokens = setup.max_num_seqs * (deployment->mtp_tokens + 1.0);
+        double tokens = fmax(deployment->prefill_tokens, decode_tokens);
+        setup.max_batched_tokens = (int)fmin(tokens, setup.max_batched_tokens);
+    }
     return setup;
 }
 

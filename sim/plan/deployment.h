@@ -8,8 +8,9 @@ struct lf_deployment {
     lf_replicas prefill; /* with no replicas, the decode pool prefills too */
     lf_replicas decode;
     int mtp_tokens;
-    double prompts; /* that a replica prefills in one step, over all its data-parallel ranks */
-    int batch;      /* the sequences of each data-parallel rank in one decode pass */
+    double prompts;     /* that a replica prefills in one step, over all its data-parallel ranks */
+    int prefill_tokens; /* of one rank's pass in a prefill pool; 0 without such a pool */
+    int batch;          /* the sequences of each data-parallel rank in one decode pass */
 };
 
 static inline bool lf_is_disaggregated(const lf_deployment *deployment)

@@ -95,35 +95,42 @@ lf_plan *lf_plan_fewest_servers(lf_search *search, const lf_trial *best, GError 
     return complete(search, plan, best, &fullest, error);
 }
 
+static char *describe_shortfall(const lf_plan *plan, double most_ps, int server)
+{
+    int devices = plan->question.devices;
+    double load_ps = plan->question.load.request_rate;
+    double servers = ceil((double)devices / server * fmax(load_ps / most_ps, NOTABLE_GAIN));
+    return g_strdup_printf(
+        "%d devices hold the limits up to about %.3g requests a second. In proportion, %.4g would "
+        "take %.0f servers; %s.",
+        devices, fmin(most_ps, load_ps / NOTABLE_GAIN), load_ps, servers,
+        devices < lf_grid_ranks(&plan->profile->grid)
+            ? "raise --num-devices"
+            : "`linkfit profile derive --grid` makes a profile of a larger cluster");
+}
+
 static lf_plan *refuse_load(lf_search *search, GError **error)
 {
-    const lf_question *question = search->screen.question;
-    lf_trial fullest = lf_search_highest_rate(search, question->devices);
-    lf_plan *plan = start_plan(search, question->devices, &fullest);
-    double most_ps = fullest.candidate.service.requests_ps;
-    double load_ps = question->load.request_rate;
-    double servers = fmax(floor(question->devices * load_ps / most_ps / search->server),
-                          ceil((double)question->devices / search->server)) +
-                     1;
-    char *excuse =
-        fullest.holds ? g_strdup_printf("%d devices hold the limits up to about %.3g requests a "
-                                        "second. In proportion, %.4g would take %.0f servers.",
-                                        question->devices, fmin(most_ps, load_ps), load_ps, servers)
-                      : excuse_for(search, plan);
+    int devices = search->screen.question->devices;
+    lf_trial fullest = lf_search_highest_rate(search, devices);
+    lf_plan *plan = start_plan(search, devices, &fullest);
+    char *excuse = fullest.holds ? describe_shortfall(plan, lf_held_rate(&fullest), search->server)
+                                 : excuse_for(search, plan);
     return refusal(search, plan, excuse, error);
 }
 
-lf_plan *lf_plan_search(const lf_profile *profile, const lf_question *question, GError **error)
+lf_plan *lf_plan_search(const lf_profile *profile, const lf_question *asked, GError **error)
 {
-    g_autoptr(lf_search) search = lf_search_new(profile, question, error);
+    lf_question question = lf_question_on(asked, profile);
+    g_autoptr(lf_search) search = lf_search_new(profile, &question, error);
     if (!search) {
         return NULL;
     }
-    if (!lf_question_has_load(question)) {
-        lf_trial best = lf_search_highest_rate(search, question->devices);
-        return lf_plan_highest_rate(search, question->devices, &best, error);
+    if (!lf_question_has_load(&question)) {
+        lf_trial best = lf_search_highest_rate(search, question.devices);
+        return lf_plan_highest_rate(search, question.devices, &best, error);
     }
-    lf_trial best = lf_search_fewest_servers(search, question->load.request_rate);
+    lf_trial best = lf_search_fewest_servers(search, question.load.request_rate);
     return best.holds ? lf_plan_fewest_servers(search, &best, error) : refuse_load(search, error);
 }
 

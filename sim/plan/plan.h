@@ -29,7 +29,7 @@ typedef struct {
 
 /* For the question's load on the fewest servers, or else for the highest rate on all its devices.
  * The profile must outlive the plan. */
-lf_plan *lf_plan_search(const lf_profile *profile, const lf_question *question, GError **error);
+lf_plan *lf_plan_search(const lf_profile *profile, const lf_question *asked, GError **error);
 /* Each makes a plan of what the search of the same name has found. */
 lf_plan *lf_plan_highest_rate(lf_search *search, int devices, const lf_trial *best, GError **error);
 lf_plan *lf_plan_fewest_servers(lf_search *search, const lf_trial *best, GError **error);

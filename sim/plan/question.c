@@ -19,6 +19,15 @@ bool lf_question_set_mtp_depth(lf_question *question, int depth, int rates, GErr
                      depth);
 }
 
+lf_question lf_question_on(const lf_question *question, const lf_profile *profile)
+{
+    lf_question settled = *question;
+    if (settled.devices == 0) {
+        settled.devices = MIN(lf_grid_ranks(&profile->grid), LF_DEFAULT_MOST_DEVICES);
+    }
+    return settled;
+}
+
 bool lf_question_check(const lf_question *question, const lf_profile *profile, GError **error)
 {
     if (question->load.output_length < 2) {

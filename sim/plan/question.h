@@ -8,6 +8,9 @@
 
 #include <math.h>
 
+/* The search takes seconds up to here. */
+#define LF_DEFAULT_MOST_DEVICES 256
+
 /* What the two limits are held against, in words. */
 extern const char lf_ttft_definition[];
 extern const char lf_tpot_definition[];
@@ -21,7 +24,7 @@ typedef struct {
     /* At a rate of INFINITY, the plan is for as many requests as the devices can take. With 0
      * prompts, each simulation takes as many as it needs to settle. */
     lf_load load;
-    int devices;
+    int devices;         /* 0 leaves them to lf_question_on */
     double ttft_limit_s; /* INFINITY for none */
     double tpot_limit_s;
     double percentile; /* of the requests, which must meet each limit */
@@ -47,6 +50,8 @@ static inline bool lf_within_limits(const lf_question *question, double ttft_s, 
 enum { LF_ANY_MTP_DEPTH = -1 };
 /* Any depth means each that the model can draft and that the `rates` of acceptance cover. */
 bool lf_question_set_mtp_depth(lf_question *question, int depth, int rates, GError **error);
+/* The question with its devices settled: where it has none, the grid's, within a bound. */
+lf_question lf_question_on(const lf_question *question, const lf_profile *profile);
 /* Refuses a question that the model or the profile rules out. */
 bool lf_question_check(const lf_question *question, const lf_profile *profile, GError **error);
 

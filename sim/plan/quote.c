@@ -84,8 +84,8 @@ lf_quote *lf_quote_offer(const lf_question *question, const lf_offer *offer, GEr
                   question->devices, server);
         return NULL;
     }
-    lf_question cluster = *question;
-    cluster.devices = offer->isolated ? server : MIN(question->devices, lf_grid_ranks(grid));
+    lf_question cluster = lf_question_on(question, offer->profile);
+    cluster.devices = offer->isolated ? server : MIN(cluster.devices, lf_grid_ranks(grid));
     g_autoptr(lf_search) search = lf_search_new(offer->profile, &cluster, error);
     if (!search) {
         return NULL;

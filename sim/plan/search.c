@@ -8,6 +8,10 @@ enum {
     SINGLE_STEPS = 2,     /* after so many failed numbers of servers, the search takes strides */
 };
 
+/* Once a deployment holds, challengers are tried until one trial of each would have simulated this
+ * many tokens, which takes a few seconds. */
+static const double CHALLENGE_TOKENS = 6e7;
+
 lf_search *lf_search_new(const lf_profile *profile, const lf_question *question, GError **error)
 {
     g_autoptr(lf_timer) timer = lf_timer_new(profile, error);
@@ -65,13 +69,14 @@ static void sample_front(const GArray *front, double top_ps, GArray *sample)
 /* Branch and bound: a candidate is simulated only while the screen rates it above the best. */
 lf_trial lf_search_highest_rate(lf_search *search, int devices)
 {
+    const lf_question *question = search->screen.question;
     lf_survey_extend(&search->survey, &search->screen, devices);
     g_autoptr(GArray) tried = lf_front_new();
     lf_trial best = {.holds = false};
     bool is_open = true;
     for (int round = 0; round < MOST_ROUNDS && is_open; round++) {
-        g_auto(lf_shortlist) shortlist = lf_assemble(&search->screen, &search->survey, devices,
-                                                     search->screen.question->engine, tried);
+        g_auto(lf_shortlist) shortlist =
+            lf_assemble(&search->screen, &search->survey, devices, question->engine, tried);
         GArray *candidates = shortlist.leaders;
         if (round == 0) {
             /* Where the screen is far too hopeful of the leaders, a faster layout may take more. */
@@ -80,7 +85,8 @@ lf_trial lf_search_highest_rate(lf_search *search, int devices)
         guint before = tried->len;
         for (guint i = 0; i < candidates->len; i++) {
             const lf_candidate *candidate = lf_front_at(candidates, i);
-            if (lf_could_beat(candidate, lf_held_rate(&best))) {
+            double tokens = (double)tried->len * best.requests * question->load.output_length;
+            if (tokens < CHALLENGE_TOKENS && lf_could_beat(candidate, lf_held_rate(&best))) {
                 challenge(search, candidate, &best);
                 g_array_append_vals(tried, candidate, 1);
             }

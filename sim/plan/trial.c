@@ -5,6 +5,9 @@
 enum {
     /* A run lasts this many times as long as a request stays, so that the batches settle. */
     SETTLING_STAYS = 5,
+    /* In a run of so many requests chance plays a small part, and three stays do. */
+    LARGE_RUN_REQUESTS = 15000,
+    LARGE_RUN_STAYS = 3,
     LEAST_EVEN_REQUESTS = 300,
     LEAST_RANDOM_REQUESTS = 3000, /* 30 of them lie beyond the 99th percentile */
     LOWEST_NOTCH = 255,           /* 8% of the ceiling */
@@ -39,7 +42,10 @@ static int requests_to_settle(const lf_testbed *testbed, double requests_ps)
     double least = load->trace       ? load->trace->requests->len
                    : is_random(load) ? LEAST_RANDOM_REQUESTS
                                      : LEAST_EVEN_REQUESTS;
-    return (int)CLAMP(ceil(SETTLING_STAYS * stay_s * requests_ps), least, LF_MAX_REQUESTS);
+    double staying = stay_s * requests_ps;
+    double settled =
+        fmax(fmin(SETTLING_STAYS * staying, LARGE_RUN_REQUESTS), LARGE_RUN_STAYS * staying);
+    return (int)CLAMP(ceil(settled), least, LF_MAX_REQUESTS);
 }
 
 static double median_ttft(const lf_request *requests, guint count)

@@ -21,7 +21,7 @@ replay() {
 
 # usage: sizes_for_load PLAN-ARGUMENTS...      The limits hold under other seeds, and not on less.
 sizes_for_load() {
-    "$LINKFIT" plan "$@" "${LIMITS[@]}" --device $POD --num-devices 256 --json >plan.json
+    "$LINKFIT" plan "$@" "${LIMITS[@]}" --device $POD --json >plan.json
     for seed in 7 8; do
         replay plan.json --seed $seed | jq -e '.p99_ttft_ms <= 2200 and .p99_tpot_ms <= 55'
     done
@@ -177,6 +177,7 @@ sizes_for_load() {
     refuses "PROFILE=PRICE" "${EXPERTS[@]}" --offer $ROCE
     refuses "at least one --offer" "${EXPERTS[@]}" --server-price 5
     refuses "above 0" "${EXPERTS[@]}" --load 0
+    refuses "--num-devices" qwen3-8b
     refuses "below 100" "${EXPERTS[@]}" --percentile 100
     refuses "whole number of servers" qwen3-8b --num-devices 8 --offer $ROCE=1
 }

@@ -123,18 +123,12 @@ TEST(clusters_share_a_load_that_one_cannot_hold)
     assert_ptr_equal(light->winner, quote_at(light, 0));
 }
 
-static void mark_measured(lf_tier *tier)
-{
-    tier->bandwidth_bytes_ps.source = LF_SOURCE_MEASURED;
-    tier->latency_s.source = LF_SOURCE_MEASURED;
-}
-
 /* A server whose collectives were measured, by launches that differ by `spread`. */
 static lf_profile *measured_server(double seconds, double spread)
 {
     const double factors[] = {1 - spread, 1, 1 + spread};
     lf_profile *profile = built_in_profile(LF_DEFAULT_PROFILE);
-    mark_measured(&profile->tiers[1]);
+    profile->tiers[1].bandwidth_bytes_ps.source = LF_SOURCE_MEASURED;
     plant_flat_curve(profile, LF_OP_ALL_REDUCE, "0-15", seconds, factors, 3);
     plant_flat_curve(profile, LF_OP_ALL_GATHER, "0-15", seconds, factors, 3);
     plant_flat_curve(profile, LF_OP_REDUCE_SCATTER, "0-15", seconds, factors, 3);
@@ -191,8 +185,9 @@ TEST(streaming_alone_settles_neither_a_latency_nor_a_collective)
 {
     g_autoptr(lf_profile) profile = built_in_profile(LF_DEFAULT_PROFILE);
     profile->tiers[0].bandwidth_bytes_ps.source = LF_SOURCE_MEASURED;
+    plant_flat_curve(profile, LF_OP_STREAM, "0 16", 1e-3, (double[]){1}, 1);
     assert_true(rests_on_unmeasured_roce(profile, LF_POOLS_APART, 16));
-    mark_measured(&profile->tiers[0]);
+    plant_flat_curve(profile, LF_OP_PINGPONG, "0 16", 1e-3, (double[]){1}, 1);
     assert_false(rests_on_unmeasured_roce(profile, LF_POOLS_APART, 16));
     assert_true(rests_on_unmeasured_roce(profile, LF_POOLS_TOGETHER, 32));
     plant_flat_curve(profile, LF_OP_ALL_TO_ALL, "0-31", 1e-4, (double[]){1}, 1);

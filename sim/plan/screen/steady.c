@@ -134,7 +134,10 @@ void lf_time_prefill_step(const lf_screen *screen, lf_candidate *candidate)
 {
     lf_deployment *deployment = &candidate->deployment;
     lf_step_load load = {0};
-    if (!lf_is_disaggregated(deployment)) {
+    if (lf_is_disaggregated(deployment)) {
+        double tokens = lf_prefill_batch_size(deployment) * screen->traffic.new_tokens;
+        deployment->prefill_tokens = (int)ceil(tokens / deployment->prefill.layout.pp);
+    } else {
         mixing mix = mixing_of(screen, deployment);
         deployment->prompts = mix.chunks / mix.busy;
         load = decodes_of(screen, deployment);

@@ -46,7 +46,7 @@ typedef struct {
 /* Each times one part of a candidate. Call lf_timer_check afterwards. */
 void lf_time_tail_prompt(const lf_screen *screen, lf_candidate *candidate);
 void lf_time_decode_step(const lf_screen *screen, lf_candidate *candidate);
-/* Without a prefill pool, this also sets the deployment's prompts. */
+/* This also sets the deployment's prefill tokens, or without a prefill pool its prompts. */
 void lf_time_prefill_step(const lf_screen *screen, lf_candidate *candidate);
 void lf_time_cache_handover(const lf_screen *screen, lf_candidate *candidate);
 
