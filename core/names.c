@@ -95,3 +95,9 @@ int lf_compare_texts(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
+
+char *lf_shell_word(const char *text)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+./,:@";
+    return !*text || text[strspn(text, plain)] ? g_shell_quote(text) : g_strdup(text);
+}

@@ -16,4 +16,7 @@ bool lf_parse_name(const char *const *names, const char *what, const char *text,
 /* For sorting an array of texts. */
 int lf_compare_texts(const void *a, const void *b);
 
+/* The text as one word of a shell command, quoted only where it has to be. */
+char *lf_shell_word(const char *text);
+
 #endif

@@ -87,8 +87,7 @@ static bool measure(const lf_arguments *arguments, const lf_launcher *launcher, 
 
 static char *install_command(const lf_profile *profile, const char *path)
 {
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./";
-    g_autofree char *word = path[strspn(path, plain)] ? g_shell_quote(path) : g_strdup(path);
+    g_autofree char *word = lf_shell_word(path);
     return g_strconcat("linkfit profile install ", profile->stand_in ? "--force " : "",
                        path[0] == '-' ? "-- " : "", word, NULL);
 }

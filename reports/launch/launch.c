@@ -5,16 +5,10 @@
 #define RESULT_FILE "plan-result.json"
 enum { CONTEXT_STEP_TOKENS = 1024 };
 
-static char *shell_word(const char *text)
-{
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+./,:@";
-    return !*text || text[strspn(text, plain)] ? g_shell_quote(text) : g_strdup(text);
-}
-
 void lf_append_words(GString *line, const GPtrArray *words)
 {
     for (guint i = 0; i < words->len; i++) {
-        g_autofree char *word = shell_word(words->pdata[i]);
+        g_autofree char *word = lf_shell_word(words->pdata[i]);
         g_string_append_printf(line, " %s", word);
     }
 }
@@ -24,11 +18,11 @@ static char *model_word(const lf_plan *plan, const char *given)
 {
     g_autofree char *config = lf_model_config_path(given);
     if (!config) {
-        return shell_word(plan->question.setup.settings.model.name);
+        return lf_shell_word(plan->question.setup.settings.model.name);
     }
     g_autofree char *folder = g_path_get_dirname(config);
     g_autofree char *unlike_a_flag = g_strconcat(*folder == '-' ? "./" : "", folder, NULL);
-    return shell_word(unlike_a_flag);
+    return lf_shell_word(unlike_a_flag);
 }
 
 static void place_pool(GArray *instances, const lf_replicas *pool, lf_role role, int from,

@@ -1,6 +1,7 @@
 #include "sim/plan/assessment.h"
 
 #include "profiles/calibration.h"
+#include "profiles/network.h"
 #include "sim/step/step.h"
 
 typedef struct {
@@ -74,7 +75,10 @@ static bool was_measured(const lf_profile *profile, lf_op op, int tier)
                         (op == LF_OP_PINGPONG && lf_op_is_collective(curve->op));
         was_timed |= shows_op && curve->shape.tier == tier && !curve->rescaled;
     }
-    return was_timed && !profile->stand_in &&
+    /* A what-if keeps the curves of the links that it replaced. */
+    lf_network timed_on = lf_measured_network(profile);
+    lf_tier_links links = lf_tier_links_of(&profile->tiers[tier]);
+    return was_timed && lf_tier_links_equal(&timed_on.tiers[tier], &links) && !profile->stand_in &&
            lf_tier_source(&profile->tiers[tier]) == LF_SOURCE_MEASURED;
 }
 

@@ -8,7 +8,7 @@ enum {
     /* In a run of so many requests chance plays a small part, and three stays do. */
     LARGE_RUN_REQUESTS = 15000,
     LARGE_RUN_STAYS = 3,
-    LEAST_EVEN_REQUESTS = 300,
+    LEAST_EVEN_REQUESTS = 1000,
     LEAST_RANDOM_REQUESTS = 3000, /* 30 of them lie beyond the 99th percentile */
     LOWEST_NOTCH = 255,           /* 8% of the ceiling */
 };

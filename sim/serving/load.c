@@ -134,22 +134,35 @@ static void replay_requests(const lf_load *load, lf_request *requests)
     }
 }
 
+double lf_mean_yield(const double *acceptance, int drafts)
+{
+    double tokens = 1;
+    for (int i = 0; i < drafts; i++) {
+        tokens += acceptance[i];
+    }
+    return tokens;
+}
+
+double lf_yield_deviation(const double *acceptance, int drafts, int output_tokens)
+{
+    double mean = lf_mean_yield(acceptance, drafts);
+    double mean_square = 1;
+    for (int i = 0; i < drafts; i++) {
+        mean_square += (2 * i + 3) * acceptance[i];
+    }
+    return sqrt(fmax(mean_square - mean * mean, 0) / (output_tokens / mean));
+}
+
 /* The mean yield of a request's decode steps is drawn once, with the spread that independent steps
  * would give it. Requests of equal length then end at different times, as they do in a server. */
 static void draw_yields(const lf_load *load, const double *acceptance, int drafts,
                         lf_request *requests)
 {
-    double mean = 1;
-    double mean_square = 1;
-    for (int i = 0; i < drafts; i++) {
-        mean += acceptance[i];
-        mean_square += (2 * i + 3) * acceptance[i];
-    }
-    double variance = fmax(mean_square - mean * mean, 0);
+    double mean = lf_mean_yield(acceptance, drafts);
     g_autoptr(gsl_rng) random = open_stream(load, STREAM_DRAFTS);
     for (int i = 0; i < load->num_prompts; i++) {
-        double steps = requests[i].output_tokens / mean;
-        double yield = mean + (drafts ? gsl_ran_gaussian(random, sqrt(variance / steps)) : 0);
+        double deviation = lf_yield_deviation(acceptance, drafts, requests[i].output_tokens);
+        double yield = mean + (drafts ? gsl_ran_gaussian(random, deviation) : 0);
         requests[i].tokens_per_step = CLAMP(yield, 1, drafts + 1);
     }
 }

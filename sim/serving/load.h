@@ -52,8 +52,11 @@ char *lf_load_describe(const lf_load *load);
 /* The flags with which `vllm bench serve` sends a closed loop of this load. */
 char *lf_load_bench_flags(const lf_load *load);
 
-/* An array of lf_request. `acceptance` holds the share of steps that keep each of `drafts` draft
- * tokens. */
+/* The tokens that a decode step yields, and the standard deviation of their mean over one answer.
+ * `acceptance` holds the share of steps that keep each of `drafts` draft tokens. */
+double lf_mean_yield(const double *acceptance, int drafts);
+double lf_yield_deviation(const double *acceptance, int drafts, int output_tokens);
+/* An array of lf_request. */
 GArray *lf_make_requests(const lf_load *load, double prefix_hit_rate, const double *acceptance,
                          int drafts);
 

@@ -1,5 +1,7 @@
 #include "sim/serving/setup.h"
 
+#include "sim/serving/load.h"
+
 #include <math.h>
 
 static int stated_or(int size, int fallback)
@@ -84,11 +86,7 @@ bool lf_setup_set_yield(lf_serving_setup *setup, double tokens_per_step, GError 
 
 double lf_setup_yield(const lf_serving_setup *setup)
 {
-    double tokens = 1;
-    for (int i = 0; i < setup->settings.execution.mtp_tokens; i++) {
-        tokens += setup->acceptance[i];
-    }
-    return tokens;
+    return lf_mean_yield(setup->acceptance, setup->settings.execution.mtp_tokens);
 }
 
 int lf_setup_devices(const lf_serving_setup *setup)

@@ -31,7 +31,8 @@ TEST(every_point_of_a_front_holds_when_it_is_simulated_for_longer)
         load.num_prompts = 3 * plan->best.requests;
         g_autoptr(lf_serving_result) result = lf_simulate_serving(simulator, &load, NULL);
         assert_true(point->service.ttft_s <= 1 && point->service.tpot_s <= 0.05);
-        assert_near(lf_latency_percentile(result, LF_TTFT, 99), point->service.ttft_s, 0.1);
+        /* The start of a run, into empty engines, weighs less in a longer one. */
+        assert_true(lf_latency_percentile(result, LF_TTFT, 99) < 1.1 * point->service.ttft_s);
         assert_near(lf_latency_percentile(result, LF_TPOT, 99), point->service.tpot_s, 0.05);
         assert_true(lf_deployment_servers(&point->deployment, 16) <= 4);
     }

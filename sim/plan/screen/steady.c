@@ -18,24 +18,17 @@ double lf_most_prompts(const lf_screen *screen, const lf_layout *layout)
 
 static double tokens_per_step(const lf_screen *screen, const lf_deployment *deployment)
 {
-    double tokens = 1;
-    for (int i = 0; i < deployment->mtp_tokens; i++) {
-        tokens += screen->question->setup.acceptance[i];
-    }
-    return tokens;
+    return lf_mean_yield(screen->question->setup.acceptance, deployment->mtp_tokens);
 }
 
 /* That of a request at the percentile, which has fewer of its drafts accepted by chance. */
 static double unlucky_tokens_per_step(const lf_screen *screen, const lf_deployment *deployment)
 {
-    double mean = tokens_per_step(screen, deployment);
-    double mean_square = 1;
-    for (int i = 0; i < deployment->mtp_tokens; i++) {
-        mean_square += (2 * i + 3) * screen->question->setup.acceptance[i];
-    }
-    double steps = screen->question->load.output_length / mean;
-    double deviation = sqrt(fmax(mean_square - mean * mean, 0) / steps);
-    return fmax(mean - screen->traffic.tail_deviations * deviation, 1);
+    const lf_question *question = screen->question;
+    double deviation = lf_yield_deviation(question->setup.acceptance, deployment->mtp_tokens,
+                                          question->load.output_length);
+    return fmax(tokens_per_step(screen, deployment) - screen->traffic.tail_deviations * deviation,
+                1);
 }
 
 /* Of one decode replica: a pipeline keeps a batch in each stage. */
