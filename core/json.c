@@ -33,14 +33,12 @@ static size_t foreign_length(const char *at)
 char *lf_json_plain(const char *text)
 {
     char *plain = g_strdup(text);
-    bool may_need_it = strstr(text, "//") || strstr(text, "```") || strstr(text, "NaN") ||
-                       strstr(text, "Infinity");
-    for (const char *at = text; may_need_it && *at;) {
+    for (const char *at = text; *at;) {
         if (*at == '"') {
             json_decref(take_value(&at));
             continue;
         }
-        size_t length = foreign_length(at);
+        size_t length = strchr("-IN/`", *at) ? foreign_length(at) : 0;
         char *blanked = memset(plain + (at - text), ' ', length);
         if (length && *at != '/' && *at != '`') {
             blanked[0] = blanked[1] = '"';
@@ -52,13 +50,17 @@ char *lf_json_plain(const char *text)
 
 json_t *lf_json_parse(const char *text, const char *file, GError **error)
 {
+    json_error_t failure;
+    json_t *json = json_loads(text, JSON_REJECT_DUPLICATES, &failure);
+    if (json) {
+        return json;
+    }
     g_autofree char *plain = lf_json_plain(text);
     if (!*g_strchomp(plain)) {
         lf_refuse_at(error, file, 0, "the file is empty");
         return NULL;
     }
-    json_error_t failure;
-    json_t *json = json_loads(plain, JSON_REJECT_DUPLICATES, &failure);
+    json = json_loads(plain, JSON_REJECT_DUPLICATES, &failure);
     if (!json) {
         lf_refuse_at(error, file, (size_t)MAX(failure.line, 0), "not valid JSON: %s", failure.text);
     }

@@ -11,7 +11,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 /* A copy that jansson takes, with every position kept. The // comments and code fences that
  * people paste become blanks, and Python's NaN and Infinity become empty texts. */
 char *lf_json_plain(const char *text);
-/* Reads such a copy, and refuses a repeated key. */
+/* Reads `text`, or failing that such a copy, and refuses a repeated key. */
 json_t *lf_json_parse(const char *text, const char *file, GError **error);
 /* The line on which the value at `path` ("tiers.0.latency_s") or else its nearest parent
  * starts, for messages. */

@@ -91,6 +91,15 @@ bool lf_parse_name(const char *const *names, const char *what, const char *text,
     return *index >= 0 || lf_refuse_name(names, what, text, error);
 }
 
+bool lf_parse_flag(const char *text, bool *flag, GError **error)
+{
+    static const char *const no_then_yes[] = {"no", "yes", "false", "true", "0", "1", NULL};
+    int index = 0;
+    bool known = lf_parse_name(no_then_yes, "answer", text, &index, error);
+    *flag = index % 2 == 1;
+    return known;
+}
+
 int lf_compare_texts(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);

@@ -12,6 +12,8 @@ const char *lf_nearest_name(const char *const *names, const char *text);
 bool lf_refuse_name(const char *const *names, const char *what, const char *text, GError **error);
 bool lf_parse_name(const char *const *names, const char *what, const char *text, int *index,
                    GError **error);
+/* yes or no, true or false, 1 or 0. */
+bool lf_parse_flag(const char *text, bool *flag, GError **error);
 
 /* For sorting an array of texts. */
 int lf_compare_texts(const void *a, const void *b);

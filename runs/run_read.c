@@ -176,9 +176,8 @@ static bool read_version(run_reader *reader, const char *value, GError **error)
 
 static bool set_fact(run_reader *reader, const char *key, const char *value, GError **error)
 {
-    static const char *const no_then_yes[] = {"no", "yes", "false", "true", NULL};
     lf_grid grid;
-    int answer = 0;
+    bool answer = false;
     if (strcmp(key, LF_RUN_FORMAT_KEY) == 0) {
         return read_version(reader, value, error);
     }
@@ -186,10 +185,10 @@ static bool set_fact(run_reader *reader, const char *key, const char *value, GEr
         return false;
     }
     if (strcmp(key, LF_FACT_STAND_IN) == 0 || strcmp(key, LF_FACT_FINISHED) == 0) {
-        if (!lf_parse_name(no_then_yes, "answer", value, &answer, error)) {
+        if (!lf_parse_flag(value, &answer, error)) {
             return false;
         }
-        value = no_then_yes[answer % 2];
+        value = answer ? "yes" : "no";
     }
     if (reader->run->facts->len >= MOST_FACTS) {
         return lf_refuse(error, "more than %d facts", MOST_FACTS);

@@ -74,25 +74,26 @@ static lf_status run(const lf_arguments *arguments, GError **error)
 }
 
 const lf_command lf_command_import = {
-    .usage = {.name = "import",
-              .operands = "LOG-OR-FOLDER...",
-              .least_operands = 1,
-              .most_operands = -1,
-              .summary = "turn other benchmarks' logs into a run file",
-              .description = "Recognises hccl_test, nccl-tests, rccl-tests, OSU, Intel IMB, "
-                             "perftest, hccn_tool, NetPIPE, "
-                             "AIConfigurator's table, msmodeling's hcom_*.csv and the Ascend "
-                             "profiler's tables, and converts their sizes and times. "
-                             "The operation, ranks and servers are taken from the log, its command "
-                             "lines, its headings and its name. "
-                             "The flags fill in what is still missing, and are refused where the "
-                             "log contradicts them. "
-                             "A bad log among good ones is named and left out. Run files may be "
-                             "among the inputs, to merge them; - is standard input.",
-              .example = "linkfit import hccl_test.log --op all_reduce --ranks 32 --nodes 2 -o "
-                         "run.csv",
-              .tables =
-                  (const lf_option *const[]){lf_import_options, options, lf_json_option, NULL}},
+    .usage =
+        {.name = "import",
+         .operands = "LOG-OR-FOLDER...",
+         .least_operands = 1,
+         .most_operands = -1,
+         .summary = "turn other benchmarks' logs into a run file",
+         .description =
+             "Recognises hccl_test, nccl-tests, rccl-tests, OSU, Intel IMB, "
+             "perftest, hccn_tool, NetPIPE, "
+             "AIConfigurator's table, msmodeling's hcom_*.csv and the Ascend "
+             "profiler's kernel_details.csv and op_summary, and converts their sizes and times. "
+             "The operation, ranks and servers are taken from the log, its command "
+             "lines, its headings and its name. "
+             "The flags fill in what is still missing, and are refused where the "
+             "log contradicts them. "
+             "A bad log among good ones is named and left out. Run files may be "
+             "among the inputs, to merge them; - is standard input.",
+         .example = "linkfit import hccl_test.log --op all_reduce --ranks 32 --nodes 2 -o "
+                    "run.csv",
+         .tables = (const lf_option *const[]){lf_import_options, options, lf_json_option, NULL}},
     .topic = LF_TOPIC_CALIBRATE,
     .run = run,
 };

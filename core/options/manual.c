@@ -129,7 +129,7 @@ char *lf_usage_manual(const lf_usage *usage, const char *program)
         g_string_append(out, ".EE\n");
     }
     append_roff(out, ".SH EXIT STATUS",
-                "0 success; 1 a negative verdict (drift, a sick link); 2 bad usage or input; 3 a "
+                "0 success; 1 a negative verdict (drift, a faulty link); 2 bad usage or input; 3 a "
                 "failed run; 4 inconclusive; 77 skipped, as no rank has the hardware.");
     append_roff(out, ".SH SEE ALSO",
                 "linkfit(1), linkfit-bench(1), and the manual in "

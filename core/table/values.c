@@ -187,11 +187,6 @@ bool lf_table_choice(const lf_table *table, int column, const char *const *names
 
 bool lf_table_flag(const lf_table *table, int column, bool *flag, GError **error)
 {
-    static const char *const no_then_yes[] = {"no", "yes", "false", "true", "0", "1", NULL};
-    int index = *flag;
-    if (!lf_table_choice(table, column, no_then_yes, &index, error)) {
-        return false;
-    }
-    *flag = index % 2 == 1;
-    return true;
+    return is_empty(table, column) || lf_parse_flag(lf_table_text(table, column), flag, error) ||
+           lf_table_blame(table, column, error);
 }

@@ -23,7 +23,6 @@ const char *lf_text_at(const json_t *object, const char *key)
 /* Metadata are always texts. */
 static bool read_value(const json_t *value, int field, lf_record *record, GError **error)
 {
-    static const char *const no_then_yes[] = {"no", "yes", "false", "true", "0", "1", NULL};
     const char *text = json_string_value(value);
     if (json_is_null(value) || (text && !*text)) {
         return true;
@@ -39,9 +38,9 @@ static bool read_value(const json_t *value, int field, lf_record *record, GError
         lf_record_set(record, field, number);
         return read;
     } else {
-        int answer = 0;
-        bool known = lf_parse_name(no_then_yes, "answer", text, &answer, error);
-        record->number[field] = answer % 2;
+        bool answer = false;
+        bool known = lf_parse_flag(text, &answer, error);
+        record->number[field] = answer;
         return known;
     }
     return true;

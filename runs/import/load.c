@@ -143,25 +143,23 @@ static void fill_modes(lf_hint_use *use, lf_run *run)
     }
 }
 
-/* A bad log is left out, and so is a stray file. A run file has nothing to stand in for it, and
- * a name that the user typed for no file, or for a table that lacks a column, is a slip. */
+/* A bad log is left out, and so is a stray file. A bad run file stops the import, and so does an
+ * operand that is no file, or a CSV that lacks a column. */
 static bool leave_out(loader *load, const char *path, lf_input_kind kind, bool was_named,
-                      GError *failure, GError **error)
+                      const GError *failure, GError **error)
 {
     bool is_slip = was_named && kind == LF_INPUT_UNKNOWN &&
                    (!g_file_test(path, G_FILE_TEST_EXISTS) || g_str_has_suffix(path, ".csv"));
     if (kind == LF_INPUT_RUN || is_slip) {
-        return lf_pass_on(error, failure);
+        return lf_pass_on(error, g_error_copy(failure));
     }
     lf_note(load->warnings, "this file is left out: %s", failure->message);
     g_ptr_array_add(load->left_out, g_path_get_basename(path));
     if (kind == LF_INPUT_LOG && load->bad_logs++ == 0) {
         g_clear_error(&load->first_failure);
     }
-    if (load->first_failure) {
-        g_error_free(failure);
-    } else {
-        load->first_failure = failure;
+    if (!load->first_failure) {
+        load->first_failure = g_error_copy(failure);
     }
     return true;
 }
@@ -169,7 +167,7 @@ static bool leave_out(loader *load, const char *path, lf_input_kind kind, bool w
 static bool add_file(loader *load, const char *path, bool was_named, GError **error)
 {
     lf_input_kind kind = LF_INPUT_UNKNOWN;
-    GError *failure = NULL;
+    g_autoptr(GError) failure = NULL;
     g_autoptr(lf_run) run = lf_import_file(path, &load->use, &kind, &failure);
     if (!run) {
         return leave_out(load, path, kind, was_named, failure, error);

@@ -160,16 +160,8 @@ char *lf_strip_prefix(const lf_log *log, const char *line)
 
 char **lf_row_words(const lf_log *log, const char *line)
 {
-    static const char blanks[] = " \t\f\v";
     g_autofree char *row = lf_strip_prefix(log, line);
-    GPtrArray *words = g_ptr_array_new();
-    for (const char *in = row + strspn(row, blanks); *in; in += strspn(in, blanks)) {
-        size_t length = strcspn(in, blanks);
-        g_ptr_array_add(words, g_strndup(in, length));
-        in += length;
-    }
-    g_ptr_array_add(words, NULL);
-    return (char **)g_ptr_array_free(words, FALSE);
+    return lf_find_all("[^ \\t\\f\\x0b]+", row);
 }
 
 bool lf_is_digits(const char *word)

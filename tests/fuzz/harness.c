@@ -56,6 +56,7 @@ const char *fuzz_path(const char *name)
 const char *fuzz_file(const char *name, const fuzz_input *input)
 {
     const char *path = fuzz_path(name);
+    g_unlink(path); /* without a flag, GLib 2.74 writes over a longer file and keeps its end */
     require(g_file_set_contents_full(path, (const char *)input->bytes, (gssize)input->size,
                                      G_FILE_SET_CONTENTS_NONE, S_IRUSR | S_IWUSR, NULL),
             "cannot write %s", path);

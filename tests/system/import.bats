@@ -90,3 +90,8 @@ LOGS=$ROOT/tests/logs
     "$LINKFIT" profile show TEST_DEVICE --json | "$LINKFIT" profile show -
     "$LINKFIT" validate - --tp-size 4 < <(cat "$ROOT/tests/data/serving/vllm.txt")
 }
+
+@test "every input that was once misread is read right" {
+    need_shared
+    LINKFIT=$LINKFIT "$SHARED/score" cases
+}
