@@ -58,16 +58,16 @@ static void narrow_to_one_size(const comparison *sides, const lf_curve *before,
                         ? lf_shift_p_value(&evidence->shift, margin)
                         : (double)INFINITY;
     double largest_bytes = fmin(before->bytes[before->knots - 1], after->bytes[after->knots - 1]);
-    double least_p = LF_LONE_SIZE_ALARM;
+    double least_p = LF_LONE_SIZE_ALARM / sides->baseline.curves->curves->len;
     for (guint i = 0; i < sizes->len; i++) {
         double bytes = g_array_index(sizes, double, i);
         if (!lf_curve_has_knot(before, bytes) || !lf_curve_has_knot(after, bytes)) {
             continue;
         }
         lf_check_evidence own = evidence_over(sides, before, after, &bytes, 1);
-        double looks = bytes == largest_bytes ? 1 : sizes->len;
-        double p_value = looks * lf_shift_p_value(&own.shift, 0);
-        own.looks = 2 * looks / SINGLE_SIZE_SHARE;
+        bool is_largest = bytes == largest_bytes;
+        double p_value = (is_largest ? 1 : before->knots) * lf_shift_p_value(&own.shift, 0);
+        own.looks = 2.0 * (is_largest ? 1 : sizes->len) / SINGLE_SIZE_SHARE;
         if (!lf_shift_has_few_launches(&own.shift) && fabs(own.shift.log_ratio) > margin &&
             p_value < least_p && own.looks * lf_shift_p_value(&own.shift, margin) < band_p) {
             least_p = p_value;

@@ -7,9 +7,10 @@
 
 /* Stable needs two one-sided tests at this level: a 90% interval within the threshold. */
 #define LF_STABLE_TAIL 0.05
-/* One size that is beyond the threshold, and differs from no change with this p-value, keeps its
- * band from passing. */
-#define LF_LONE_SIZE_ALARM 0.005
+/* One size that is beyond the threshold, and clearly not as it was, keeps its band from passing.
+ * This chance of doing so in error is shared among the largest sizes of all curves, and as much
+ * again among all their other sizes. */
+#define LF_LONE_SIZE_ALARM 0.02
 /* Launches that agree this closely, as a fraction, do not contradict a known noise of zero. */
 #define LF_NEGLIGIBLE_NOISE 1e-3
 

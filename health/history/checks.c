@@ -108,7 +108,8 @@ static void narrow_to_one_size(const family *curves, lf_band band, lf_track **tr
         if (check->verdict == LF_VERDICT_DRIFT || fabs(moved) < SINGLE_SIZE_HINT * margin) {
             continue;
         }
-        double looks = bytes == reference->bytes[reference->knots - 1] ? 1 : sizes->len;
+        double looks = bytes == reference->bytes[reference->knots - 1] ? 1 : reference->knots;
+        looks *= curves->history->reference->profile->calibration->curves->len;
         lf_drift_check own = {0};
         g_autoptr(lf_track) single =
             follow(curves, (lf_band){bytes, bytes}, curves->alpha / sizes->len, &own);

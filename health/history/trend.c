@@ -115,7 +115,7 @@ static stretch extend(GArray *open, const lf_reading *readings, int night)
 
 static GArray *find_changes(const lf_reading *readings, int count, double penalty)
 {
-    g_autofree stretch *best = g_new(stretch, (gsize)count);
+    g_autofree stretch *best = g_new0(stretch, (gsize)count);
     g_autoptr(GArray) open = g_array_new(FALSE, TRUE, sizeof(stretch));
     g_array_set_size(open, 1);
     for (int night = 0; night < count; night++) {

@@ -84,7 +84,7 @@ check() {
     fake_mpirun
     make_nights nights 2
     tonight 3
-    check
+    check --scan never
     rm tonight.csv
     run -3 check
     [[ $(echo nights/*.json) != *" "* && ! -e nights/latest/check.xml ]]

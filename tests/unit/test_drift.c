@@ -65,6 +65,13 @@ TEST(an_unchanged_fabric_is_stable)
     assert_true(count_verdicts(usual_sweep(), usual_sweep(), LF_VERDICT_STABLE) >= TRIALS * 9 / 10);
 }
 
+TEST(single_timings_seldom_keep_an_unchanged_fabric_from_passing)
+{
+    noisy_sweep once = usual_sweep();
+    once.repeats = 1;
+    assert_true(count_verdicts(once, once, LF_VERDICT_STABLE) >= TRIALS * 9 / 10);
+}
+
 TEST(a_tier_a_tenth_slower_is_never_stable)
 {
     assert_int_equal(count_verdicts(usual_sweep(), slowed(usual_sweep(), 1.1), LF_VERDICT_STABLE),
@@ -281,6 +288,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(welch_interval_is_the_one_worked_by_hand),
         cmocka_unit_test(an_unchanged_fabric_is_stable),
+        cmocka_unit_test(single_timings_seldom_keep_an_unchanged_fabric_from_passing),
         cmocka_unit_test(a_tier_a_tenth_slower_is_never_stable),
         cmocka_unit_test(a_tier_a_fifth_slower_is_drift),
         cmocka_unit_test(a_tenth_less_bandwidth_is_not_diluted_by_small_sizes),

@@ -341,7 +341,8 @@ int main(void)
     gsl_set_error_handler_off();
     g_autoptr(GRand) random = seeded = g_rand_new_with_seed(1);
     noisy_sweep sweep = small_sweep();
-    g_autoptr(GPtrArray) stock = usual_stock = make_stock(&sweep, STOCK_NIGHTS, random);
+    g_autoptr(GPtrArray) stock = make_stock(&sweep, STOCK_NIGHTS, random);
+    usual_stock = stock;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_trend_and_its_variances_are_those_of_least_squares, reseed),
         cmocka_unit_test_setup(an_unchanged_month_is_never_drift_and_ends_stable, reseed),
