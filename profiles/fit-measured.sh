@@ -23,7 +23,7 @@ link_rows() {
     "$linkfit" import "$data/logs/aiconfigurator/a3-hccl-nccl_perf.csv" -o "$scratch/table.csv" >/dev/null
     cat <<END
 # transport: hccl
-# measured_on: two public Atlas A3 sites, on up to two servers of a super pod
+# measured_on: public Atlas A3 servers
 # credit: graph timings: $aiconfigurator; ping-pong and eager timings: $aisimulate
 op,group,bytes,seconds,mode
 END
@@ -37,7 +37,7 @@ END
 fit_kernel_formula() {
     local rows=$data/kernels
     {
-        echo "# measured_on: public timings of the 752T die (aiconfigurator-npu, aisimulate-910c, msModeling, sgl-kernel-npu)"
+        echo "# measured_on: the 752T die"
         cat "$rows/a3-752t-grid.csv"
         sed '1d; s/,\(graph\|eager\),/ cold=1&/' "$rows/a3-752t-serving.csv"
         grep -E '^(dispatch|combine),' "$rows/a3-expert-exchange.csv"
@@ -53,7 +53,9 @@ fit_pod_links() {
         --kernels-from "$scratch/kernels.json" \
         -o "$scratch/pod.json" --description "Atlas 800 A3 servers joined by HCCS in a super \
 pod. Links: graph timings on 2 to 32 dies from the aiconfigurator-npu project, and ping-pongs and \
-eager timings on 16 and 32 dies from the aisimulate-910c project, each in one launch.$2"
+eager timings on 16 and 32 dies from the aisimulate-910c project, each in one launch.$2 \
+Kernels: public timings of the 752T die from aiconfigurator-npu, aisimulate-910c, msModeling and \
+sgl-kernel-npu."
     # The sources give five digits at most, and every command that opens the profile reads them all.
     jq '.calibration.curves[] |= ((.seconds, .low_s, .high_s, .gap_doubt, .launch_seconds[])[] |=
         if . > 0 then (log10 | floor | pow(10; 5 - .)) as $scale | (. * $scale | round) / $scale
@@ -74,12 +76,13 @@ fit_roce_links() {
             .tiers[0].latency_s = $pod_latency.value
             | .tiers[0].figures.latency_s = $pod_latency + {source: "extrapolated", high: null}
           else . end
-        | .measured_on += ", with the bandwidth of RoCE from the HIXL streaming benchmark"
+        | .measured_on += " (of RoCE, the bandwidth only)"
         | .calibration.facts.credit += "; RoCE: " + $hixl
+        | (.description | match(" Kernels: .*").string) as $kernels
         | .description = "Two Atlas 800 A3 servers joined by RoCE. Links: those of the measured "
             + "super pod, with the bandwidth of RoCE from HIXL. No collective was timed "
             + "over RoCE: its efficiency is nominal, its latency is at least that of the pod, and "
-            + "all times between servers are extrapolated."' \
+            + "all times between servers are extrapolated." + $kernels' \
         "$output/${pod}_MEASURED.json" >"$scratch/spliced.json"
     "$linkfit" profile show "$scratch/spliced.json" --json >"$output/${roce}_MEASURED.json"
 }
