@@ -133,7 +133,7 @@ TEST(a_borrowed_formula_is_extrapolated_until_own_rows_show_it)
     assert_near(attention.estimate.value, term_of(truth, LF_TERM_ATTENTION_COST).estimate.value, 0);
     assert_int_equal(attention.source, LF_SOURCE_EXTRAPOLATED);
     g_autofree char *origin = lf_profile_origin(profile);
-    assert_contains(origin, "kernel formula from public timings of the 752T die");
+    assert_contains(origin, "kernel formula from the 752T die");
 
     g_autoptr(lf_profile) nominal = lf_profile_nominal(profile);
     assert_null(nominal->kernels);
