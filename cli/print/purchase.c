@@ -22,7 +22,8 @@ static char *break_even_text(const lf_quote *quote)
     if (!quote->rival) {
         return g_strdup("");
     }
-    return g_strdup_printf("%+.1f%% on %s (asks %+.1f%%)", 100 * quote->break_even_premium,
+    double tenths = round(1000 * quote->break_even_premium);
+    return g_strdup_printf("%+.1f%% on %s (asks %+.1f%%)", tenths == 0 ? 0 : tenths / 10,
                            quote->rival->offer.name,
                            100 * (quote->offer.price / quote->rival->offer.price - 1));
 }

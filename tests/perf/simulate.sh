@@ -62,15 +62,31 @@ time_simulate() {
     fi
 }
 
-# usage: time_plan TITLE FLAGS...
-time_plan() {
-    local title=$1 round seconds TIMEFORMAT='%3U + %3S'
-    shift
+# usage: plan_seconds PLAN-ARGUMENTS...      Of CPU time; the result goes to $scratch/output.
+plan_seconds() {
+    local TIMEFORMAT='%3U + %3S'
+    jq -n "$({ time "$linkfit" plan "$@" --json >"$scratch/output"; } 2>&1)"
+}
+
+# usage: time_screen TITLE FLAGS...      Trials of one request leave the time to the screen.
+time_screen() {
+    local round seconds
     for ((round = 0; round < rounds; round++)); do
-        seconds=$({ time "$linkfit" plan deepseek-v3 "$@" --json >"$scratch/output"; } 2>&1)
-        jq ".layouts_priced / ($seconds) | round" "$scratch/output"
+        seconds=$(plan_seconds deepseek-v3 --num-prompts 1 "${@:2}")
+        jq ".layouts_priced / $seconds | round" "$scratch/output"
     done >"$scratch/rate"
-    report "$title" "$scratch/rate" ". >= 20000"
+    report "$1" "$scratch/rate" ". >= 20000"
+}
+
+# usage: time_sizing MODEL LOAD
+time_sizing() {
+    local round
+    for ((round = 0; round < rounds; round++)); do
+        plan_seconds "$1" --load "$2" --num-devices 256 --ttft-limit 2s --tpot-limit 50ms \
+            --device ATLAS_800_A3_560T_128G_DIE_MEASURED
+    done >"$scratch/seconds"
+    report "$1, $2 requests a second, $(jq .best.servers "$scratch/output") servers" \
+        "$scratch/seconds" ". < 10"
 }
 
 echo "Medians of $rounds rounds, with their ranges"
@@ -86,14 +102,19 @@ else
     echo "SKIPPED: DeepSeek-V3, whose config.json is absent"
 fi
 
-echo "plan, DeepSeek-V3: layouts in a second of CPU time, as a whole process"
+echo "plan, DeepSeek-V3: layouts screened in a second of CPU time, as a whole process"
 "$linkfit" fit "$root/examples/run.csv" -o "$scratch/fitted.json" >/dev/null 2>&1
-time_plan "nominal, 32 devices" --num-devices 32
-time_plan "calibrated, 32 devices" --num-devices 32 --device "$scratch/fitted.json"
-time_plan "calibrated, 32 devices, --algorithm auto" --num-devices 32 \
+time_screen "nominal, 32 devices" --num-devices 32
+time_screen "calibrated, 32 devices" --num-devices 32 --device "$scratch/fitted.json"
+time_screen "calibrated, 32 devices, --algorithm auto" --num-devices 32 \
     --device "$scratch/fitted.json" --algorithm auto
-time_plan "nominal, 768 devices, --algorithm auto" --num-devices 768 \
+time_screen "nominal, 768 devices, --algorithm auto" --num-devices 768 \
     --device "$root/examples/fabrics/superpod-384.json" --algorithm auto
-time_plan "nominal, 200 devices in uneven groups, --algorithm auto" --num-devices 200 \
+time_screen "nominal, 200 devices, --algorithm auto" --num-devices 200 \
     --device "$root/examples/fabrics/roce-4to1.json" --algorithm auto
+echo "plan, for a load on up to 256 devices: seconds of CPU time"
+time_sizing deepseek-v3.1 30
+time_sizing deepseek-v3.1 80
+time_sizing qwen3-32b 80
+time_sizing qwen3-30b-a3b 250
 exit "$status"
