@@ -116,10 +116,8 @@ fit_engine_costs() {
         jq --slurpfile served "$scratch/served.json" '
             def rounded: (log10 | floor | pow(10; 1 - .)) as $scale | (. * $scale | round) / $scale;
             $served[0].fit as $fit
-            | ($fit | {scheduler_overhead_s, request_overhead_s, request_latency_s,
-                prefill_floor_s, expert_imbalance} | map_values({value, low, high})
-              | reduce ("value", "low", "high") as $part (.;
-                .scheduler_overhead_s[$part] += $fit.step_overhead_s[$part])) as $costs
+            | ($fit | {scheduler_overhead_s: .step_overhead_s, request_overhead_s, request_latency_s,
+                prefill_floor_s, expert_imbalance} | map_values({value, low, high})) as $costs
             | reduce ($costs | to_entries[]) as {$key, $value} (.;
                 .figures[$key] = ($value | map_values(rounded))
                     + {source: "extrapolated", nominal: .[$key]}

@@ -11,11 +11,6 @@
 #include <stdio.h>
 
 static const lf_option options[] = {
-    {.name = "device",
-     .kind = LF_OPTION_TEXT,
-     .value_name = "PROFILE",
-     .fallback = LF_DEFAULT_PROFILE,
-     .help = "the profile to hold against the results"},
     {.name = "fit",
      .help = "fit the engine's costs, and the device's efficiencies if the results demand it"},
     {.name = "output",
@@ -144,10 +139,10 @@ const lf_command lf_command_validate = {
              "results are enough, and reports the error on results that are held out.",
          .example = "linkfit validate vllm-*.json --device site.json --tp-size 4 "
                     "--fit -o served.json",
-         .tables = (const lf_option *const[]){options, result_options, lf_layout_options,
-                                              lf_setup_options, lf_draft_tokens_option,
-                                              lf_execution_options, lf_eager_option, lf_json_option,
-                                              NULL}},
+         .tables = (const lf_option *const[]){lf_device_option, options, result_options,
+                                              lf_layout_options, lf_setup_options,
+                                              lf_draft_tokens_option, lf_execution_options,
+                                              lf_eager_option, lf_json_option, NULL}},
     .topic = LF_TOPIC_SIMULATE,
     .run = run,
 };

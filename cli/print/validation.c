@@ -93,7 +93,7 @@ static void print_cases(const lf_validation *validation)
 static void print_parameters(const lf_profile *before, const lf_adjustment *adjustment)
 {
     g_autoptr(lf_columns) columns = lf_columns_new("lrrll");
-    lf_columns_add(columns, "figure\tbefore\tfitted\t95%% interval\trests on");
+    lf_columns_add(columns, "figure\tbefore\tfitted\t95%% interval\tdetermined");
     for (lf_knob knob = 0; knob < LF_KNOB_COUNT; knob++) {
         const lf_parameter_field *field = lf_knob_field(knob);
         lf_estimate fitted = lf_parameter_of(adjustment->profile, field).estimate;
@@ -102,11 +102,11 @@ static void print_parameters(const lf_profile *before, const lf_adjustment *adju
             lf_columns_add(columns, "%s\t%s\tkept\t\t", field->label, old.text);
             continue;
         }
-        lf_columns_add(columns, "%s\t%s\t%s\t%s to %s\t%s", field->label, old.text,
-                       field->format(fitted.value).text, field->format(fitted.low).text,
-                       field->format(fitted.high).text,
-                       adjustment->states[knob] == LF_KNOB_DETERMINED ? "the results"
-                                                                      : "mostly its prior");
+        lf_columns_add(
+            columns, "%s\t%s\t%s\t%s to %s\t%s", field->label, old.text,
+            field->format(fitted.value).text, field->format(fitted.low).text,
+            field->format(fitted.high).text,
+            adjustment->states[knob] == LF_KNOB_DETERMINED ? "yes" : "no, it leans on its prior");
     }
     lf_columns_print(columns);
 }

@@ -245,6 +245,21 @@ static void judge(const lf_adjustment *adjustment, const GArray *cases, const GA
     }
 }
 
+/* A server's step holds both the step's overhead and the scheduler's, and only an offline batch
+ * beside it tells them apart. Otherwise one is fitted: the scheduler's where the profile has one.
+ */
+static void hold_inseparable(lf_serving_problem *problem)
+{
+    bool has_server = false;
+    bool has_batch = false;
+    for (guint i = 0; i < problem->cases->len; i++) {
+        *(lf_case_at(problem->cases, i)->setup.offline ? &has_batch : &has_server) = true;
+    }
+    bool fits_scheduler = has_server && problem->start->scheduler_overhead_s.estimate.value > 0;
+    problem->is_held[fits_scheduler ? LF_KNOB_STEP : LF_KNOB_SCHEDULER] =
+        !(has_server && has_batch);
+}
+
 /* The intervals come from the fit with every knob free, so that they allow for the held ones. */
 static bool fit_knobs(lf_serving_problem *problem, lf_adjustment *adjustment, GError **error)
 {
@@ -288,6 +303,7 @@ lf_adjustment *lf_adjust_profile(const lf_profile *profile, const GArray *cases,
     adjustment->sites = count_sites(cases);
     lf_serving_problem problem = {.start = profile, .cases = cases};
     problem.is_held[LF_KNOB_COMPUTE] = problem.is_held[LF_KNOB_MEMORY] = adjustment->sites > 1;
+    hold_inseparable(&problem);
     if (!fit_knobs(&problem, adjustment, error)) {
         return NULL;
     }

@@ -15,7 +15,7 @@ typedef struct {
 /* The engine's priors are centred on what published Ascend results show: 1.5 to 35 ms for a step
  * with its scheduler, 0.1 to 0.35 ms for a request in it, and floors of 36 to 220 ms. */
 static const prior priors[LF_KNOB_COUNT] = {
-    [LF_KNOB_STEP] = {IN_PROFILE(step_overhead_s), .median = 6e-3, .deviation = 1.2},
+    [LF_KNOB_STEP] = {IN_PROFILE(step_overhead_s), .median = 7e-3, .deviation = 1.2},
     [LF_KNOB_SCHEDULER] = {IN_PROFILE(scheduler_overhead_s), .median = 1e-3, .deviation = 1},
     [LF_KNOB_REQUEST] = {IN_PROFILE(request_overhead_s), .median = 0.15e-3, .deviation = 0.9},
     [LF_KNOB_LATENCY] = {IN_PROFILE(request_latency_s), .median = 20e-3, .deviation = 0.8},

@@ -3,7 +3,13 @@
 
 #include <math.h>
 
-enum { WIDTH = 860, FRAME_HEIGHT = 190, ROW_HEIGHT = 26, MOST_NAME_CHARACTERS = 32 };
+enum {
+    WIDTH = 860,
+    FRAME_HEIGHT = 190,
+    ROW_HEIGHT = 26,
+    MOST_NAME_CHARACTERS = 32,
+    MOST_ORIGIN_CHARACTERS = 72
+};
 #define BAND_PERCENT 10.0
 #define MARGIN 1.15
 
@@ -40,14 +46,19 @@ static double percent_off(const series *kind, const GArray *cases, row time)
     return has_point ? 100 * lf_case_error(cases, kind->predicted, time.index, time.metric) : NAN;
 }
 
+static char *shortened(const char *text, glong characters)
+{
+    g_autofree char *start = g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), characters));
+    return g_strconcat(start, g_str_equal(start, text) ? "" : "...", NULL);
+}
+
 static void label_rows(lf_plot *plot, const GArray *cases, const GArray *rows)
 {
     lf_plot_script(plot, "set yrange [%u.5:0.5]\nset ytics (", rows->len);
     for (guint i = 0; i < rows->len; i++) {
         row time = g_array_index(rows, row, i);
         const lf_case *measured = lf_case_at(cases, time.index);
-        glong length = MIN(g_utf8_strlen(measured->name, -1), MOST_NAME_CHARACTERS);
-        g_autofree char *name = g_utf8_substring(measured->name, 0, length);
+        g_autofree char *name = shortened(measured->name, MOST_NAME_CHARACTERS);
         g_autofree char *label =
             g_strdup_printf("%s, %s %s", name, lf_latency_names[time.metric],
                             lf_format_seconds(measured->measured.seconds[time.metric]).text);
@@ -111,7 +122,8 @@ lf_plot *lf_validation_plot(const char *svg_path, const lf_validation *validatio
         {"left out", "linecolor rgb '" LF_GREY "' pointtype 2", validation->predicted, true},
     };
     lf_plot *plot = lf_plot_new(svg_path, WIDTH, FRAME_HEIGHT + ROW_HEIGHT * (int)rows->len);
-    g_autofree char *origin = lf_profile_origin(validation->profile);
+    g_autofree char *whole_origin = lf_profile_origin(validation->profile);
+    g_autofree char *origin = shortened(whole_origin, MOST_ORIGIN_CHARACTERS);
     lf_plot_script(plot, "set title %s . \"\\n\" . %s\n",
                    lf_plot_text(plot, validation->profile->name), lf_plot_text(plot, origin));
     label_rows(plot, cases, rows);

@@ -30,8 +30,7 @@
 
 /* Figures that are 0 here keep their nominal values. */
 typedef double planting[LF_KNOB_COUNT];
-static const planting slow_engine = {[LF_KNOB_STEP] = 11e-3,
-                                     [LF_KNOB_SCHEDULER] = 1e-3,
+static const planting slow_engine = {[LF_KNOB_STEP] = 12e-3,
                                      [LF_KNOB_REQUEST] = 0.3e-3,
                                      [LF_KNOB_LATENCY] = 15e-3,
                                      [LF_KNOB_FLOOR] = 140e-3};
@@ -124,7 +123,9 @@ TEST(three_results_predict_others_and_leave_the_hardware_alone)
     assert_true(lf_compare_cases(others, predicted, LF_METRIC_COUNT).size.worst < 0.05);
     for (lf_knob knob = 0; knob < LF_FIRST_DEVICE_KNOB; knob++) {
         lf_estimate fitted = figure(adjustment->profile, knob);
-        assert_true(fitted.low < slow_engine[knob] && slow_engine[knob] < fitted.high);
+        assert_true(knob == LF_KNOB_SCHEDULER
+                        ? fitted.value == 0
+                        : fitted.low < slow_engine[knob] && slow_engine[knob] < fitted.high);
     }
     for (lf_knob knob = LF_FIRST_DEVICE_KNOB; knob < LF_KNOB_COUNT; knob++) {
         assert_int_equal(adjustment->states[knob], LF_KNOB_KEPT);
@@ -132,6 +133,18 @@ TEST(three_results_predict_others_and_leave_the_hardware_alone)
     assert_near(figure(adjustment->profile, LF_KNOB_MEMORY).value, 0.6, 0);
     assert_int_equal(adjustment->profile->memory_efficiency.source, LF_SOURCE_NOMINAL);
     assert_int_equal(adjustment->profile->prefill_floor_s.source, LF_SOURCE_MEASURED);
+}
+
+TEST(a_profile_with_a_scheduler_cost_has_that_one_refitted)
+{
+    g_autoptr(GArray) cases = plant(THREE_RUNS, slow_engine, 0, 1);
+    g_autoptr(lf_profile) profile = nominal();
+    profile->scheduler_overhead_s.estimate.value = 5e-3;
+    g_autoptr(GArray) predicted = lf_screen_cases(profile, cases, NULL, NULL);
+    g_autoptr(lf_adjustment) adjustment = lf_adjust_profile(profile, cases, predicted, NULL, NULL);
+    assert_int_equal(adjustment->states[LF_KNOB_STEP], LF_KNOB_KEPT);
+    assert_near(figure(adjustment->profile, LF_KNOB_SCHEDULER).value, slow_engine[LF_KNOB_STEP],
+                0.05);
 }
 
 TEST(varied_results_give_the_efficiencies_and_honest_intervals)
@@ -345,6 +358,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(three_results_predict_others_and_leave_the_hardware_alone),
+        cmocka_unit_test(a_profile_with_a_scheduler_cost_has_that_one_refitted),
         cmocka_unit_test(varied_results_give_the_efficiencies_and_honest_intervals),
         cmocka_unit_test(decodes_alone_keep_the_compute_efficiency_and_ask_for_another_run),
         cmocka_unit_test(lone_requests_ask_for_a_run_with_many),
