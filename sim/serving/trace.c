@@ -51,7 +51,13 @@ static bool read_time(lf_table *table, double *seconds, GError **error)
     g_autoptr(GDateTime) date =
         g_date_time_new_from_iso8601(lf_table_text(table, COLUMN_TIME), utc);
     if (!date) {
-        return lf_table_number(table, COLUMN_TIME, 0, LATEST_TIMESTAMP, seconds, error);
+        if (lf_table_number(table, COLUMN_TIME, 0, LATEST_TIMESTAMP, seconds, NULL)) {
+            return true;
+        }
+        lf_refuse(error,
+                  "'%s' is neither a number of seconds nor a date such as 2024-05-10 18:15:46.68",
+                  lf_table_text(table, COLUMN_TIME));
+        return lf_table_blame(table, COLUMN_TIME, error);
     }
     *seconds =
         (double)g_date_time_to_unix(date) + g_date_time_get_microsecond(date) * LF_MICROSECOND_S;
@@ -111,13 +117,13 @@ static bool read_json_line(trace_reader *reader, const char *line, GError **erro
     return lf_document_check(document, error);
 }
 
-/* The first line that is not blank tells the format. */
+/* The first line that is not blank or a comment tells the format. */
 static bool read_requests(trace_reader *reader, GError **error)
 {
     g_autoptr(lf_lines) lines = lf_lines_open(reader->path, MOST_FILE_BYTES, error);
     bool is_json = false;
     for (char *line; lines && wants_more(reader) && (line = lf_lines_next(lines, error));) {
-        if (!*g_strchug(line)) {
+        if (!*g_strchug(line) || *line == '#') {
             continue;
         }
         if (!is_json && *line != '{') {
