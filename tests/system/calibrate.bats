@@ -39,7 +39,7 @@ END
     cmp before.csv out/run.csv
 }
 
-# bats test_tags=alone
+# bats test_tags=slow,alone
 @test "a named deployment's communication is measured, in under 50 lines" {
     local layout=(Qwen/Qwen3-1.7B --num-devices 2 --tp-size 2) step
     run -0 "$LINKFIT" calibrate -np 2 --launches 2 --budget 2s -o out --model "${layout[@]}"

@@ -69,6 +69,7 @@ small_model() {
     grep -qx '# env.HCCL_BUFFSIZE: 407' run.csv
 }
 
+# bats test_tags=slow
 @test "HCCL_BUFFSIZE is raised for dispatch, unless the user has set it" {
     calls 'dispatch,0-1,,int8,tokens=48 hidden=1024 experts=1024 top_k=1' "dispatch,0-1,,int8,$ROUTED"
     bench 2 --ops dispatch "${KERNELS[@]}"
@@ -110,6 +111,7 @@ small_model() {
     [[ $(ls out) == *.json$'\nreport\nrun.csv' ]]
 }
 
+# bats test_tags=slow
 @test "a kernel that fails does not cost a calibration its links" {
     # shellcheck disable=SC2016  # each rank's shell expands it
     each_rank '[[ $* != *"--only=kernels"* ]] || kill -SEGV $$;'
@@ -120,6 +122,7 @@ small_model() {
     grep -q '^pingpong,' out/run.csv
 }
 
+# bats test_tags=slow
 @test "a calibration without the operator library says so, and one of kernels alone works" {
     libraries acl hccl
     run "$LINKFIT" calibrate -np 2 --launches 1 --max-bytes 64 --bench-option=--rounds=1 -o out

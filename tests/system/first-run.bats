@@ -37,6 +37,7 @@ check_two_servers() {
     run ! grep -q HCCL_INTER_HCCS_DISABLE run.csv
 }
 
+# bats test_tags=slow
 @test "a user who serves with HCCS disabled is measured that way" {
     HCCL_INTER_HCCS_DISABLE=TRUE bench_on_two_servers 2 "${ONE_SIZE[@]}" 1M
     ended 0
@@ -123,6 +124,7 @@ check_two_servers() {
     [[ -z $(ls) ]]
 }
 
+# bats test_tags=slow
 @test "--check gives the cure for unequal TLS switches, a port that is down and a missing route" {
     with_port_tool
     DOUBLE_FAULT=tls check_two_servers
