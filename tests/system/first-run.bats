@@ -9,10 +9,9 @@ with_port_tool() {
     export PATH=$ROOT/tests/doubles/ascend:$PATH
 }
 
-# usage: check_two_servers FLAG...
 check_two_servers() {
     run "$ROOT/tests/beds/two-nodes.sh" -s 2 -- "$LINKFIT" calibrate --check -np 4 --ops all_reduce \
-        --max-bytes 4K "$@" -- -x PATH -x "DOUBLE_FAULT=${DOUBLE_FAULT-}"
+        --max-bytes 4K -- -x PATH -x "DOUBLE_FAULT=${DOUBLE_FAULT-}"
     need_bed
 }
 
