@@ -98,10 +98,18 @@ static bool adopt_header(lf_table *table, const char *line, GError **error)
     return true;
 }
 
+/* A spreadsheet's error values start with "#" too, and their row must not vanish. */
 static bool is_comment(const char *line)
 {
+    static const char *const errors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                         "#NUM!",   "#REF!", "#VALUE!"};
     line += strspn(line, " \t");
-    return line[*line == '"'] == '#';
+    line += *line == '"';
+    bool is_marked = *line == '#';
+    for (size_t i = 0; is_marked && i < G_N_ELEMENTS(errors); i++) {
+        is_marked = !g_str_has_prefix(line, errors[i]);
+    }
+    return is_marked;
 }
 
 static bool keep_early_comment(lf_table *table, const char *line, GError **error)

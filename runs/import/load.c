@@ -134,8 +134,9 @@ static void fill_modes(lf_hint_use *use, lf_run *run)
 {
     for (size_t i = 0; use->given.mode && i < run->samples->len; i++) {
         lf_sample *sample = lf_run_sample(run, i);
-        lf_evidence row = {.of[LF_ASPECT_MODE] = {(int)sample->mode,
-                                                  sample->mode ? LF_FROM_TOOL : LF_FROM_NOTHING}};
+        lf_claim stated = {.value = (int)sample->mode,
+                           .from = sample->mode ? LF_FROM_TOOL : LF_FROM_NOTHING};
+        lf_evidence row = {.of[LF_ASPECT_MODE] = stated};
         sample->mode =
             (lf_mode)lf_weigh_flag(use, &row, LF_ASPECT_MODE,
                                    &(lf_table_place){sample->file ? sample->file : "the run",

@@ -10,8 +10,7 @@ static const char *const drop_phrases[LF_DROP_COUNT] = {
     [LF_DROP_FAILED_CHECK] = "the result check failed",
     [LF_DROP_DAMAGED] = "cut off or garbled",
     [LF_DROP_NO_TIME] = "no time above zero",
-    [LF_DROP_ONE_RANK] = "the process ran alone, and one rank uses no link. Under mpirun, that "
-                         "shows a build without MPI (nccl-tests needs MPI=1)",
+    [LF_DROP_ONE_RANK] = "the process ran alone, as under mpirun when built without MPI=1",
     [LF_DROP_NO_BYTES] = "a message of 0 bytes is not fitted; run the test with larger sizes",
 };
 

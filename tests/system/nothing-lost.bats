@@ -90,6 +90,16 @@ END
     [[ $(ls -A out) == profile.json ]]
 }
 
+@test "a report names a run that it cannot fit, and gives each warning once" {
+    for day in 1 2 3; do
+        { echo "# warnings: ranks shared cores" && typed_run hccl; } >night$day.csv
+    done
+    typed_run hccl | sed -n 1,2p >short.csv
+    run -0 "$LINKFIT" report night?.csv short.csv -o site
+    [[ $output == *"warning: "*short.csv* ]]
+    [[ $(grep -c 'ranks shared cores' <<<"$output") == 1 ]]
+}
+
 @test "a backslash stays a backslash, and a cell never becomes a formula" {
     { printf '%s\n' '# measured_on: LAB\node1' '# note: a,=1+1' && typed_run '=cmd()'; } >typed.csv
     "$LINKFIT" import typed.csv -o run.csv

@@ -80,6 +80,7 @@ TEST(faults_name_their_line_and_column)
 {
     expect_refusal("title\nname,cuont\na,1\n", "t.csv:2: the header has no column 'count'");
     expect_refusal("", "the file is empty");
+    expect_refusal("count,name\n#DIV/0!,a\n", "t.csv:2: count: ");
     expect_refusal("a,b\n", "no header that names the columns name, count");
     expect_refusal("name,count,Count\na,1,2\n", "two columns are named 'count'");
     expect_refusal("name,count\na,\n", "t.csv:2: no value in the column 'count'");
