@@ -94,7 +94,7 @@ plant_results() {
 
 @test "the built-in measured profiles share one set of engine costs" {
     for name in ATLAS_800_A3_{560T_128G_DIE,560T_128G_DIE_ROCE,752T_128G_DIE}_MEASURED; do
-        "$LINKFIT" profile show $name --json | jq -c '.figures | {scheduler_overhead_s,
+        "$LINKFIT" profile show "$name" --json | jq -c '.figures | {scheduler_overhead_s,
             request_overhead_s, request_latency_s, prefill_floor_s, expert_imbalance}'
     done | jq -es 'unique | length == 1 and (.[0] | all(.source == "extrapolated"))'
 }
