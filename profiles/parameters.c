@@ -39,7 +39,6 @@ const lf_parameter_field lf_device_parameters[] = {
     {TERM(CACHE_GAIN, "cache_gain"), .label = "gain of cached reads", AMOUNT},
     {TERM(CACHED_WEIGHTS, "cached_weight_bytes"), .label = "weights that stay cached", SIZE},
     {TERM(CACHED_KV, "cached_kv_bytes"), .label = "KV that stays cached", SIZE},
-    {TERM(WEIGHT_SPEED, "weight_read_speed"), .label = "relative weight read speed", FACTOR},
     {TERM(LONG_ROWS, "long_row_penalty"), .label = "penalty of long 16-bit rows", AMOUNT},
     {TERM(DEPTH_COST, "depth_cost_s"), .label = "product cost per unit of k", SHORT_TIME},
     {TERM(INT8_COST, "int8_cost_s"), .label = "added cost of an int8 product", TIME},

@@ -86,8 +86,6 @@ static void read_weights(const lf_kernel_rates *rates, const lf_kernel_call *ker
     } else {
         time->fixed_s += rates->of[LF_TERM_INT8_COST];
     }
-    time->memory_s /= rates->of[LF_TERM_WEIGHT_SPEED];
-    time->memory_term = LF_TERM_WEIGHT_SPEED;
 }
 
 static void add_product(const lf_kernel_rates *rates, const lf_kernel_call *kernel, bool warm,
@@ -184,8 +182,6 @@ lf_work_time lf_part_time(const lf_kernel_rates *rates, const lf_kernel_call *ke
         add_product(rates, kernel, setting.warm, work, &time);
     } else if (kernel->kind == LF_KERNEL_EXPERTS) {
         add_grouped_product(rates, kernel, part, &time);
-    } else if (kernel->kind == LF_KERNEL_COMPOUND) {
-        time.memory_s /= rates->of[LF_TERM_WEIGHT_SPEED];
     }
     time.seconds =
         overlapped(rates, time.memory_s, time.setup_s + time.arithmetic_s) + time.fixed_s;
