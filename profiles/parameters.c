@@ -143,7 +143,15 @@ static void add_reached_rows(GArray *rows, const lf_profile *profile, int tier)
     }
 }
 
-GArray *lf_parameter_rows(const lf_profile *profile, bool device)
+static bool is_shown(const lf_profile *profile, const lf_parameter_field *field, lf_detail detail)
+{
+    if (lf_is_added_term(field)) {
+        return detail == LF_DETAIL_KERNEL_TERMS;
+    }
+    return detail != LF_DETAIL_LINKS || lf_parameter_of(profile, field).source != LF_SOURCE_NOMINAL;
+}
+
+GArray *lf_parameter_rows(const lf_profile *profile, lf_detail detail)
 {
     GArray *rows = g_array_new(false, false, sizeof(lf_parameter_row));
     for (int t = 0; t < profile->grid.dimensions; t++) {
@@ -157,9 +165,7 @@ GArray *lf_parameter_rows(const lf_profile *profile, bool device)
     for (const lf_parameter_field *field = lf_device_parameters; field->key; field++) {
         if (field->offset == offsetof(lf_profile, comm_op_cost_s)) {
             add_row(rows, "all tiers", profile, field);
-        } else if (lf_profile_has_compute(profile) &&
-                   (device || (lf_parameter_of(profile, field).source != LF_SOURCE_NOMINAL &&
-                               !lf_is_added_term(field)))) {
+        } else if (lf_profile_has_compute(profile) && is_shown(profile, field, detail)) {
             add_row(rows, "device", profile, field);
         }
     }

@@ -53,8 +53,15 @@ typedef struct {
     lf_source source;
 } lf_parameter_row;
 
-/* lf_parameter_row for the links and, with `device`, for compute and memory too. A figure that is
- * at its default and was not measured is left out. The rows point into the profile. */
-GArray *lf_parameter_rows(const lf_profile *profile, bool device);
+/* Each shows more than the one before. */
+typedef enum {
+    LF_DETAIL_LINKS,  /* and those of the device's figures that are not nominal */
+    LF_DETAIL_DEVICE, /* without the kernel formula's added terms */
+    LF_DETAIL_KERNEL_TERMS,
+} lf_detail;
+
+/* Holds lf_parameter_row. A figure that is at its default and was not measured is left out. The
+ * rows point into the profile. */
+GArray *lf_parameter_rows(const lf_profile *profile, lf_detail detail);
 
 #endif

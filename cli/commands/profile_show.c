@@ -6,6 +6,11 @@
 
 #include <stdio.h>
 
+static const lf_option options[] = {
+    {.name = "verbose", .help = "list each term of the kernel formula"},
+    {0},
+};
+
 static void print_rates(const char *label, const double *rates)
 {
     printf("  %s, tera-operations a second:", label);
@@ -17,7 +22,27 @@ static void print_rates(const char *label, const double *rates)
     putchar('\n');
 }
 
-static void print_text(const lf_profile *profile)
+static void summarise_kernel_terms(const lf_profile *profile)
+{
+    int terms[LF_SOURCE_COUNT] = {0};
+    for (int term = 0; term < LF_ADDED_TERM_COUNT; term++) {
+        terms[profile->kernel_formula[term].source]++;
+    }
+    if (terms[LF_SOURCE_NOMINAL] == LF_ADDED_TERM_COUNT) {
+        return;
+    }
+    printf("  further terms of the kernel formula:");
+    const char *separator = "";
+    for (int source = 0; source < LF_SOURCE_COUNT; source++) {
+        if (terms[source] > 0) {
+            printf("%s %d %s", separator, terms[source], lf_source_names[source]);
+            separator = ",";
+        }
+    }
+    puts(" (see --verbose)");
+}
+
+static void print_text(const lf_profile *profile, bool verbose)
 {
     lf_print_origin("Profile", profile);
     if (profile->description) {
@@ -25,7 +50,10 @@ static void print_text(const lf_profile *profile)
     }
     printf("Grid: %s, %d devices\n\n", lf_grid_label(&profile->grid).text,
            lf_grid_ranks(&profile->grid));
-    lf_print_parameters(profile, true);
+    lf_print_parameters(profile, verbose ? LF_DETAIL_KERNEL_TERMS : LF_DETAIL_DEVICE);
+    if (!verbose) {
+        summarise_kernel_terms(profile);
+    }
     if (lf_profile_has_compute(profile)) {
         puts("\nPeaks of one device (nominal):");
         print_rates("matrix", profile->mma_ops);
@@ -45,7 +73,7 @@ static lf_status run(const lf_arguments *arguments, GError **error)
         g_autoptr(json_t) json = lf_profile_to_json(profile);
         lf_print_json(json);
     } else {
-        print_text(profile);
+        print_text(profile, lf_argument_given(arguments, "verbose"));
     }
     return LF_OK;
 }
@@ -56,11 +84,11 @@ const lf_command lf_command_profile_show = {
               .least_operands = 1,
               .most_operands = 1,
               .summary = "print a profile's figures and where each came from",
-              .description = "Prints every figure of a profile, nominal beside fitted. PROFILE is "
+              .description = "Prints the figures of a profile, nominal beside fitted. PROFILE is "
                              "a name, NAME@nominal or a path. With --json it prints the profile "
                              "as it is stored.",
               .example = "linkfit profile show " LF_DEFAULT_PROFILE,
-              .tables = (const lf_option *const[]){lf_json_option, NULL}},
+              .tables = (const lf_option *const[]){options, lf_json_option, NULL}},
     .topic = LF_TOPIC_PROFILES,
     .run = run,
 };

@@ -1,7 +1,6 @@
 #include "cli/print/common.h"
 
 #include "cli/print/columns.h"
-#include "profiles/parameters.h"
 
 #include <stdio.h>
 
@@ -49,9 +48,9 @@ static void print_wiring(const lf_tier *tier)
     }
 }
 
-void lf_print_parameters(const lf_profile *profile, bool device)
+void lf_print_parameters(const lf_profile *profile, lf_detail detail)
 {
-    g_autoptr(GArray) rows = lf_parameter_rows(profile, device);
+    g_autoptr(GArray) rows = lf_parameter_rows(profile, detail);
     g_autoptr(lf_columns) columns = lf_columns_new("llrrll");
     lf_columns_add(columns, "\t\tnominal\t%s\t%s\tsource",
                    profile->measured_on ? "fitted" : "value",
@@ -79,5 +78,5 @@ void lf_print_profile(const lf_profile *profile)
     lf_print_origin("Profile", profile);
     printf("Grid: %s, %d devices\n\n", lf_grid_label(&profile->grid).text,
            lf_grid_ranks(&profile->grid));
-    lf_print_parameters(profile, false);
+    lf_print_parameters(profile, LF_DETAIL_LINKS);
 }

@@ -34,9 +34,8 @@ static void print_errors(const lf_calibration *calibration)
 
 static void print_kernel_errors(const lf_kernel_fit *kernels)
 {
-    printf(
-        "\nKernels: %u measured shapes; `linkfit profile show` lists the terms of their formula\n",
-        kernels->points->len);
+    printf("\nKernels: %u measured %s\n", kernels->points->len,
+           kernels->points->len == 1 ? "shape" : "shapes");
     g_autoptr(lf_columns) columns = lf_columns_new("lrrr");
     lf_columns_add(columns, "error on held-out shapes\tshapes\tmedian\t90%%");
     bool any = false;

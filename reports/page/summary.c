@@ -42,7 +42,7 @@ static void add_measurement(lf_page *page)
 
 static void add_parameters(lf_page *page)
 {
-    g_autoptr(GArray) rows = lf_parameter_rows(page->report->profile, false);
+    g_autoptr(GArray) rows = lf_parameter_rows(page->report->profile, LF_DETAIL_LINKS);
     lf_page_add(page, "<h3>Nominal beside fitted</h3>\n<div class=\"scroll\">"
                       "<table class=\"figures\"><thead><tr><th></th><th></th>"
                       "<th class=\"number\">nominal</th><th class=\"number\">fitted</th>"
