@@ -1,5 +1,7 @@
 #include "runs/kernel_case.h"
 
+#include <math.h>
+
 const char *const lf_precision_names[] = {
     "bf16", "fp32", "int8", "w8a8_dynamic", "w8a8_static", "w8a16", "w4a8", "w4a16", NULL};
 
@@ -59,13 +61,29 @@ static bool check_dimensions(const lf_kernel_case *kernel, GError **error)
             return lf_refuse(error, "%s has no dimension %s; it takes %s", lf_op_names[kernel->op],
                              lf_dim_names[dim], names);
         }
-        if (size < 1 && (size > 0 || (required & (1U << dim)))) {
+        if (size > 0 && size < 1) {
+            return lf_refuse(error, "%s=%g is less than 1", lf_dim_names[dim], size);
+        }
+        if (size == 0 && (required & (1U << dim))) {
             g_autofree char *names = names_of(required);
             return lf_refuse(error, "the shape needs %s, of 1 or more; %s takes %s",
                              lf_dim_names[dim], lf_op_names[kernel->op], names);
         }
     }
     return true;
+}
+
+/* The other dimensions may be means, over ranks or over sequences. */
+static bool check_counts(const lf_kernel_shape *shape, GError **error)
+{
+    static const lf_dim counts[] = {LF_DIM_EXPERTS, LF_DIM_TOP_K, LF_DIM_RANKS};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+        double size = shape->of[counts[i]];
+        if (size != floor(size)) {
+            return lf_refuse(error, "%s=%g is not a whole number", lf_dim_names[counts[i]], size);
+        }
+    }
+    return shape->of[LF_DIM_COLD] <= 1 || lf_refuse(error, "cold is 0 or 1");
 }
 
 static bool check_at_most(const lf_kernel_shape *shape, lf_dim part, lf_dim whole, GError **error)
@@ -98,7 +116,7 @@ bool lf_kernel_case_parse(lf_op op, const char *variant, const char *shape, doub
     *kernel = (lf_kernel_case){.op = op, .bytes = op == LF_OP_VECTOR ? bytes : 0};
     return read_variant(variant, kernel, error) &&
            lf_kernel_shape_parse(shape ? shape : "", &kernel->shape, error) &&
-           check_dimensions(kernel, error) &&
+           check_dimensions(kernel, error) && check_counts(&kernel->shape, error) &&
            check_at_most(&kernel->shape, LF_DIM_KV_HEADS, LF_DIM_HEADS, error) &&
            check_at_most(&kernel->shape, LF_DIM_TOP_K, LF_DIM_EXPERTS, error) &&
            check_at_most(&kernel->shape, LF_DIM_ACTIVE, LF_DIM_EXPERTS, error) &&

@@ -82,6 +82,13 @@ static void print_time(lf_estimate time_s)
 static bool predict_kernel(const lf_arguments *arguments, const lf_profile *profile, lf_op op,
                            const lf_group *group, GError **error)
 {
+    if (group && group->size > 1 && op != LF_OP_FUSED_EXPERTS) {
+        return lf_refuse(error, "%s runs on one die, and --group has %d ranks", lf_op_names[op],
+                         group->size);
+    }
+    if (lf_argument_bytes(arguments, "bytes") > 0 && op != LF_OP_VECTOR) {
+        return lf_refuse(error, "%s takes its size from --shape, not --bytes", lf_op_names[op]);
+    }
     g_auto(lf_kernel_model) model = lf_kernel_model_of(profile);
     lf_kernel_case kernel;
     lf_kernel_prediction prediction;
@@ -118,6 +125,11 @@ static bool read_size(const lf_arguments *arguments, lf_transfer *transfer, lf_p
     }
     if (!read_kernel(arguments, transfer->op, &kernel, error)) {
         return false;
+    }
+    double ranks = kernel.shape.of[LF_DIM_RANKS];
+    if (ranks > 0 && ranks != transfer->group->size) {
+        return lf_refuse(error, "the shape has ranks=%g, and --group has %d", ranks,
+                         transfer->group->size);
     }
     double bytes = lf_expert_exchange_bytes(&kernel.shape);
     if (bytes > (double)LF_MAX_MESSAGE_BYTES || (transfer->bytes > 0 && transfer->bytes != bytes)) {

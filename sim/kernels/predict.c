@@ -53,7 +53,8 @@ static bool time_whole(const lf_kernel_model *model, const lf_kernel_case *kerne
     return true;
 }
 
-static const char *basis_of(const lf_kernel_case *kernel, const lf_kernel_prediction *prediction)
+static const char *basis_of(const lf_kernel_case *kernel, lf_mode mode,
+                            const lf_kernel_prediction *prediction)
 {
     if (prediction->source == LF_SOURCE_MEASURED) {
         return "the timing of this shape";
@@ -65,9 +66,11 @@ static const char *basis_of(const lf_kernel_case *kernel, const lf_kernel_predic
     if (!G_APPROX_VALUE(prediction->time_s.value / prediction->formula_s, 1, rounding)) {
         return "the kernel formula, corrected by the measured shapes near this one";
     }
-    return kernel->op == LF_OP_LATENT_ATTENTION
-               ? "the kernel formula, at the rates that were fitted to grouped-query attention"
-               : "the kernel formula";
+    if (kernel->op == LF_OP_LATENT_ATTENTION) {
+        return "the kernel formula, at the rates that were fitted to grouped-query attention";
+    }
+    return mode == LF_MODE_EAGER ? "the kernel formula, which leaves out the host's time"
+                                 : "the kernel formula";
 }
 
 bool lf_predict_kernel(lf_kernel_model *model, const lf_kernel_case *kernel, lf_mode mode,
@@ -102,6 +105,6 @@ bool lf_predict_kernel(lf_kernel_model *model, const lf_kernel_case *kernel, lf_
         .formula_s = lf_kernel_seconds(&model->rates, &call, work.setting) + exchanges_s,
         .source = central.source,
         .bound = central.bound};
-    prediction->basis = basis_of(kernel, prediction);
+    prediction->basis = basis_of(kernel, mode, prediction);
     return true;
 }

@@ -67,3 +67,28 @@ PROFILER=$ROOT/tests/logs/kernel_details.csv
     run -2 "$LINKFIT" predict --op dispatch --group 0-7 --bytes 1K --shape "tokens=4 hidden=4096 top_k=8"
     [[ $output == *"not what --bytes gives"* ]]
 }
+
+@test "predict refuses an option that it would have to ignore" {
+    run -2 "$LINKFIT" predict --op matmul --shape "m=1 n=2 k=3" --group 0-7
+    [[ $output == *"matmul runs on one die"* ]]
+    run -2 "$LINKFIT" predict --op matmul --shape "m=1 n=2 k=3" --bytes 4K
+    [[ $output == *"from --shape, not --bytes"* ]]
+    run -2 "$LINKFIT" predict --op dispatch --group 0-7 --shape "tokens=4 hidden=4096 top_k=8 ranks=32"
+    [[ $output == *"ranks=32, and --group has 8"* ]]
+}
+
+@test "an eager kernel that was not timed says that the host's time is missing" {
+    run -0 "$LINKFIT" predict --device ${DIE}_MEASURED --op matmul --shape "m=1 n=64 k=64" --mode eager
+    [[ $output == *"leaves out the host's time"* ]]
+}
+
+@test "profile show counts the formula's terms by source, and --verbose lists them" {
+    "$LINKFIT" profile derive ${DIE}_MEASURED --name SLOW --set kernel_formula.dispatch_cost_s=1ms -o slow.json
+    run -0 "$LINKFIT" profile show slow.json
+    [[ $output == *"kernel formula: 19 extrapolated, 1 assumed"* && $output != *softmax* ]]
+    [[ $output == *"compute efficiency"* ]]
+    run -0 "$LINKFIT" profile show slow.json --verbose
+    [[ $output == *"softmax cost factor"* && $output != *"see --verbose"* ]]
+    run -0 "$LINKFIT" profile show $DIE
+    [[ $output != *"kernel formula"* ]]
+}

@@ -258,7 +258,10 @@ TEST(a_shape_that_cannot_be_is_refused)
         const char *cause;
     } cases[] = {
         {LF_OP_MATMUL, "bf16", "m=1 n=2", "needs k"},
-        {LF_OP_MATMUL, "bf16", "m=0.5 n=2 k=2", "needs m"},
+        {LF_OP_MATMUL, "bf16", "m=0.5 n=2 k=2", "m=0.5 is less than 1"},
+        {LF_OP_MATMUL, "bf16", "m=1 n=2 k=2 cold=7", "cold is 0 or 1"},
+        {LF_OP_EXPERTS, "bf16", "tokens=1 hidden=8 width=8 experts=8 top_k=2 ranks=2.5",
+         "ranks=2.5 is not a whole number"},
         {LF_OP_MATMUL, "bf16", "m=1 n=2 k=3 heads=4", "matmul has no dimension heads"},
         {LF_OP_MATMUL, "bf17", "m=1 n=2 k=3", "unknown data type 'bf17'"},
         {LF_OP_VECTOR, NULL, "tokens=1 hidden=2", "the kernel's name"},
