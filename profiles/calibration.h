@@ -55,7 +55,7 @@ bool lf_curve_same_kind(const lf_curve *a, const lf_curve *b);
 
 static inline bool lf_parameter_is_fitted(const lf_parameter *parameter)
 {
-    return parameter->source == LF_SOURCE_MEASURED || parameter->source == LF_SOURCE_EXTRAPOLATED;
+    return lf_rests_on_measurement(parameter->source);
 }
 
 /* One launch's own latency, bandwidth and efficiency. */

@@ -22,6 +22,11 @@ typedef enum {
 } lf_source;
 extern const char *const lf_source_names[];
 
+static inline bool lf_rests_on_measurement(lf_source source)
+{
+    return source == LF_SOURCE_MEASURED || source == LF_SOURCE_EXTRAPOLATED;
+}
+
 /* NaN stands for "none" in any of the numbers. */
 typedef struct {
     lf_estimate estimate;

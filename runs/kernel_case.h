@@ -20,6 +20,8 @@ extern const char *const lf_precision_names[];
 bool lf_parse_precision(const char *text, lf_precision *precision, GError **error);
 
 enum { LF_MAX_VARIANT_BYTES = 64 };
+/* The part of latent attention's head_dim that is key and no value, in every such model. */
+enum { LF_LATENT_ROTARY_DIM = 64 };
 
 typedef struct {
     lf_op op;

@@ -11,8 +11,6 @@ static const double CONFIDENCE = 0.95;
  * agree within this. */
 static const double SINGLE_TIMING_UNCERTAINTY = 0.05;
 
-static const char *const launch_kinds[] = {"gp", "mma", NULL};
-
 /* A run keeps equal texts and groups as one pointer. Any die stands for all, but a fused kernel
  * depends on its ranks. */
 static const lf_group *group_that_matters(const lf_sample *row)
@@ -64,8 +62,9 @@ static bool describe_probe(const lf_sample *row, lf_kernel_work *work, GError **
         .name = lf_op_names[row->op], .bytes = (double)row->bytes, .matrix_dtype = LF_DTYPE_FP16};
     const char *variant = row->variant ? row->variant : "";
     if (row->op == LF_OP_LAUNCH) {
-        part->matrix_ops = lf_find_name(launch_kinds, variant);
-        return part->matrix_ops >= 0 ||
+        /* A single operation is enough to start the matrix cores. */
+        part->matrix_ops = g_str_equal(variant, "mma") ? 1 : 0;
+        return part->matrix_ops > 0 || g_str_equal(variant, "gp") ||
                lf_refuse(error, "a launch row needs the variant mma or gp");
     }
     if (row->op == LF_OP_MATMUL) {
@@ -175,6 +174,19 @@ bool lf_gather_kernel_cases(const lf_run *run, lf_timed_cases *cases, GError **e
     }
     cases->launch_uncertainty = uncertainty_of_levels(levels);
     return true;
+}
+
+double lf_case_formula_seconds(const lf_timed_case *timed, const lf_kernel_rates *rates)
+{
+    lf_kernel_call call = lf_call_of_work(&timed->work);
+    return lf_kernel_seconds(rates, &call, timed->work.setting);
+}
+
+lf_work_time lf_probe_time(const lf_timed_case *timed, const lf_kernel_rates *rates)
+{
+    lf_kernel_call call = lf_call_of_work(&timed->work);
+    return timed->has_shape ? (lf_work_time){0}
+                            : lf_part_time(rates, &call, timed->work.setting, 0);
 }
 
 void lf_timed_cases_clear(lf_timed_cases *cases)

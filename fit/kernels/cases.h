@@ -25,4 +25,8 @@ bool lf_gather_kernel_cases(const lf_run *run, lf_timed_cases *cases, GError **e
 void lf_timed_cases_clear(lf_timed_cases *cases);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lf_timed_cases, lf_timed_cases_clear)
 
+double lf_case_formula_seconds(const lf_timed_case *timed, const lf_kernel_rates *rates);
+/* By the formula; all zero for a case that is no probe. */
+lf_work_time lf_probe_time(const lf_timed_case *timed, const lf_kernel_rates *rates);
+
 #endif

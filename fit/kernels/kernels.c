@@ -51,9 +51,8 @@ bool lf_borrow_kernel_formula(lf_profile *profile, const lf_profile *donor, GErr
 /* A probe does not say whether its data was in the cache. */
 static bool may_time_the_cache(const lf_timed_case *timed, const lf_kernel_rates *rates)
 {
-    lf_kernel_call call = lf_call_of_work(&timed->work);
-    lf_work_time time = lf_part_time(rates, &call, timed->work.setting, 0);
-    return !timed->has_shape && call.parts->bytes < LEAST_UNCACHED_BYTES &&
+    lf_work_time time = lf_probe_time(timed, rates);
+    return timed->work.parts->bytes < LEAST_UNCACHED_BYTES &&
            time.memory_s > MAX(time.arithmetic_s, time.fixed_s);
 }
 

@@ -1,6 +1,5 @@
 #include "fit/kernels/review.h"
 
-#include "fit/kernels/terms.h"
 #include "profiles/calibration.h"
 #include "profiles/parameters.h"
 #include "sim/kernels/correction.h"
@@ -62,9 +61,7 @@ static void warn_of_unlike_probes(const GPtrArray *cases, const lf_profile *prof
     probe fast = {0, NULL};
     for (guint i = 0; i < cases->len; i++) {
         const lf_timed_case *timed = cases->pdata[i];
-        lf_kernel_call call = lf_call_of_work(&timed->work);
-        lf_work_time time = timed->has_shape ? (lf_work_time){0}
-                                             : lf_part_time(&rates, &call, timed->work.setting, 0);
+        lf_work_time time = lf_probe_time(timed, &rates);
         if (time.arithmetic_s > MAX(time.memory_s, time.fixed_s) &&
             timed->first_row->op == LF_OP_MATMUL) {
             probe one = {rates.of[LF_TERM_COMPUTE_EFFICIENCY] * time.seconds / timed->point.seconds,
@@ -126,9 +123,8 @@ static void advise_on_timings(const lf_timed_cases *all, GPtrArray *advice)
                 lf_format_seconds(LF_LEAST_EAGER_DEVICE_S).text);
     }
     if (isnan(all->launch_uncertainty)) {
-        lf_note(
-            advice,
-            "Each kernel was timed in one launch, so the intervals leave out how launches differ.");
+        lf_note(advice, "Each kernel was timed in one launch, so the intervals leave out how "
+                        "launches differ.");
     }
 }
 

@@ -50,12 +50,6 @@ typedef struct {
     double prior_weight;
 } problem;
 
-double lf_case_formula_seconds(const lf_timed_case *timed, const lf_kernel_rates *rates)
-{
-    lf_kernel_call call = lf_call_of_work(&timed->work);
-    return lf_kernel_seconds(rates, &call, timed->work.setting);
-}
-
 static double centre_of(const lf_term_fit *fit, lf_term term)
 {
     return fit->start.of[term] > 0 ? fit->start.of[term] : typical[term];

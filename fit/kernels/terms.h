@@ -17,6 +17,4 @@ lf_term_fit lf_fit_terms(const GPtrArray *cases, const lf_profile *profile);
 /* The same terms again, from fewer cases. */
 lf_kernel_rates lf_refit_terms(const GPtrArray *cases, const lf_term_fit *fit);
 
-double lf_case_formula_seconds(const lf_timed_case *timed, const lf_kernel_rates *rates);
-
 #endif

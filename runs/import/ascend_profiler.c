@@ -22,9 +22,8 @@ static const lf_column columns[] = {
     [COLUMN_COUNT] = {0},
 };
 
-/* Latent attention is told by its width. Its keys have a rotary part too, in a tensor of its own.
- */
-enum { LATENT_DIM = 512, ROTARY_DIM = 64 };
+/* Latent attention is told by its width. The rotary part of its keys is a tensor of its own. */
+enum { LATENT_DIM = 512 };
 
 typedef struct {
     lf_tensors in;
@@ -136,13 +135,14 @@ static bool read_attention(lf_log *log, const call *kernel)
     }
     double tokens = query->elements / query->second / query->last;
     double keys_per_token = key->elements / key->first / (paged ? key->second : 1);
-    lf_kernel_shape shape = {.of = {[LF_DIM_BATCH] = batch,
-                                    [LF_DIM_QUERY] = tokens / batch,
-                                    [LF_DIM_CONTEXT] = paged ? context : 0,
-                                    [LF_DIM_HEADS] = query->second,
-                                    [LF_DIM_KV_HEADS] = latent ? 1 : keys_per_token / query->last,
-                                    [LF_DIM_HEAD_DIM] = query->last + (latent ? ROTARY_DIM : 0),
-                                    [LF_DIM_COLD] = 1}};
+    lf_kernel_shape shape = {
+        .of = {[LF_DIM_BATCH] = batch,
+               [LF_DIM_QUERY] = tokens / batch,
+               [LF_DIM_CONTEXT] = paged ? context : 0,
+               [LF_DIM_HEADS] = query->second,
+               [LF_DIM_KV_HEADS] = latent ? 1 : keys_per_token / query->last,
+               [LF_DIM_HEAD_DIM] = query->last + (latent ? LF_LATENT_ROTARY_DIM : 0),
+               [LF_DIM_COLD] = 1}};
     bool known_layout = (query->axes == 3 || latent) && (paged || key->first == query->first) &&
                         fmod(tokens, batch) == 0;
     return known_layout &&
@@ -323,17 +323,15 @@ static void warn_of_left_out(const lf_log *log, const profiler *state)
     if (longest) {
         lf_note(log->run->warnings,
                 "%s: %s of the compute time is left out, in kernels that linkfit does not model or "
-                "whose "
-                "shape the file does not give; the longest is %.60s, with %s",
+                "whose shape the file does not give; the longest is %.60s, with %s",
                 log->path, lf_format_percent(sum_s / state->all_s).text, longest,
                 lf_format_percent(longest_s / state->all_s).text);
     }
     if (state->lacks_context) {
-        lf_note(
-            log->run->warnings,
-            "%s: attention is left out, as the profiler does not record the lengths of sequences; "
-            "if they were all alike, give --profiled-context",
-            log->path);
+        lf_note(log->run->warnings,
+                "%s: attention is left out, as the profiler does not record the lengths of "
+                "sequences; if they were all alike, give --profiled-context",
+                log->path);
     }
 }
 

@@ -1,7 +1,7 @@
 #include "sim/kernels/exchange.h"
 
 #include "profiles/calibration.h"
-#include "sim/kernels/kernel.h"
+#include "sim/kernels/work.h"
 
 #include <math.h>
 
@@ -10,9 +10,8 @@
  * carry them unquantised. */
 double lf_share_on_wire(const lf_profile *profile, int tier, lf_op op, lf_precision precision)
 {
-    bool int8 = precision == LF_PRECISION_INT8 || precision == LF_PRECISION_W8A8_DYNAMIC ||
-                precision == LF_PRECISION_W8A8_STATIC || precision == LF_PRECISION_W4A8;
-    if (op != LF_OP_DISPATCH || !int8 || tier >= profile->grid.network_dimensions ||
+    if (op != LF_OP_DISPATCH || !lf_multiplies_int8(precision) ||
+        tier >= profile->grid.network_dimensions ||
         profile->grid.network_dimensions == profile->grid.dimensions) {
         return 1;
     }

@@ -96,11 +96,6 @@ typedef struct {
     int tier; /* where communication is the bound */
 } lf_timing;
 
-static inline bool lf_rests_on_measurement(lf_source source)
-{
-    return source == LF_SOURCE_MEASURED || source == LF_SOURCE_EXTRAPOLATED;
-}
-
 /* Towards one end of the parameters' intervals. */
 typedef enum { LF_LEAN_FAST = -1, LF_LEAN_NONE, LF_LEAN_SLOW } lf_lean;
 /* That end of a time's interval, or its value where the end is unknown. */

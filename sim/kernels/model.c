@@ -45,8 +45,7 @@ static double misfit_of(const lf_kernel_fit *fit, lf_op op)
     return fit->errors[op].formula_p95 > 0 ? fit->errors[op].formula_p95 : UNKNOWN_MISFIT;
 }
 
-/* In logarithm. At a measured shape it is that of the measurement, and far from any the formula's.
- */
+/* In logarithm: the measurement's at a measured shape, and the formula's far from any. */
 static double uncertainty_of(const lf_kernel_model *model, lf_op op, const lf_kernel_call *kernel,
                              lf_kernel_setting setting, const lf_kernel_correction *correction)
 {

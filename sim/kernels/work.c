@@ -6,7 +6,6 @@ enum {
     ACTIVATION_BYTES = 2,
     QUANTISING_BYTES = 3, /* for each value: two read and one written */
     SWIGLU_OPS_PER_VALUE = 7,
-    ROTARY_DIM = 64, /* the part of a latent key that is no value, in every such model */
 };
 
 static const struct {
@@ -24,6 +23,11 @@ static const struct {
     [LF_PRECISION_W4A8] = {0.5, 1, LF_DTYPE_INT8, true},
     [LF_PRECISION_W4A16] = {0.5, 2, LF_DTYPE_FP16, false},
 };
+
+bool lf_multiplies_int8(lf_precision precision)
+{
+    return types[precision].dtype == LF_DTYPE_INT8;
+}
 
 static lf_work *add_part(lf_kernel_work *work, const char *name, double bytes)
 {
@@ -71,7 +75,7 @@ static void count_attention(const double *size, bool latent, lf_kernel_work *wor
     work->shape.attention = shape;
     double queries = shape.batch * shape.query * shape.heads;
     double scores = queries * (shape.context + (shape.query + 1) / 2);
-    double value_dim = latent ? MAX(shape.head_dim - ROTARY_DIM, 1) : shape.head_dim;
+    double value_dim = latent ? MAX(shape.head_dim - LF_LATENT_ROTARY_DIM, 1) : shape.head_dim;
     double cached = shape.batch * (shape.context + shape.query) * shape.kv_heads *
                     (shape.head_dim + (latent ? 0 : value_dim));
     lf_work *part =

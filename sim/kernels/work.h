@@ -23,6 +23,8 @@ typedef struct {
  * vector kernel takes its name from `kernel`, which must outlive it. */
 lf_kernel_work lf_work_of_case(const lf_kernel_case *kernel, lf_mode mode);
 
+bool lf_multiplies_int8(lf_precision precision);
+
 /* The call points into `work`. */
 static inline lf_kernel_call lf_call_of_work(const lf_kernel_work *work)
 {
