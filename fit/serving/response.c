@@ -28,7 +28,7 @@ static bool measure_shares(lf_response *response, lf_knob knob, lf_side side, lf
 {
     const lf_serving_problem *problem = response->problem;
     double from = response->origin.at[knob];
-    double to = from + side * (knob >= LF_FIRST_EFFICIENCY_KNOB ? -SECANT_STEP : SECANT_STEP);
+    double to = from + (int)side * (knob >= LF_FIRST_EFFICIENCY_KNOB ? -SECANT_STEP : SECANT_STEP);
     double slowdown = lf_knob_slowdown(problem->start, knob, from, to);
     if (problem->is_held[knob] || slowdown == 1) {
         return true;
