@@ -54,6 +54,7 @@ static void close_pool(pool *engines)
 /* To the replica that has fewest requests. */
 static void route(const pool *engines, lf_request *request, bool prefilled, double now_s)
 {
+    g_assert(engines->count > 0);
     int emptiest = 0;
     int fewest = G_MAXINT;
     for (int i = 0; i < engines->count; i++) {

@@ -12,6 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gsl_rng, gsl_rng_free)
 
 static const lf_request *recorded(const lf_trace *trace, guint index)
 {
+    g_assert(trace->requests->len > 0);
     return &g_array_index(trace->requests, lf_request, index % trace->requests->len);
 }
 

@@ -136,11 +136,13 @@ static void check_means(const lf_cluster *cluster, const char *folder, bool hits
 static void replay(measured_run run)
 {
     g_autofree char *folder = g_build_filename(shared_path("serving/queue"), run.name, NULL);
-    g_autoptr(GArray) tokens = run.tokens = read_rows(folder, "tokens.csv", "tokens time_us");
-    g_autoptr(GArray) sequences = run.sequences =
-        read_rows(folder, "sequences.csv", "sequences time_us");
-    g_autoptr(GArray) attention = run.attention = read_rows(
+    g_autoptr(GArray) tokens = read_rows(folder, "tokens.csv", "tokens time_us");
+    g_autoptr(GArray) sequences = read_rows(folder, "sequences.csv", "sequences time_us");
+    g_autoptr(GArray) attention = read_rows(
         folder, "attention.csv", "prefill_tokens prefill_context decodes decode_context time_us");
+    run.tokens = tokens;
+    run.sequences = sequences;
+    run.attention = attention;
     lf_cluster cluster = {.decode = {.replicas = 1,
                                      .engine = {.ranks = 1,
                                                 .max_num_seqs = run.max_num_seqs,
