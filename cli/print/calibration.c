@@ -33,7 +33,6 @@ static void print_effect(const lf_step_effect *effect)
 void lf_print_calibration_result(const lf_calibration_result *done)
 {
     lf_print_fit(done->profile);
-    lf_print_next_step(done->profile);
     if (done->effect) {
         print_effect(done->effect);
     }

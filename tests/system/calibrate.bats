@@ -27,7 +27,7 @@ END
 @test "four ranks under Open MPI give a run, a stand-in profile, a step time and a report" {
     run -0 --separate-stderr "$LINKFIT" calibrate -np 4 --launches 2 --budget 6s --max-bytes 4M -o out
     [[ $output == *"stand-in measured on host memory"*"not measured: roce"* ]]
-    [[ $output == *Qwen/Qwen3-32B*nominal*calibrated*Prefill*Decode*"linkfit profile install --force out/$NAME.json" ]]
+    [[ $output == *Qwen/Qwen3-32B*nominal*calibrated*Prefill*Decode*"linkfit profile install --force out/$NAME.json"*"narrow the answer most"* ]]
     [[ $(ls out) == "$NAME.json"$'\nreport\nrun.csv' ]]
     [[ $(jq -c '[.stand_in, .tiers[].source]' out/$NAME.json) == '[true,"nominal","measured","measured"]' ]]
     [[ $(awk -F, '/^pingpong/ { print $5 }' out/run.csv | sort -u | xargs) == "0 1" ]]
