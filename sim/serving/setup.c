@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* Each event looks at every engine, so a larger pool would take minutes. */
+enum { MOST_POOL_DEVICES = 16384 };
+
 static int stated_or(int size, int fallback)
 {
     return size > 0 ? size : fallback;
@@ -16,8 +19,8 @@ static bool size_pool(lf_pool_sizes sizes, lf_replicas *pool, GError **error)
     double needed = layout.pp * fmax((double)layout.tp * MAX(sizes.dp, 1), layout.ep);
     double each =
         !sizes.devices || sizes.devices == needed ? needed : (double)sizes.devices / replicas;
-    if (each * replicas > LF_MAX_RANKS) {
-        return lf_refuse(error, "a pool may have %d devices at most", LF_MAX_RANKS);
+    if (each * replicas > MOST_POOL_DEVICES) {
+        return lf_refuse(error, "a pool may have %d devices at most", MOST_POOL_DEVICES);
     }
     if (each != floor(each)) {
         return lf_refuse(error, "%d replicas cannot share %d devices", replicas, sizes.devices);

@@ -60,5 +60,7 @@ LENGTHS=(--input-length 2048 --output-length 128)
     run -2 serve --input-length 5000000 --output-length 1
     [[ $output == *"does not fit"* ]]
     run -2 serve "${LENGTHS[@]}" --prefill-devices 4096
+    run -2 serve "${LENGTHS[@]}" --replicas 999999
+    [[ $output == *"16384 devices at most"* ]]
     run -2 serve "${LENGTHS[@]}" --percentile 101
 }
