@@ -9,7 +9,10 @@
 /* With more commands than this, only the first replica of each pool is printed. */
 enum { MOST_PRINTED_COMMANDS = 20 };
 
-static const char *const side_names[] = {"A", "B"};
+static const char *side_name(int side)
+{
+    return side == 0 ? "A" : "B";
+}
 
 static const char *plural(double count)
 {
@@ -162,7 +165,7 @@ static void print_comparison(const lf_plans *plans)
     }
     puts("The best layout differs between A and B.");
     for (int side = 0; side < 2; side++) {
-        printf("  If %s is right, choosing by %s ", side_names[side], side_names[1 - side]);
+        printf("  If %s is right, choosing by %s ", side_name(side), side_name(1 - side));
         if (plans->wrong_choice_tokens_ps[side] > 0) {
             printf("costs %s of the throughput: %.1f tokens a second a device, with its batch "
                    "found anew.\n",
@@ -209,9 +212,9 @@ void lf_print_plans(const lf_plans *plans, const lf_plan_inputs *inputs)
     for (int side = 0; side < plans->count; side++) {
         const lf_plan *plan = plans->plans[side];
         if (plans->count > 1) {
-            printf("%sOn %s: ", side ? "\n" : "", side_names[side]);
+            printf("%sOn %s: ", side ? "\n" : "", side_name(side));
         }
-        print_plan(plan, plans->count > 1 ? side_names[side] : "Profile");
+        print_plan(plan, plans->count > 1 ? side_name(side) : "Profile");
         if (!plan->excuse) {
             print_front(plan);
         }

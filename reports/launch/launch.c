@@ -186,8 +186,6 @@ static void clear_command(gpointer command)
 
 lf_launch lf_launch_of(const lf_plan *plan, const lf_plan_inputs *inputs)
 {
-    static const lf_recipe *const recipes[] = {
-        [LF_ENGINE_VLLM_ASCEND] = &lf_vllm_ascend_recipe, [LF_ENGINE_SGLANG] = &lf_sglang_recipe};
     lf_launch launch = {.engine = engine_for(plan),
                         .commands = g_array_new(FALSE, FALSE, sizeof(lf_launch_command)),
                         .notes = lf_notes_new()};
@@ -208,11 +206,13 @@ lf_launch lf_launch_of(const lf_plan *plan, const lf_plan_inputs *inputs)
                            .caches_prefixes =
                                plan->question.load.trace ||
                                plan->question.setup.settings.execution.prefix_cache_hit_rate > 0};
-    add_engines(&launch, recipes[launch.engine], &spec);
+    const lf_recipe *recipe =
+        launch.engine == LF_ENGINE_SGLANG ? &lf_sglang_recipe : &lf_vllm_ascend_recipe;
+    add_engines(&launch, recipe, &spec);
     add_command(&launch, "benchmark", 0, 0, benchmark(&spec));
     add_command(&launch, "validate", 0, 0, validation(plan, inputs));
     add_notes(&spec, launch.notes);
-    recipes[launch.engine]->add_notes(&spec, launch.notes);
+    recipe->add_notes(&spec, launch.notes);
     return launch;
 }
 

@@ -41,8 +41,14 @@ bool lf_question_check(const lf_question *question, const lf_profile *profile, G
         return lf_refuse(error, "--max-num-seqs may be %d at most on %d devices",
                          MOST_SEQUENCES / question->devices, question->devices);
     }
+    if (question->setup.max_batched_tokens <= question->least_mtp_tokens) {
+        return lf_refuse(error, "--max-batched-tokens must hold one token and its %d drafts",
+                         question->least_mtp_tokens);
+    }
+    lf_load load = question->load;
+    load.num_prompts = MAX(load.num_prompts, 1);
     lf_workload deepest = question->setup.settings;
     deepest.execution.mtp_tokens = question->most_mtp_tokens;
-    return lf_profile_check_job(profile, question->devices, error) &&
+    return lf_load_check(&load, error) && lf_profile_check_job(profile, question->devices, error) &&
            lf_workload_check(&deepest, error);
 }

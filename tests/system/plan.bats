@@ -178,6 +178,8 @@ sizes_for_load() {
     refuses "at least one --offer" "${EXPERTS[@]}" --server-price 5
     refuses "above 0" "${EXPERTS[@]}" --load 0
     refuses "--num-devices" qwen3-8b
+    refuses "a second or more" "${EXPERTS[@]}" --load 1e-12
+    refuses "its 3 drafts" "${EXPERTS[@]}" --num-mtp-tokens 3 --max-batched-tokens 3
     refuses "below 100" "${EXPERTS[@]}" --percentile 100
     refuses "whole number of servers" qwen3-8b --num-devices 8 --offer $ROCE=1
 }

@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
 # What `plan` proposes can start, and its commands say what it planned.
+# shellcheck disable=SC2016  # jq and the recorder have variables of their own
 load common
 
 RAILS=$ROOT/examples/fabrics/roce-1to1.json
 POD=ATLAS_800_A3_560T_128G_DIE
 
 # The engines' rules, stated apart from linkfit's table. A server has 16 dies.
-# shellcheck disable=SC2016  # jq's variables
 RULES='
 def pools: if .disaggregated then .prefill, .decode else .decode end;
 def placeable: .devices <= 16 or .devices % 16 == 0;
@@ -35,7 +35,6 @@ obeys() {
 run_commands() {
     "$LINKFIT" plan "$@" --output-length 64 --json >plan.json
     mkdir -p programs
-    # shellcheck disable=SC2016  # the recorder's own arguments
     for program in vllm python3 linkfit; do
         printf '#!/bin/sh\nprintf "%%s\\n" "$@" | jq -Rn %s\n' \
             "'[inputs] as \$words | {\$words, env: env, line: (\$words | join(\" \"))}'" >programs/$program
@@ -48,7 +47,6 @@ run_commands() {
 
 # usage: calls JQ-TEST      `flag(NAME)` is the word after that flag.
 calls() {
-    # shellcheck disable=SC2016  # jq's variables
     jq -e --slurpfile plan plan.json '$plan[0].best as $best |
         def flag($name): (.words | index($name)) as $at | if $at then .words[$at + 1] else null end;
         def role($name): map(select(.role == $name));'"$1" calls.json
@@ -124,7 +122,6 @@ calls() {
 }
 
 @test "names and paths stay text in the commands" {
-    # shellcheck disable=SC2016  # it must not be expanded
     name='it'\''s "$(touch ran)" `touch ran`; a model'
     mkdir "$name"
     cp "$ROOT/tests/data/models/qwen2_small/config.json" "$name/config.json"

@@ -135,7 +135,7 @@ static void find_last_batch(const sweep *search, lf_role wanted, int meeting, in
 static void sweep_decodes(const sweep *search)
 {
     const lf_question *question = search->screen->question;
-    int most = question->setup.max_num_seqs / search->replica.deployment.decode.layout.pp;
+    int most = MAX(question->setup.max_num_seqs / search->replica.deployment.decode.layout.pp, 1);
     int last[LF_ROLE_COUNT] = {0};
     int misses = 0;
     outcome result = {.fits = true};
