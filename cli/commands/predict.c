@@ -127,9 +127,9 @@ static bool read_size(const lf_arguments *arguments, lf_transfer *transfer, lf_p
         return false;
     }
     double ranks = kernel.shape.of[LF_DIM_RANKS];
-    if (ranks > 0 && ranks != transfer->group->size) {
+    if (ranks > 0 && ranks != transfer->shape.ranks) {
         return lf_refuse(error, "the shape has ranks=%g, and --group has %d", ranks,
-                         transfer->group->size);
+                         transfer->shape.ranks);
     }
     double bytes = lf_expert_exchange_bytes(&kernel.shape);
     if (bytes > (double)LF_MAX_MESSAGE_BYTES || (transfer->bytes > 0 && transfer->bytes != bytes)) {
