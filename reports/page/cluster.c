@@ -29,11 +29,12 @@ static lf_parameter latency_of(const lf_profile *profile, int tier)
 {
     double measured_s = lf_measured_one_way_seconds(profile, tier);
     lf_parameter latency = profile->tiers[tier].latency_s;
-    if (isnan(measured_s)) {
-        latency.estimate.value += profile->comm_op_cost_s.estimate.value;
-    } else {
-        latency = (lf_parameter){.estimate.value = measured_s, .source = LF_SOURCE_MEASURED};
+    if (!isnan(measured_s)) {
+        return (lf_parameter){.estimate.value = measured_s, .source = LF_SOURCE_MEASURED};
     }
+    const lf_parameter *cost = &profile->comm_op_cost_s;
+    latency.estimate.value +=
+        latency.source == LF_SOURCE_NOMINAL ? cost->nominal : cost->estimate.value;
     return latency;
 }
 

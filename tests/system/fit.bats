@@ -113,7 +113,7 @@ END
     ENGINE_COSTS=no "$ROOT/profiles/fit-measured.sh" "$LINKFIT" "$SHARED" .
     for name in ATLAS_800_A3_{560T_128G_DIE,560T_128G_DIE_ROCE,752T_128G_DIE}_MEASURED; do
         # Mathematical libraries may differ in the last digits, and curves are rounded to six.
-        "$LINKFIT" profile show $name --json | jq -e --slurpfile fresh $name.json '
+        "$LINKFIT" profile show "$name" --json | jq -e --slurpfile fresh "$name".json '
             def is_engine_cost: test("^(scheduler_|request_|prefill_floor|expert_imbalance)");
             def leaves: .description |= sub(" Engine costs: .*"; "") |
                 [tostream | select(length == 2 and (.[0] | any(strings | is_engine_cost) | not))];

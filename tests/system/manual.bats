@@ -22,11 +22,13 @@ run_page() {
         bash -eo pipefail "../$name.sh" </dev/null >output)
 }
 
-@test "every sh block of the manual runs" {
+@test "every sh block of the manual runs, and the README shows its real output" {
     while read -r page; do
         run_page "$page"
-    done < <(pages | grep -v tutorial)
-    [[ -s README.md/output ]]
+    done < <(pages | grep -v 'tutorial.md$\|zh-CN.md$')
+    blocks text "$ROOT/README.md" >shown
+    [[ -s shown ]]
+    head -n "$(wc -l <shown)" README.md/output | diff shown -
 }
 
 # bats test_tags=alone
@@ -43,8 +45,17 @@ run_page() {
 
 @test "the tutorial's Python prints a shorter step for each wider layout" {
     need_tool python3
-    blocks python "$ROOT/docs/tutorial.md" | PATH=$BUILD:$PATH python3 - >times
-    [[ $(sort -k2,2gr times | cut -d' ' -f1 | xargs) == '2 4 8' ]]
+    blocks python "$ROOT/docs/tutorial.md" | PATH=$BUILD:$PATH python3 - >totals
+    [[ $(sort -k2,2gr totals | cut -d' ' -f1 | xargs) == '2 4 8' ]]
+}
+
+@test "the Chinese README has the same commands, output and percentages" {
+    facts() {
+        blocks sh "$1"
+        blocks text "$1"
+        grep -oE '[0-9.]+%' "$1" | sort
+    }
+    diff <(facts "$ROOT/README.md") <(facts "$ROOT/README.zh-CN.md")
 }
 
 @test "every link of the manual leads to a file, and the README lists every page" {

@@ -36,6 +36,7 @@ pingpongs() {
     pingpongs 22e9 >run.csv
     "$LINKFIT" report run.csv -o report
     [[ $(first_screen 'each path') == *'roce22.0 GB/s measured12.0 us measured'*'22.0 GB/s24.5 GB/s-10%23.8 GB/s-8%'* ]]
+    [[ $(first_screen 'each path') == *'sio224 GB/s nominal10.2 us nominal'* ]]
     [[ $(first_screen healthy) == *'cannot clear every link'* ]]
     [[ $(first_screen next) == *'linkfit calibrate '* ]]
     pingpongs 11e9 >run.csv
