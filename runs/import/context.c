@@ -6,13 +6,20 @@
 
 /* The value of a command line's option, in the group that `lf_capture` numbers 1. */
 #define COUNT_AFTER(options) "(?-i)\\s(?:" options ")[ =]*(\\d+)(?!\\S)"
+/* The same for a count as people write it in a name or a heading, in English or Chinese. */
+#define COUNT_OF(things) "(?<![a-z\\d.])(\\d+)[-_ ]?(?:" things ")"
+#define RANKS "ranks?(?![a-z\\d])"
+#define SERVERS "(?:node|server|host)s?(?![a-z\\d])|\u673a|\u8282\u70b9"
+#define DEVICES "(?:(?:die|npu|gpu|card)s?|p)(?![a-z\\d])|\u5361"
 
 enum {
     MOST_HEADING_WORDS = 7,
+    MOST_FOREIGN_HEADING_WORDS = 3, /* "reduce" and "gather" are everyday words too */
     LONGEST_COMMAND = 4096,
     MOST_DEVICES_IN_SERVER = 16, /* of an Atlas A3 */
-    UNKNOWN = -1,
-    NONE = -2,
+    FOREIGN = -1,                /* an operation that a run cannot hold */
+    SEVERAL = -2,
+    NONE = -3,
 };
 
 static int count_in(const char *pattern, const char *text)
@@ -21,7 +28,6 @@ static int count_in(const char *pattern, const char *text)
     return found ? MIN(lf_word_count(found[1]), LF_MAX_RANKS) : 0;
 }
 
-/* The one operation that `text` names. UNKNOWN for several, or for one that a run cannot hold. */
 static int op_named_in(const char *text)
 {
     static const char operation[] =
@@ -33,7 +39,7 @@ static int op_named_in(const char *text)
         int next = strchr(*name, '2')                        ? LF_OP_ALL_TO_ALL
                    : g_ascii_strcasecmp(*name, "bcast") == 0 ? LF_OP_BROADCAST
                                                              : lf_find_name(lf_op_names, *name);
-        op = op == NONE || op == next ? next : UNKNOWN;
+        op = op == NONE || op == next ? next : SEVERAL;
     }
     return op;
 }
@@ -52,20 +58,32 @@ static void claim(lf_evidence *evidence, lf_aspect aspect, int value, lf_witness
     evidence->of[aspect] = is_stated ? (lf_claim){value, from, line} : (lf_claim){0};
 }
 
+typedef struct {
+    int ranks;
+    int nodes;
+    int devices; /* of the whole job */
+} counts;
+
 /* In "8npu-2node" the devices may be those of one server, or of both. */
+static counts counts_in(const lf_log *log, const char *text)
+{
+    counts read = {count_in(COUNT_OF(RANKS), text), count_in(COUNT_OF(SERVERS), text),
+                   count_in(COUNT_OF(DEVICES), text)};
+    int nodes = read.nodes ? read.nodes : log->hints->given.nodes;
+    read.devices = read.devices > MOST_DEVICES_IN_SERVER || nodes <= 1 ? read.devices : 0;
+    return read;
+}
+
 void lf_read_file_name(lf_log *log)
 {
     g_autofree char *name = g_path_get_basename(log->path);
-    int nodes = count_in("(?<![a-z\\d.])(\\d+)[-_]?(?:node|server|host)s?(?![a-z\\d])", name);
-    int ranks = count_in("(?<![a-z\\d.])(\\d+)[-_]?ranks?(?![a-z\\d])", name);
-    int devices = count_in("(?<![a-z\\d.])(\\d+)(?:die|npu|gpu|card)s?(?![a-z\\d])", name);
-    bool counts_all =
-        devices > MOST_DEVICES_IN_SERVER || MAX(nodes, nodes ? 0 : log->hints->given.nodes) <= 1;
+    counts named = counts_in(log, name);
+    int op = op_named_in(name);
     bool is_firm = log->hints->many_files || g_str_has_prefix(name, "hcom_");
-    claim(&log->named, LF_ASPECT_OP, op_named_in(name), is_firm ? LF_FROM_FIRM_NAME : LF_FROM_NAME,
-          0);
-    claim(&log->named, LF_ASPECT_RANKS, ranks ? ranks : counts_all ? devices : 0, LF_FROM_NAME, 0);
-    claim(&log->named, LF_ASPECT_NODES, nodes, LF_FROM_NAME, 0);
+    claim(&log->named, LF_ASPECT_OP, op, is_firm ? LF_FROM_FIRM_NAME : LF_FROM_NAME, 0);
+    claim(&log->named, LF_ASPECT_RANKS, named.ranks ? named.ranks : named.devices, LF_FROM_NAME, 0);
+    claim(&log->named, LF_ASPECT_NODES, named.nodes, LF_FROM_NAME, 0);
+    log->above.foreign = is_firm && op == FOREIGN ? lf_run_keep_text(log->run, name) : NULL;
 }
 
 /* A list such as "a:8,b:8" counts only where the job is sure to use all of it. */
@@ -130,8 +148,8 @@ static lf_evidence read_command(lf_log *log, const char *launcher, const char *p
         claim(&command, LF_ASPECT_RANKS, (int)MIN(ranks, LF_MAX_RANKS), LF_FROM_COMMAND, log->line);
         claim(&command, LF_ASPECT_NODES, launched.nodes, LF_FROM_COMMAND, log->line);
     }
-    claim(&command, LF_ASPECT_OP, is_hccl || is_nccl ? op_named_in(program) : UNKNOWN,
-          LF_FROM_COMMAND, log->line);
+    claim(&command, LF_ASPECT_OP, is_hccl || is_nccl ? op_named_in(program) : NONE, LF_FROM_COMMAND,
+          log->line);
     if (is_hccl) {
         bool on_device = count_in(COUNT_AFTER("-t|--onlydevicetime"), options) > 0;
         claim(&command, LF_ASPECT_MODE, on_device ? LF_MODE_GRAPH : LF_MODE_EAGER, LF_FROM_COMMAND,
@@ -156,8 +174,7 @@ static void note_command(lf_log *log, char *const *found)
     }
     bool is_foreign =
         !command.of[LF_ASPECT_OP].from && lf_matches("_(?:perf|test)", found[PROGRAM]);
-    log->above.foreign_program =
-        is_first && is_foreign ? lf_run_keep_text(log->run, found[PROGRAM]) : NULL;
+    log->above.foreign = is_first && is_foreign ? lf_run_keep_text(log->run, found[PROGRAM]) : NULL;
 }
 
 static bool read_command_line(lf_log *log, const char *line)
@@ -184,18 +201,47 @@ static bool read_command_line(lf_log *log, const char *line)
     return found != NULL;
 }
 
-/* A heading is short, and is not a report on the test above it or a line of a library's log. */
+/* New counts end those of earlier tables. A card may hold two dies, so --ranks outweighs it. */
+static void read_heading_counts(lf_log *log, const char *line)
+{
+    counts stated = counts_in(log, line);
+    lf_evidence *above = &log->above.evidence;
+    if (!stated.ranks && !stated.nodes && !stated.devices) {
+        return;
+    }
+    if (stated.ranks || above->of[LF_ASPECT_RANKS].from < LF_FROM_HEADING) {
+        claim(above, LF_ASPECT_RANKS, stated.ranks ? stated.ranks : stated.devices,
+              stated.ranks ? LF_FROM_HEADING : LF_FROM_DEVICES, log->line);
+    }
+    if (stated.nodes || above->of[LF_ASPECT_NODES].from < LF_FROM_HEADING) {
+        claim(above, LF_ASPECT_NODES, stated.nodes, LF_FROM_HEADING, log->line);
+    }
+}
+
+/* A heading is short, and is not a report on the test above it or a line of a library's log. It
+ * names an operation, or holds nothing but counts. */
 static void read_heading(lf_log *log, const char *line)
 {
     static const char other_talk[] = "\\b(?:done|end(?:ed)?|finish|conclu|complet|pass|fail|error)|"
                                      "CCL[ _]|Benchmarking|OSU |\\.(?:cc|cu|cpp)\\b";
+    static const char only_counts[] =
+        "^(?:\\W*?\\d++[-_ ]?(?:" RANKS "|" SERVERS "|" DEVICES ")){1,3}\\W*$";
     int op = op_named_in(line);
-    if (op == NONE || log->above.commands > 0 || lf_matches(other_talk, line)) {
+    if ((op == NONE && !lf_matches(only_counts, line)) || log->above.commands > 0 ||
+        lf_matches(other_talk, line)) {
         return;
     }
     g_auto(GStrv) words = lf_find_all("[a-z]\\w+", line);
-    if (g_strv_length(words) <= MOST_HEADING_WORDS) {
+    guint length = g_strv_length(words);
+    if (length > MOST_HEADING_WORDS) {
+        return;
+    }
+    read_heading_counts(log, line);
+    if (op != NONE) {
+        g_autofree char *title = g_strjoinv(" ", words);
+        bool is_foreign = op == FOREIGN && length <= MOST_FOREIGN_HEADING_WORDS;
         claim(&log->above.evidence, LF_ASPECT_OP, op, LF_FROM_HEADING, log->line);
+        log->above.foreign = is_foreign ? lf_run_keep_text(log->run, title) : NULL;
     }
 }
 

@@ -21,6 +21,7 @@ static const struct {
 
 static const char *const witnesses[LF_FROM_COUNT] = {
     [LF_FROM_NAME] = "the file's name",
+    [LF_FROM_DEVICES] = "the heading's count of devices",
     [LF_FROM_EARLIER] = "the text above an earlier table",
     [LF_FROM_FIRM_NAME] = "the file's name",
     [LF_FROM_HEADING] = "the heading",
@@ -92,7 +93,7 @@ static lf_claim flag_for(const lf_import_hints *given, lf_aspect aspect)
 static void count_inference(lf_hint_use *use, lf_aspect aspect, lf_claim claim, const char *path)
 {
     bool is_indirect = claim.from == LF_FROM_NAME || claim.from == LF_FROM_FIRM_NAME ||
-                       claim.from == LF_FROM_EARLIER;
+                       claim.from == LF_FROM_DEVICES || claim.from == LF_FROM_EARLIER;
     if (is_indirect && use->inferred[aspect][claim.from].tables++ == 0) {
         use->inferred[aspect][claim.from].first =
             g_strdup_printf("%s in %s", value_label(aspect, claim.value).text, path);

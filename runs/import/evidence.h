@@ -18,6 +18,7 @@ typedef enum {
     LF_FROM_NOTHING,
     LF_FROM_HABIT, /* what the tool does unless it is told otherwise */
     LF_FROM_NAME,
+    LF_FROM_DEVICES, /* a heading's count of them */
     LF_FROM_FLAG,
     LF_FROM_EARLIER,   /* a heading or command line above an earlier table of the file */
     LF_FROM_FIRM_NAME, /* one that the tool chose, or that tells one input from the others */

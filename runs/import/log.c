@@ -138,9 +138,9 @@ void lf_log_open_table(lf_log *log)
     lf_log_sweep *sweep = &log->sweep;
     bool is_of_pair = sweep->holds == LF_HOLDS_RATES || sweep->holds == LF_HOLDS_PAIR_LATENCIES;
     sweep->header_line = log->line;
-    if (log->above.foreign_program && sweep->evidence.of[LF_ASPECT_OP].from != LF_FROM_TOOL &&
-        !sweep->skipped) {
-        lf_log_skip_sweep(log, log->above.foreign_program, NULL);
+    if (log->above.foreign && !is_of_pair &&
+        sweep->evidence.of[LF_ASPECT_OP].from != LF_FROM_TOOL && !sweep->skipped) {
+        lf_log_skip_sweep(log, log->above.foreign, NULL);
     }
     for (lf_aspect aspect = 0; aspect < LF_ASPECT_COUNT; aspect++) {
         lf_claim *above = &log->above.evidence.of[aspect];
@@ -151,7 +151,6 @@ void lf_log_open_table(lf_log *log)
         above->from = MIN(above->from, LF_FROM_EARLIER);
     }
     log->above.commands = 0;
-    log->above.foreign_program = NULL;
 }
 
 void lf_log_note_bandwidths(lf_log *log, double algorithm, double bus)

@@ -75,9 +75,9 @@ typedef struct {
     lf_evidence named; /* by the file's name */
     struct {
         lf_evidence evidence;
-        int commands;                /* since the last table */
-        const char *foreign_program; /* of a command that times what a run cannot hold */
-        GString *unfinished;         /* a command line that goes on after a backslash */
+        int commands;        /* since the last table */
+        const char *foreign; /* a program, heading or name of what a run cannot hold */
+        GString *unfinished; /* a command line that goes on after a backslash */
     } above;
     struct {
         const char *text;

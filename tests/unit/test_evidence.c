@@ -135,11 +135,30 @@ TEST(headings_name_the_tables_below_them)
                 "[all_reduce 8 on 1 eager 1024 B 20 us][all_gather 8 on 1 eager 128 B 20 "
                 "us][all_gather",
                 .hints = ranks),
-        EXAMPLE("== all_reduce ==\n" HCCL "== reduce ==\n" HCCL, "give --op", .hints = ranks),
+        EXAMPLE("== all_reduce ==\n" HCCL "== reduce ==\n" HCCL HCCL,
+                "[all_reduce 8 on 1 eager 1024 B 20 us] stand_in",
+                .hints = {OP(ALL_REDUCE), .ranks = 8, .nodes = 1}),
+        EXAMPLE("== Gather test ==\n" HCCL, "'Gather test' is left out", .hints = ranks),
         EXAMPLE("export HCCL_ALGO=allreduce=level0:NA\n" HCCL, "give --op", .hints = ranks),
         EXAMPLE("our all_reduce is fine on these two servers, but look at this one\n" HCCL,
                 "give --op", .hints = ranks),
         EXAMPLE(HCCL_BUS("175.0"), "[all_reduce 8 on 0", NO_FLAGS),
+        {0}});
+}
+
+TEST(headings_count_ranks_and_servers)
+{
+    const lf_import_hints flags = {OP(ALL_REDUCE), .ranks = 8, .nodes = 1};
+    check((const example[]){
+        EXAMPLE("all_reduce, 8 ranks\n" HCCL "all_reduce, 32 ranks on 2 nodes\n" HCCL,
+                "[all_reduce 8 on 0 eager 1024 B 20 us][all_reduce 32 on 2", NO_FLAGS),
+        EXAMPLE("# scatter\n## 2 servers\n### 16 ranks\n" HCCL, "[scatter 16 on 2", NO_FLAGS),
+        EXAMPLE("== 8 ranks ==\n" HCCL "== 16 ranks ==\n" HCCL,
+                "the heading says 16 ranks, and --ranks says 8 ranks", .hints = flags),
+        EXAMPLE("allreduce 4\u673a32\u5361\n" HCCL, "[all_reduce 32 on 4", NO_FLAGS),
+        EXAMPLE("allreduce 4 cards\n" HCCL, "count of devices says 4 ranks; the first is used",
+                .hints = flags),
+        EXAMPLE("Allocated 4 nodes\n" HCCL, "[all_reduce 8 on 1", .hints = flags),
         {0}});
 }
 
@@ -149,6 +168,7 @@ TEST(a_name_is_the_last_resort_and_is_said_to_be_used)
         EXAMPLE(HCCL, "[all_to_all 32 on 2", .name = "32die-2node-alltoall.log"),
         EXAMPLE(HCCL, "the operation is taken from the file's name",
                 .name = "reduce_scatter_8ranks"),
+        EXAMPLE(HCCL, "[all_gather 16", .name = "allgather_16p.log"),
         EXAMPLE(HCCL, "give --ranks", .name = "8npu-2node-allreduce.log"),
         EXAMPLE(HCCL, "give --op", .name = "allreduce-then-allgather-8ranks"),
         EXAMPLE(HCCL, "--op says scatter, and the file's name says all_reduce; the first is used",
@@ -251,10 +271,13 @@ TEST(nccl_tests_json_is_read_as_its_table_is)
 TEST(among_several_files_a_name_outweighs_the_flag)
 {
     const char *paths[] = {scratch_file("all_gather.log", HCCL), scratch_file("other.log", HCCL),
-                           NULL};
+                           scratch_file("reduce.log", HCCL), NULL};
     g_autofree char *got =
         outcome(paths, &(lf_import_hints){OP(ALL_REDUCE), .ranks = 8, .nodes = 1});
-    assert_contains(got, "[all_gather 8 on 1 eager 128 B 20 us][all_reduce 8");
+    assert_contains(
+        got,
+        "[all_gather 8 on 1 eager 128 B 20 us][all_reduce 8 on 1 eager 1024 B 20 us] stand_in");
+    assert_contains(got, "'reduce.log' is left out");
 }
 
 int main(void)
@@ -264,6 +287,7 @@ int main(void)
         cmocka_unit_test(a_flag_never_overrules_the_file),
         cmocka_unit_test(a_flag_fills_in_what_the_file_leaves_open),
         cmocka_unit_test(headings_name_the_tables_below_them),
+        cmocka_unit_test(headings_count_ranks_and_servers),
         cmocka_unit_test(a_name_is_the_last_resort_and_is_said_to_be_used),
         cmocka_unit_test(processes_that_ran_alone_are_no_job),
         cmocka_unit_test(a_refusal_quotes_the_cause),
