@@ -134,14 +134,19 @@ static bool read_cell(lf_table *table, int column, lf_record *record, GError **e
     return read;
 }
 
-bool lf_leave_out_result(lf_record_reader *reader, const char *setting)
+bool lf_leave_out_result(lf_record_reader *reader, const char *cause)
 {
     g_free(reader->left_out);
     reader->left_out =
-        g_strdup_printf("%s:%zu: this result is left out: %s changes its cost, and is not modelled",
-                        reader->path, reader->line, setting);
+        g_strdup_printf("%s:%zu: this result is left out: %s", reader->path, reader->line, cause);
     lf_note(reader->warnings, "%s", reader->left_out);
     return true;
+}
+
+bool lf_leave_out_unmodelled(lf_record_reader *reader, const char *setting)
+{
+    g_autofree char *cause = g_strdup_printf("%s changes its cost, and is not modelled", setting);
+    return lf_leave_out_result(reader, cause);
 }
 
 bool lf_deliver_result(lf_record_reader *reader, lf_record *record, GError **error)
@@ -151,7 +156,7 @@ bool lf_deliver_result(lf_record_reader *reader, lf_record *record, GError **err
         if (record->number[field] > 1) {
             g_autofree char *setting = g_strdup_printf(
                 "context parallelism (%s %g)", lf_case_columns[field].name, record->number[field]);
-            return lf_leave_out_result(reader, setting);
+            return lf_leave_out_unmodelled(reader, setting);
         }
     }
     const char *draft = record->text[LF_FIELD_DRAFT];
@@ -159,7 +164,7 @@ bool lf_deliver_result(lf_record_reader *reader, lf_record *record, GError **err
     int method = draft ? lf_find_name(drafts, draft) : -1;
     if (draft && method < 0) {
         g_autofree char *setting = g_strdup_printf("the draft method %.40s", draft);
-        return lf_leave_out_result(reader, setting);
+        return lf_leave_out_unmodelled(reader, setting);
     }
     record->text[LF_FIELD_DRAFT] = draft ? drafts[method] : NULL;
     reader->results++;

@@ -135,7 +135,7 @@ bool lf_read_json_result(lf_record_reader *reader, json_t *result, GError **erro
     g_autofree char *obstacle =
         lf_read_sglang_server(reader, json_object_get(result, "server_info"), &server);
     if (obstacle) {
-        return lf_leave_out_result(reader, obstacle);
+        return lf_leave_out_unmodelled(reader, obstacle);
     }
     lf_record_fill(&record, &server);
     read_totals(result, &record);

@@ -24,7 +24,8 @@ bool lf_is_infinity(const char *text);
  */
 bool lf_deliver_result(lf_record_reader *reader, lf_record *record, GError **error);
 /* Returns true, as the reading goes on. */
-bool lf_leave_out_result(lf_record_reader *reader, const char *setting);
+bool lf_leave_out_result(lf_record_reader *reader, const char *cause);
+bool lf_leave_out_unmodelled(lf_record_reader *reader, const char *setting);
 
 /* NaN and NULL for a member that is absent, empty or of another type. */
 double lf_number_at(const json_t *object, const char *key);

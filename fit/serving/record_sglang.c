@@ -104,9 +104,12 @@ static const char *quantization_of(const json_t *server)
 
 static void warn_of_lesser_settings(const lf_record_reader *reader, const json_t *server)
 {
-    static const char *const switches[] = {
-        "enable_two_batch_overlap", "enable_single_batch_overlap", "enable_hierarchical_cache",
-        "enable_lora", "enable_eplb"};
+    static const char *const switches[] = {"enable_two_batch_overlap",
+                                           "enable_single_batch_overlap",
+                                           "enable_hierarchical_cache",
+                                           "enable_lora",
+                                           "enable_eplb",
+                                           "enable_pdmux"};
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++) {
         if (is_on(server, switches[i])) {
             lf_note(reader->warnings, "%s: %s is not modelled, and is predicted as if it were off",
@@ -127,8 +130,10 @@ static char *find_obstacle(const json_t *server)
     static const struct {
         const char *key;
         double usual;
-    } sizes[] = {{"speculative_eagle_topk", 1}, {"moe_dp_size", 1}, {"cpu_offload_gb", 0}};
-    static const char *const switches[] = {"enable_prefill_context_parallel",
+    } sizes[] = {
+        {"speculative_eagle_topk", 1}, {"moe_dp_size", 1}, {"dwdp_size", 1}, {"cpu_offload_gb", 0}};
+    static const char *const switches[] = {"enable_prefill_cp", "enable_prefill_context_parallel",
+                                           "enable_dsa_prefill_context_parallel",
                                            "enable_nsa_prefill_context_parallel"};
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
         if (lf_number_at(server, sizes[i].key) > sizes[i].usual) {

@@ -35,9 +35,11 @@ static const struct {
     {"output_throughput", "Output token throughput (tok/s)|Output Throughput (tok/s)", 1},
     {"mean_ttft_ms", "Mean TTFT (ms)|TTFT (ms)|TTFT", 1},
     {"mean_tpot_ms", "Mean TPOT (ms)|TPOT (ms)|TPOT", 1},
-    {"mean_ttft_ms", "Average time to first token (s)", MILLISECONDS_IN_SECOND},
-    {"mean_tpot_ms", "Average time per output token (s)", MILLISECONDS_IN_SECOND},
-    {"latency_ms", "Average latency (s)", MILLISECONDS_IN_SECOND},
+    {"mean_ttft_ms", "Average time to first token (s)|Average time to first token",
+     MILLISECONDS_IN_SECOND},
+    {"mean_tpot_ms", "Average time per output token (s)|Average time per output token",
+     MILLISECONDS_IN_SECOND},
+    {"latency_ms", "Average latency (s)|Average latency", MILLISECONDS_IN_SECOND},
     {"median_ttft_ms", "Median TTFT (ms)", 1},
     {"median_tpot_ms", "Median TPOT (ms)", 1},
     {"p99_ttft_ms", "P99 TTFT (ms)", 1},
@@ -78,16 +80,26 @@ static bool has_time(const json_t *result)
     return json_object_get(result, "mean_ttft_ms") || json_object_get(result, "mean_tpot_ms");
 }
 
-/* Early releases of evalscope print one over the throughput of all requests as the TPOT. */
+/* Without --stream, evalscope's first token arrives with the last. */
+static bool is_unstreamed(const json_t *result)
+{
+    const double rounding = 0.001;
+    return lf_number_at(result, "output_length") > 1 &&
+           lf_number_at(result, "mean_ttft_ms") >=
+               (1 - rounding) * lf_number_at(result, "latency_ms");
+}
+
+/* As the TPOT, early releases of evalscope print one over the throughput of all requests, and some
+ * later ones the time of a chunk, which may hold several tokens. */
 static void correct_tpot(const printed *table)
 {
-    const double tolerated_factor = 1.5;
+    const double tolerated_factor = 1.2;
     json_t *result = table->result;
     double implied_ms =
         (lf_number_at(result, "latency_ms") - lf_number_at(result, "mean_ttft_ms")) /
         (lf_number_at(result, "output_length") - 1);
     if (isfinite(implied_ms) &&
-        implied_ms > tolerated_factor * lf_number_at(result, "mean_tpot_ms")) {
+        fabs(log(implied_ms / lf_number_at(result, "mean_tpot_ms"))) > log(tolerated_factor)) {
         lf_note(table->reader->warnings,
                 "%s:%zu: the time per output token does not add up to the latency, so the TPOT is "
                 "taken from the latency",
@@ -100,6 +112,12 @@ static void end_result(printed *table)
 {
     json_t *result = table->result;
     if (!has_time(result) || table->failure) {
+        return;
+    }
+    if (is_unstreamed(result)) {
+        lf_leave_out_result(table->reader, "its replies were not streamed, so it holds neither a "
+                                           "TTFT nor a TPOT; measure with --stream");
+        json_object_clear(result);
         return;
     }
     correct_tpot(table);

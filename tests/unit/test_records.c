@@ -114,13 +114,26 @@ TEST(a_measured_concurrency_is_not_the_clients_limit)
     assert_true(isnan(read_well(table->str).number[0][LF_FIELD_CONCURRENCY]));
 }
 
+#define EARLY_EVALSCOPE(ttft, tpot)                                                                \
+    "Benchmarking summary: \n Number of concurrency: 4\n Succeed requests: 8\n"                    \
+    " Average latency: 10.500\n Average time to first token: " ttft "\n"                           \
+    " Average input tokens per request: 90.000\n Average output tokens per request: 401.000\n"     \
+    " Average time per output token: " tpot "\n"
+
 TEST(evalscopes_early_tpot_gives_way_to_its_latency)
 {
-    g_autoptr(GString) table = table_of("evalscope");
-    g_string_replace(table, "0.0263", "0.0075", 0);
-    reading read = read_well(table->str);
-    assert_near(read.number[0][LF_FIELD_TPOT_S], 0.0263, 1e-4);
+    reading read = read_well(EARLY_EVALSCOPE("0.500", "0.00655") EARLY_EVALSCOPE("0.500", "0.05"));
+    assert_near(read.number[0][LF_FIELD_TTFT_S], 0.5, 1e-9);
+    assert_near(read.number[0][LF_FIELD_TPOT_S], 0.025, 1e-9);
+    assert_near(read.number[1][LF_FIELD_TPOT_S], 0.025, 1e-9);
     assert_contains(read.warnings, "does not add up to the latency");
+}
+
+TEST(a_result_that_was_not_streamed_is_left_out)
+{
+    GError *error = NULL;
+    read_text(EARLY_EVALSCOPE("10.500", "0.00655"), &error);
+    assert_refused(error, "not streamed");
 }
 
 #define SGLANG(server, more)                                                                       \
@@ -172,6 +185,8 @@ TEST(a_setting_that_is_not_modelled_is_named)
     static const char *const results[][2] = {
         {SGLANG(TP_16 "\"dcp_size\": 8", ""), "dcp_size 8"},
         {SGLANG(TP_16 "\"attn_cp_size\": 2", ""), "attn_cp_size 2"},
+        {SGLANG(TP_16 "\"enable_prefill_cp\": true", ""), "enable_prefill_cp"},
+        {SGLANG(TP_16 "\"dwdp_size\": 16", ""), "dwdp_size 16"},
         {SGLANG(TP_16 "\"speculative_algorithm\": \"NGRAM\"", ""), "draft method NGRAM"},
         {SGLANG(TP_16 "\"speculative_eagle_topk\": 4", ""), "speculative_eagle_topk 4"},
         {SGLANG("", ", \"decode_context_parallel_size\": \"2\""), "dcp_size 2"},
@@ -211,6 +226,7 @@ int main(void)
         cmocka_unit_test(what_vllm_prints_above_its_table_is_used),
         cmocka_unit_test(a_measured_concurrency_is_not_the_clients_limit),
         cmocka_unit_test(evalscopes_early_tpot_gives_way_to_its_latency),
+        cmocka_unit_test(a_result_that_was_not_streamed_is_left_out),
         cmocka_unit_test(sglang_has_three_ways_to_say_data_parallel),
         cmocka_unit_test(sglangs_settings_are_used),
         cmocka_unit_test(a_setting_that_is_not_modelled_is_named),
