@@ -175,6 +175,36 @@ bool lf_group_shape(const lf_group *group, const lf_grid *grid, lf_shape *shape,
     return true;
 }
 
+static bool fits_grid(const lf_shape *shape, const lf_grid *grid)
+{
+    for (int d = 0; d < LF_MAX_DIMENSIONS; d++) {
+        int span = shape->span[d];
+        if (d < grid->dimensions ? span < 1 || span > grid->extent[d] : span != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Counts through the digits that the shape spans. The last rank is the far corner, so that a group
+ * which fills only a part of its span still reaches its tier. */
+lf_group *lf_group_of_shape(const lf_shape *shape, const lf_grid *grid)
+{
+    if (!fits_grid(shape, grid)) {
+        return NULL;
+    }
+    lf_group *group = lf_group_strided(0, shape->ranks, 0);
+    for (int i = 0; i < shape->ranks; i++) {
+        int rest = i;
+        for (int d = grid->dimensions - 1; d >= 0; d--) {
+            int digit = i == shape->ranks - 1 ? shape->span[d] - 1 : rest % shape->span[d];
+            group->ranks[i] += digit * lf_grid_stride(grid, d);
+            rest /= shape->span[d];
+        }
+    }
+    return group;
+}
+
 bool lf_shape_equal(const lf_shape *a, const lf_shape *b)
 {
     return a->ranks == b->ranks && memcmp(a->span, b->span, sizeof a->span) == 0;

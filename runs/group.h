@@ -27,6 +27,8 @@ gboolean lf_group_equal(gconstpointer a, gconstpointer b);
 
 /* Refuses a rank beyond the grid. */
 bool lf_group_shape(const lf_group *group, const lf_grid *grid, lf_shape *shape, GError **error);
+/* The lowest ranks that have this shape, or NULL where it does not fit the grid. */
+lf_group *lf_group_of_shape(const lf_shape *shape, const lf_grid *grid);
 bool lf_shape_equal(const lf_shape *a, const lf_shape *b);
 /* The spans, as "1x8x2". */
 lf_label lf_shape_label(const lf_shape *shape);

@@ -5,42 +5,13 @@
 static const double STANDARD_BYTES[] = {0x1p3,  0x1p6,  0x1p9,  0x1p12, 0x1p14, 0x1p16,
                                         0x1p18, 0x1p20, 0x1p22, 0x1p24, 0x1p26, 0x1p29};
 
-/* Counts through the digits that the shape spans. The last rank is the far corner, so that a group
- * which fills only a part of its span still reaches its tier. */
-static lf_group *group_of_shape(const lf_grid *grid, const lf_shape *shape)
-{
-    lf_group *group = lf_group_strided(0, shape->ranks, 1);
-    for (int i = 0; i < shape->ranks; i++) {
-        int rest = i;
-        group->ranks[i] = 0;
-        for (int dimension = grid->dimensions - 1; dimension >= 0; dimension--) {
-            int span = shape->span[dimension];
-            int digit = i == shape->ranks - 1 ? span - 1 : rest % span;
-            group->ranks[i] += digit * lf_grid_stride(grid, dimension);
-            rest /= span;
-        }
-    }
-    return group;
-}
-
-static bool fits_grid(const lf_shape *shape, const lf_grid *grid)
-{
-    for (int dimension = 0; dimension < LF_MAX_DIMENSIONS; dimension++) {
-        int span = shape->span[dimension];
-        if (dimension < grid->dimensions ? span < 1 || span > grid->extent[dimension] : span != 0) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static void add_prediction(lf_calibration *stated, const lf_profile *profile, const lf_curve *kind,
                            const double *bytes, int knots)
 {
-    if (!fits_grid(&kind->shape, &profile->grid)) {
+    g_autofree lf_group *group = lf_group_of_shape(&kind->shape, &profile->grid);
+    if (!group) {
         return;
     }
-    g_autofree lf_group *group = group_of_shape(&profile->grid, &kind->shape);
     lf_curve curve = *kind;
     curve.variant = g_strdup(kind->variant);
     lf_curve_allocate(&curve, knots, 0, 0);

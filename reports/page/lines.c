@@ -22,27 +22,10 @@ lf_profile *lf_reference_profile(const lf_profile *profile)
     return NULL;
 }
 
-/* The lowest ranks that have this shape, or NULL where the grid is too small. */
-static lf_group *group_of_shape(const lf_shape *shape, const lf_grid *grid)
-{
-    g_autofree lf_group *group = lf_group_strided(0, shape->ranks, 0);
-    for (int i = 0; i < group->size; i++) {
-        int rest = i;
-        for (int d = grid->dimensions - 1; d >= 0; d--) {
-            if (shape->span[d] > grid->extent[d]) {
-                return NULL;
-            }
-            group->ranks[i] += rest % shape->span[d] * lf_grid_stride(grid, d);
-            rest /= shape->span[d];
-        }
-    }
-    return g_steal_pointer(&group);
-}
-
 double lf_line_seconds(const lf_profile *profile, const lf_curve *curve, double bytes,
                        bool measured_only)
 {
-    g_autofree lf_group *group = profile ? group_of_shape(&curve->shape, &profile->grid) : NULL;
+    g_autofree lf_group *group = profile ? lf_group_of_shape(&curve->shape, &profile->grid) : NULL;
     lf_transfer transfer = {.op = curve->op,
                             .group = group,
                             .shape = curve->shape,
