@@ -59,9 +59,22 @@ static const char warnings_separator[] = " | ";
 
 void lf_split_warnings(const char *value, GPtrArray *notes)
 {
-    g_auto(GStrv) warnings = g_strsplit(value ? value : "", warnings_separator, -1);
+    if (!value) {
+        return;
+    }
+    g_autoptr(GRegex) amount =
+        g_regex_new("\\b\\d[\\d.]*+ ?(?:%|[kKMGT]?i?B\\b)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < notes->len; i++) {
+        g_hash_table_add(known,
+                         g_regex_replace_literal(amount, notes->pdata[i], -1, 0, "", 0, NULL));
+    }
+    g_auto(GStrv) warnings = g_strsplit(value, warnings_separator, -1);
     for (char **warning = warnings; *warning; warning++) {
-        lf_note(notes, "%s", *warning);
+        if (g_hash_table_add(known,
+                             g_regex_replace_literal(amount, *warning, -1, 0, "", 0, NULL))) {
+            lf_note(notes, "%s", *warning);
+        }
     }
 }
 

@@ -86,7 +86,8 @@ void lf_facts_set(GArray *facts, const char *key, const char *value);
 /* Joins `value` to the one that is there, as lf_run_append does. */
 void lf_facts_add(GArray *facts, const char *key, const char *value);
 
-/* To and from the value of LF_FACT_WARNINGS. Splitting adds to `notes`, and takes NULL for none. */
+/* To and from the value of LF_FACT_WARNINGS. Splitting adds to `notes`, and takes NULL for none.
+ * Of warnings that differ only in a size or a share, as those of launches do, the first stays. */
 void lf_split_warnings(const char *value, GPtrArray *notes);
 char *lf_join_warnings(const GPtrArray *notes);
 

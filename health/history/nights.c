@@ -64,6 +64,11 @@ static void add_night(lf_nights *nights, const char *path, const lf_night_source
 {
     g_autoptr(GError) failure = NULL;
     g_autoptr(lf_night) night = open_night(path, sources, nights, &failure);
+    g_autofree char *name = g_path_get_basename(path);
+    double day;
+    if (failure && lf_parse_day(name, &day) && day < sources->since_day) {
+        return;
+    }
     if (failure) {
         lf_note(nights->unreadable, "%s", failure->message);
     } else if (!night) {

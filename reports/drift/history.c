@@ -48,7 +48,7 @@ char *lf_change_describe(const lf_history *history, const lf_change *change)
     return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
-GPtrArray *lf_change_lines(const lf_history *history)
+GPtrArray *lf_change_lines(const lf_history *history, const lf_change *in_headline)
 {
     GPtrArray *lines = lf_notes_new();
     for (guint i = 0; i < history->changes->len; i++) {
@@ -58,7 +58,9 @@ GPtrArray *lf_change_lines(const lf_history *history)
         g_autoptr(GPtrArray) facts = lf_difference_lines(change->changed_facts);
         g_ptr_array_add(facts, NULL);
         g_autofree char *listed = g_strjoinv("; ", (char **)facts->pdata);
-        lf_note(lines, "%s It is clearest in %s. %s%s.", words, name,
+        g_autofree char *subject = change == in_headline ? g_strdup("The change named above")
+                                                         : g_strconcat(words, " It", NULL);
+        lf_note(lines, "%s is clearest in %s. %s%s.", subject, name,
                 *listed ? "Changed on that night: "
                         : "No recorded version or setting changed on that night",
                 listed);
@@ -86,10 +88,9 @@ static const lf_change *leading_change(const lf_history *history)
     return leading;
 }
 
-char *lf_history_headline(const lf_history *history)
+static char *headline_of(const lf_history *history, const lf_change *change)
 {
     g_autofree char *tally = lf_drift_tally(history->drift);
-    const lf_change *change = leading_change(history);
     g_autofree char *cause = change ? lf_change_describe(history, change) : NULL;
     if (!cause && history->drift->verdict == LF_VERDICT_DRIFT) {
         cause = lf_describe_worst(history->drift);
@@ -184,7 +185,8 @@ lf_bulletin *lf_history_bulletin(const lf_history_report *report, bool every_che
     if (report->diagnosis) {
         add_scan(bulletin, report->diagnosis);
     }
-    g_autofree char *headline = lf_history_headline(history);
+    const lf_change *leading = leading_change(history);
+    g_autofree char *headline = headline_of(history, leading);
     bulletin->headline =
         bulletin->suspects->len == 0
             ? g_steal_pointer(&headline)
@@ -192,7 +194,7 @@ lf_bulletin *lf_history_bulletin(const lf_history_report *report, bool every_che
                               headline);
     add_inputs(bulletin, history);
     lf_add_section(bulletin->findings, "Changes in time, with 90% intervals",
-                   lf_change_lines(history));
+                   lf_change_lines(history, leading));
     lf_add_section(bulletin->details, "Noise learnt, as a standard deviation",
                    noise_lines(history));
     lf_add_drift_details(bulletin, report->effects);

@@ -19,12 +19,11 @@ lf_bulletin *lf_history_bulletin(const lf_history_report *report, bool every_che
 /* In the text format of Prometheus, for the textfile collector of its node exporter. */
 char *lf_history_to_prometheus(const lf_history_report *report);
 
-/* To follow the verdict: "on 2026-03-30, 12 of 48 checks moved by ...", and then the trend. */
-char *lf_history_headline(const lf_history *history);
 /* "The tier roce has been creeping slower by 0.40% a day since 2026-03-02: ...". */
 char *lf_change_describe(const lf_history *history, const lf_change *change);
-/* A line for each change, with its interval, its check and what else changed on that night. */
-GPtrArray *lf_change_lines(const lf_history *history);
+/* A line for each change, with its interval, its check and what else changed on that night.
+ * The change `in_headline`, which may be NULL, is not described again. */
+GPtrArray *lf_change_lines(const lf_history *history, const lf_change *in_headline);
 /* Deviations of log time, as the medians over a tier's checks; NaN where unknown. */
 typedef struct {
     double between_launches;

@@ -126,7 +126,7 @@ void lf_page_drift(lf_page *page)
     if (history->tracks->len > 0) {
         add_figure(page);
     }
-    g_autoptr(GPtrArray) changes = lf_change_lines(history);
+    g_autoptr(GPtrArray) changes = lf_change_lines(history, NULL);
     if (changes->len == 0 && history->tracks->len > 0) {
         lf_note(changes, "No step or creep stands out from the noise.");
     }

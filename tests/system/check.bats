@@ -44,6 +44,16 @@ check() {
     grep -q 'Verdict on 2026-03-02: stable' report/index.html
 }
 
+@test "a warning that every launch gives with its own figure is said once" {
+    fake_mpirun
+    cat >>mpirun <<'END'
+echo "# warnings: the budget reached only $((launch + 1)) KiB on roce | device $((launch % 2)) is busy" >>"$output"
+END
+    tonight 1
+    run -4 check
+    [ "$(grep -c 'budget reached only' <<<"$output") $(grep -c 'is busy' <<<"$output")" = '1 2' ]
+}
+
 @test "a year of full sweeps takes under 40 MB" {
     fake_mpirun
     cp "$ROOT/examples/run.csv" tonight.csv

@@ -20,6 +20,7 @@ field() {
     run "$LINKFIT" history nights/2026-03-{01..10}.csv
     ((status != 1))
     [[ ${lines[0]} == *"roce has been creeping slower"*"will cross 5.0% around 2026-03-1"[3-6]* ]]
+    [ "$(grep -c creeping <<<"$output")" = 1 ]
     run -1 --separate-stderr "$LINKFIT" history nights --json
     jq -e '.verdict == "drift" and (.changes | length) == 1 and (.changes[0] |
         .tier == 0 and .kind == "creep" and .since <= "2026-03-04" and .crosses_threshold_on <= "2026-03-15")' <<<"$output"
@@ -73,6 +74,8 @@ field() {
     echo 'op,group,bytes,seconds' >nights/2026-03-04.csv
     run -4 "$LINKFIT" history nights
     [[ ${lines[0]} == *"a night cannot be read: nights/2026-03-04.csv"* ]]
+    mv nights/2026-03-04.csv nights/2026-02-04.csv
+    run -0 "$LINKFIT" history nights --since 2026-03-01
 }
 
 @test "the report shows the latest night and a dated trend, and names a run that it leaves out" {
