@@ -14,7 +14,7 @@ struct lf_file_kind {
 
 const lf_file_kind lf_profile_file = {"a profile", "\\A[^,]*\\{.*\"(?i:tiers|grid)\"\\s*:"};
 const lf_file_kind lf_run_file = {"a run file", "\\A# format_version|(?m:^op,)"};
-const lf_file_kind lf_markdown_file = {"a result in Markdown", "\\A## "};
+const lf_file_kind lf_markdown_file = {"a result in Markdown", "\\A## [^\\n]*\\n+\\*\\*Verdict"};
 const lf_file_kind lf_junit_file = {"JUnit XML", "\\A<.*<testsuite"};
 const lf_file_kind lf_prometheus_file = {"a Prometheus text file", "\\A# (?:HELP|TYPE) "};
 const lf_file_kind lf_trace_file = {"a Chrome trace", "\\A\\{\\s*\"traceEvents\""};

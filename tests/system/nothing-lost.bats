@@ -40,6 +40,8 @@ END
     for file in other other.dat site/index.html; do
         cmp $file kept
     done
+    echo '## My notes' >notes.md
+    run -2 "$LINKFIT" drift run.csv run.csv --markdown notes.md
     run -2 "$LINKFIT" drift run.csv run.csv --junit new --markdown ./new
     [[ $output == *"name the same file"* ]]
 }
