@@ -60,42 +60,71 @@ void lf_print_sentences(const GPtrArray *sentences)
     }
 }
 
-static void print_interval(lf_estimate estimate)
-{
-    if (estimate.high > estimate.low) {
-        printf(" (95%%: %.4g to %.4g)", estimate.low, estimate.high);
-    }
-}
-
 static void print_headline(const lf_plan *plan)
 {
-    const lf_estimate *capacity = &plan->assessment.capacity_ps;
+    int devices = plan->question.devices;
     double requests_ps = plan->best.candidate.service.requests_ps;
-    g_autofree char *deployment =
-        lf_deployment_describe(&plan->question, &plan->best.candidate.deployment);
     if (lf_question_has_load(&plan->question)) {
-        printf("%.4g requests a second need %d server%s", requests_ps, plan->servers,
-               plural(plan->servers));
-        print_interval(lf_plan_servers_needed(plan, 1));
-        printf(", with %.0f%% of headroom: the limits hold up to %.4g",
-               100 * lf_plan_headroom(plan), capacity->value);
+        printf("%.4g requests a second need %d server%s (%d device%s). The limits hold up to %.4g "
+               "a second, a headroom of %.0f%%.\n",
+               requests_ps, plan->servers, plural(plan->servers), devices, plural(devices),
+               plan->assessment.capacity_ps.value, 100 * lf_plan_headroom(plan));
     } else {
-        printf("%d device%s can serve %.4g requests a second", plan->question.devices,
-               plural(plan->question.devices), requests_ps);
+        printf("%d device%s can serve %.4g requests a second.\n", devices, plural(devices),
+               requests_ps);
     }
-    print_interval(*capacity);
-    printf(".\nBest: %s\n  %.1f output tokens a second a device, simulated over %d requests\n",
-           deployment, lf_plan_tokens_per_device(plan, requests_ps), plan->best.requests);
 }
 
-static void print_latency(const lf_plan *plan, const char *name, lf_estimate time, double mean_s)
+static void print_pool(const lf_replicas *pool, const char *kind)
 {
-    printf("  %s p%g %s", name, plan->question.percentile, lf_format_seconds(time.value).text);
-    if (time.high > time.low) {
-        printf(" (95%%: %s to %s)", lf_format_seconds(time.low).text,
-               lf_format_seconds(time.high).text);
+    printf("%d %s%s of %d device%s (%s)", pool->replicas, kind, plural(pool->replicas),
+           pool->layout.devices, plural(pool->layout.devices), lf_layout_label(&pool->layout).text);
+}
+
+static void print_deployment(const lf_deployment *deployment)
+{
+    printf("Best: ");
+    if (lf_is_disaggregated(deployment)) {
+        print_pool(&deployment->prefill, "prefill replica");
+        printf(" and ");
     }
-    printf(", mean %s\n", lf_format_seconds(mean_s).text);
+    print_pool(&deployment->decode, lf_is_disaggregated(deployment) ? "decode replica" : "replica");
+    if (deployment->mtp_tokens > 0) {
+        printf(", drafting %d token%s a step (MTP)", deployment->mtp_tokens,
+               plural(deployment->mtp_tokens));
+    }
+    putchar('\n');
+}
+
+static void print_latency(const lf_plan *plan, const char *name, double seconds, double mean_s)
+{
+    printf("  %s: within %s for %g%% of the requests, and %s on average\n", name,
+           lf_format_seconds(seconds).text, plan->question.percentile,
+           lf_format_seconds(mean_s).text);
+}
+
+static void print_intervals(const lf_plan *plan)
+{
+    const lf_estimate *capacity = &plan->assessment.capacity_ps;
+    const lf_estimate *ttft = &plan->assessment.ttft;
+    const lf_estimate *tpot = &plan->assessment.tpot;
+    if (capacity->high <= capacity->low) {
+        return;
+    }
+    printf("  The profile is uncertain. With 95%% confidence, ");
+    if (lf_question_has_load(&plan->question)) {
+        lf_estimate servers = lf_plan_servers_needed(plan, 1);
+        printf("the load needs %.0f", servers.low);
+        if (servers.high > servers.low) {
+            printf(" to %.0f", servers.high);
+        }
+        printf(" server%s, and ", plural(servers.high));
+    }
+    printf("this plan has\n    a capacity of %.4g to %.4g requests a second, a TTFT of %s to %s "
+           "and a TPOT of %s to %s.\n",
+           capacity->low, capacity->high, lf_format_seconds(ttft->low).text,
+           lf_format_seconds(ttft->high).text, lf_format_seconds(tpot->low).text,
+           lf_format_seconds(tpot->high).text);
 }
 
 static void print_best(const lf_plan *plan)
@@ -103,8 +132,15 @@ static void print_best(const lf_plan *plan)
     const lf_candidate *best = &plan->best.candidate;
     const lf_assessment *assessment = &plan->assessment;
     print_headline(plan);
-    print_latency(plan, "TTFT", assessment->ttft, plan->best.mean_ttft_s);
-    print_latency(plan, "TPOT", assessment->tpot, plan->best.mean_tpot_s);
+    print_deployment(&best->deployment);
+    print_latency(plan, "Time to first token (TTFT)", assessment->ttft.value,
+                  plan->best.mean_ttft_s);
+    print_latency(plan, "Time per output token (TPOT)", assessment->tpot.value,
+                  plan->best.mean_tpot_s);
+    printf("  Each device puts out %.1f tokens a second. These figures are simulated, over %d "
+           "requests.\n",
+           lf_plan_tokens_per_device(plan, best->service.requests_ps), plan->best.requests);
+    print_intervals(plan);
     if (lf_is_disaggregated(&best->deployment)) {
         printf("  The KV cache of a request takes %s over %s.\n",
                lf_format_seconds(lf_handover_seconds(&best->times)).text,

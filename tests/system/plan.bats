@@ -60,6 +60,15 @@ sizes_for_load() {
     near "$(jq .total_s step.json)" "$(jq .best.decode_step_s plan.json)" 1e-12
 }
 
+@test "the answer for a load spells out its pools, its percentile and its intervals" {
+    run -0 "$LINKFIT" plan qwen3-8b --device ${POD}_MEASURED --load 5 --output-length 64 \
+        --pools apart --replica-devices 2 "${LIMITS[@]}"
+    [[ ${lines[0]} == "5 requests a second need 1 server (16 devices). "*"a headroom of "* ]]
+    [[ ${lines[1]} == "Best: "*" prefill replicas of 2 devices ("*" decode replica"* ]]
+    [[ ${lines[2]} == *"(TTFT): within "*" for 99% of the requests"* ]]
+    [[ ${lines[5]} == *"With 95% confidence, the load needs 1 server, and "* ]]
+}
+
 @test "a load gets the fewest servers that hold its limits, and its headroom" {
     sizes_for_load qwen3-32b --load 30 --output-length 256
     jq -e '.load_requests_ps == 30 and .percentile == 99 and (.best | .requests_ps == 30 and
