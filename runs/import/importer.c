@@ -153,7 +153,8 @@ char *lf_read_json_text(const char *path)
 const lf_importer *lf_json_importer(const char *text)
 {
     const lf_importer *const *importer = importers;
-    while (*importer && !((*importer)->json_key && strstr(text, (*importer)->json_key))) {
+    while (*importer && !((*importer)->json_key &&
+                          g_regex_match_simple((*importer)->json_key, text, G_REGEX_RAW, 0))) {
         importer++;
     }
     return *importer;
@@ -163,7 +164,8 @@ static bool read_json(lf_log *log, const lf_importer *importer, const char *text
 {
     log->line = 1;
     lf_log_switch(log, importer);
-    g_autoptr(lf_document) document = lf_document_parse(text, log->path, error);
+    g_autofree char *mended = importer->mend_json ? importer->mend_json(text) : NULL;
+    g_autoptr(lf_document) document = lf_document_parse(mended ? mended : text, log->path, error);
     if (document) {
         importer->read_json(log, lf_document_root(document));
     }

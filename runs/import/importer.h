@@ -22,7 +22,8 @@ struct lf_importer {
     void (*end)(lf_log *log); /* after its last line, to release the state; may be NULL */
 
     /* A tool that writes JSON. Its faults are kept in the document. */
-    const char *json_key; /* that only this tool's files have, in its quotes */
+    const char *json_key;                 /* a pattern for a key that only this tool's files have */
+    char *(*mend_json)(const char *text); /* where some releases write no valid JSON */
     void (*read_json)(lf_log *log, lf_field root);
 
     /* A tool that writes CSV. */

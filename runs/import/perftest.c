@@ -173,6 +173,23 @@ static double seconds_by_rates(double size, double bandwidth, double million_mes
     return 1 / messages_ps;
 }
 
+/* Releases before 2024 quote neither keys nor words, and end each member with a comma. */
+static char *mend_json(const char *text)
+{
+    static const char *const edits[][2] = {
+        {"^( ?[A-Za-z][\\w .]{0,40}: )([A-Za-z][^,\\n]*+),$", "\\1\"\\2\","},
+        {"^ ?([A-Za-z][\\w .]{0,40}): ", "\"\\1\": "},
+        {",$(?=\\s*+\\})", ""},
+    };
+    char *mended = g_strdup(text);
+    for (size_t i = 0; mended && i < G_N_ELEMENTS(edits); i++) {
+        g_autofree char *before = mended;
+        g_autoptr(GRegex) edit = g_regex_new(edits[i][0], G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+        mended = g_regex_replace(edit, before, -1, 0, edits[i][1], 0, NULL);
+    }
+    return mended;
+}
+
 /* --out_json writes one row, under a title with underscores. */
 static void read_json(lf_log *log, lf_field root)
 {
@@ -205,7 +222,8 @@ const lf_importer lf_perftest_importer = {
     .read_preamble = read_title,
     .read_header = read_header,
     .read_line = read_row,
-    .json_key = "\"test_info\"",
+    .json_key = "\"test_info\"|\ntest_info: ",
+    .mend_json = mend_json,
     .read_json = read_json,
     .state_bytes = sizeof(perftest_state),
 };

@@ -245,6 +245,10 @@ TEST(perftest_says_whose_ports_it_used)
         EXAMPLE("{\"test_info\": {\"test\": \"RDMA_Read_Latency_Test\"}, \"results\": "
                 "{\"MsgSize\": 2, \"t_typical\": 3.5, \"t_avg\": 4}}",
                 "[read 2 on 0 unstated 2 B 3.5 us]", NO_FLAGS),
+        EXAMPLE("{\ntest_info: {\ntest: RDMA_Write_BW_Test,\nDual_port: ON,\nDevice: \"hns_0\",\n"
+                "TX_depth : 128,\n},\nresults: {\nMsgSize: 4096,\nBW_average: 1953.13,\n"
+                "MsgRate: 0.500000,\n},\n}\n",
+                "[stream 2 on 0 unstated 4096 B 4 us]", NO_FLAGS),
         EXAMPLE("{\"test_info\": {\"test\": \"Send_BW_Test\"}, \"results\": {\"MsgSize\": 1e9, "
                 "\"BW_average\": 92.00, \"MsgRate\": 0.000012}}",
                 "8.696e+04 us", NO_FLAGS),
