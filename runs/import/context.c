@@ -87,18 +87,22 @@ void lf_read_file_name(lf_log *log)
 }
 
 /* A list such as "a:8,b:8" counts only where the job is sure to use all of it. */
-static int count_listed_hosts(const char *launcher, int processes)
+static GPtrArray *listed_hosts(const char *launcher, int processes)
 {
     g_auto(GStrv) found = lf_capture("(?-i)\\s(?:-H|--?hosts?)[ =]+([\\w.:,-]+)(?!\\S)", launcher);
     g_auto(GStrv) entries = g_strsplit(found ? found[1] : "", ",", -1);
-    g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *hosts = g_ptr_array_new_with_free_func(g_free);
     double slots = 0;
     for (char **entry = entries; *entry; entry++) {
         char *colon = strchr(*entry, ':');
         slots += colon ? lf_word_count(colon + 1) : 1;
-        g_hash_table_add(hosts, g_strdelimit(*entry, ":", '\0'));
+        if (g_hash_table_add(seen, g_strdelimit(*entry, ":", '\0'))) {
+            g_ptr_array_add(hosts, g_strdup(*entry));
+        }
     }
-    return processes >= slots ? (int)g_hash_table_size(hosts) : 0;
+    g_ptr_array_set_size(hosts, processes >= slots ? (int)hosts->len : 0);
+    return hosts;
 }
 
 typedef struct {
@@ -107,7 +111,7 @@ typedef struct {
 } job;
 
 /* -N counts nodes for srun, and the processes on each for mpirun. */
-static job read_launcher(const char *launcher, int per_node)
+static job read_launcher(lf_log *log, const char *launcher, int per_node)
 {
     if (!lf_matches("\\b(?:mpirun|mpiexec|srun)\\b", launcher)) {
         return (job){0};
@@ -119,9 +123,14 @@ static job read_launcher(const char *launcher, int per_node)
     per_node = stated ? stated : !is_slurm && capital_n ? capital_n : per_node;
     job read = {.processes = count_in(COUNT_AFTER("--?np|-n|--ntasks"), launcher),
                 .nodes = is_slurm ? capital_n : 0};
+    g_autoptr(GPtrArray) hosts = listed_hosts(launcher, read.processes);
     if (read.nodes == 0) {
-        read.nodes = per_node ? (read.processes + per_node - 1) / per_node
-                              : count_listed_hosts(launcher, read.processes);
+        read.nodes = per_node ? (read.processes + per_node - 1) / per_node : (int)hosts->len;
+    }
+    if (hosts->len > 0 && (int)hosts->len == read.nodes) {
+        g_ptr_array_add(hosts, NULL);
+        g_autofree char *names = g_strjoinv(" ", (char **)hosts->pdata);
+        lf_facts_set(log->run->facts, LF_FACT_HOSTS, names);
     }
     if (read.processes == 0) {
         read.processes = (int)MIN((int64_t)read.nodes * per_node, LF_MAX_RANKS);
@@ -137,7 +146,7 @@ static lf_evidence read_command(lf_log *log, const char *launcher, const char *p
     bool is_hccl = strstr(program, "_test") != NULL;
     bool is_nccl = strstr(program, "_perf") != NULL;
     job launched =
-        read_launcher(launcher, is_hccl ? count_in(COUNT_AFTER("-p|--npus"), options) : 0);
+        read_launcher(log, launcher, is_hccl ? count_in(COUNT_AFTER("-p|--npus"), options) : 0);
     double ranks = launched.processes;
     if (is_nccl) {
         ranks *= MAX(count_in(COUNT_AFTER("-g|--ngpus"), options), 1);

@@ -135,3 +135,15 @@ pair_logs() {
     run -0 "$LINKFIT" links pair-*.log
     run -4 "$LINKFIT" links pair-1-*.log
 }
+
+@test "a log's command line may name its pair of hosts" {
+    for a in 1 2 3 4; do for ((b = a + 1; b <= 5; b++)); do
+        cat >"$a-$b.log" <<END
+mpirun -n 16 -hosts npu$a:8,npu$b:8 ./all_reduce_test -p 8
+data_size(Bytes): | aveg_time(us): | alg_bandwidth(GB/s): | check_result:
+67108864 | $((a * b == 15 ? 2000 : 1000)).00 | $((a * b == 15 ? 33 : 67)).3 | success
+END
+    done; done
+    run -1 "$LINKFIT" links ./*.log
+    [[ $output == *"link between npu3 and npu5"* ]]
+}
