@@ -241,12 +241,26 @@ static bool read_outcome(const lf_record *record, lf_case *result, GError **erro
            lf_refuse(error, "a TPOT needs an output_length of 2 or more");
 }
 
+static void warn_of_overruled_flags(const case_reader *reader, const lf_record *record)
+{
+    const lf_record *given = &reader->defaults->record;
+    for (int field = LF_FIRST_WHOLE_FIELD; field <= LF_FIELD_TOKENS_PER_STEP; field++) {
+        if (islessgreater(given->number[field], record->number[field])) {
+            g_autofree char *flag = g_strdelimit(g_strdup(lf_case_columns[field].name), "_", '-');
+            lf_note(reader->warnings, "%s says %s %g, and --%s says %g; the first is used",
+                    reader->path, lf_case_columns[field].name, record->number[field], flag,
+                    given->number[field]);
+        }
+    }
+}
+
 static bool add_result(const case_reader *reader, lf_record *record, size_t line, GError **error)
 {
     const lf_record *given = &reader->defaults->record;
     if (record->from_benchmark && given->text[LF_FIELD_MODEL]) {
         record->text[LF_FIELD_MODEL] = NULL;
     }
+    warn_of_overruled_flags(reader, record);
     lf_record_fill(record, given);
     if (!is_stated(record, LF_FIELD_INPUT_LENGTH)) {
         return lf_refuse(error, "this is no serving result: it has no input length");

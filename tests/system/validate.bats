@@ -109,3 +109,9 @@ plant_results() {
         near "$("$LINKFIT" profile show $name --json | jq .$key)" "$(jq .$key $name.json)" 0.25
     done
 }
+
+@test "a flag that a result contradicts is named" {
+    printf '%s\n' input_length,output_length,concurrency,tp_size,tpot_ms 64,8,1,4,20 >result.csv
+    run -0 "$LINKFIT" validate result.csv --model Qwen3-32B --tp-size 8
+    [[ $output == *"result.csv says tp_size 4, and --tp-size says 8; the first is used"* ]]
+}
