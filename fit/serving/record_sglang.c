@@ -61,7 +61,8 @@ static void read_decode_pool(const json_t *server, size_t servers, double *numbe
     if (servers > 0 || says(server, "disaggregation_mode", "decode")) {
         number[LF_FIELD_DISAGGREGATED] = true;
     }
-    if (is_on(server, "disable_cuda_graph")) {
+    if (is_on(server, "disable_cuda_graph") || is_on(server, "disable_decode_cuda_graph") ||
+        says(server, "cuda_graph_backend_decode", "disabled")) {
         number[LF_FIELD_COMPILE] = false;
     }
 }
@@ -130,11 +131,15 @@ static char *find_obstacle(const json_t *server)
     static const struct {
         const char *key;
         double usual;
-    } sizes[] = {
-        {"speculative_eagle_topk", 1}, {"moe_dp_size", 1}, {"dwdp_size", 1}, {"cpu_offload_gb", 0}};
+    } sizes[] = {{"moe_dp_size", 1}, {"dwdp_size", 1}, {"cpu_offload_gb", 0}};
     static const char *const switches[] = {"enable_prefill_cp", "enable_prefill_context_parallel",
                                            "enable_dsa_prefill_context_parallel",
                                            "enable_nsa_prefill_context_parallel"};
+    /* Early releases state a width of the draft tree even where nothing is drafted. */
+    double branches = lf_number_at(server, "speculative_eagle_topk");
+    if (branches > 1 && lf_text_at(server, "speculative_algorithm")) {
+        return g_strdup_printf("speculative_eagle_topk %g", branches);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
         if (lf_number_at(server, sizes[i].key) > sizes[i].usual) {
             return g_strdup_printf("%s %g", sizes[i].key, lf_number_at(server, sizes[i].key));

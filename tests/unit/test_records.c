@@ -178,6 +178,12 @@ TEST(sglangs_settings_are_used)
     assert_near(number[LF_FIELD_PREFIX_CACHE_HIT_RATE], 0.9, 1e-12);
     assert_near(number[LF_FIELD_RANGE_RATIO], 0.25, 1e-12);
     assert_true(number[LF_FIELD_COMPILE] == 0 && number[LF_FIELD_DISAGGREGATED] == 1);
+
+    read = read_well(SGLANG(TP_16 "\"speculative_algorithm\": null, \"speculative_eagle_topk\": 8, "
+                                  "\"disable_decode_cuda_graph\": true",
+                            ""));
+    assert_string_equal(read.text[LF_FIELD_DRAFT].text, "");
+    assert_true(read.count == 1 && read.number[0][LF_FIELD_COMPILE] == 0);
 }
 
 TEST(a_setting_that_is_not_modelled_is_named)
@@ -188,7 +194,8 @@ TEST(a_setting_that_is_not_modelled_is_named)
         {SGLANG(TP_16 "\"enable_prefill_cp\": true", ""), "enable_prefill_cp"},
         {SGLANG(TP_16 "\"dwdp_size\": 16", ""), "dwdp_size 16"},
         {SGLANG(TP_16 "\"speculative_algorithm\": \"NGRAM\"", ""), "draft method NGRAM"},
-        {SGLANG(TP_16 "\"speculative_eagle_topk\": 4", ""), "speculative_eagle_topk 4"},
+        {SGLANG(TP_16 "\"speculative_algorithm\": \"EAGLE\", \"speculative_eagle_topk\": 4", ""),
+         "speculative_eagle_topk 4"},
         {SGLANG("", ", \"decode_context_parallel_size\": \"2\""), "dcp_size 2"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(results); i++) {
