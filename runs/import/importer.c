@@ -42,8 +42,8 @@ static bool claims(const lf_importer *importer, lf_log *log, const char *line)
     if (importer->claims) {
         return importer->claims(log, line);
     }
-    return importer->header &&
-           (lf_matches(importer->marks, line) || lf_matches(importer->header, line));
+    return importer->header && ((importer->marks && lf_matches(importer->marks, line)) ||
+                                lf_matches(importer->header, line));
 }
 
 static bool read_text_line(lf_log *log, const char *raw, GError **error)

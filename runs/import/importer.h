@@ -12,7 +12,7 @@ struct lf_importer {
     /* A tool that prints text. It is given every line from the first that shows its marks or its
      * header until another tool's do, since a job's output may hold several tools. A line goes to
      * the first of the three readers that it belongs to. */
-    const char *marks;  /* a pattern for the lines above the header that only this tool prints */
+    const char *marks;  /* a pattern for lines above the header that only it prints, or NULL */
     const char *header; /* a pattern for the line of column names */
     bool (*claims)(lf_log *log, const char *line); /* in place of both, where there is no header */
     bool (*read_preamble)(lf_log *log, const char *line); /* true if it took the line */
