@@ -114,11 +114,11 @@ static void add_grouped_product(const lf_kernel_rates *rates, const lf_kernel_ca
     const lf_experts_shape *shape = kernel->shape.experts;
     bool is_down = part == kernel->part_count - 1; /* grouped weights lie as k x n */
     read_weights(rates, kernel, is_down ? shape->hidden : 2 * shape->width, time);
-    /* An expert with more than a tile of rows reads its weights again. Loads scatter about their
-     * mean, so that sets in gradually. */
+    /* An expert with more than a tile of rows reads its weights again, but not its rows. Loads
+     * scatter about their mean, so that sets in gradually. */
     double tiles = shape->rows / MAX(shape->active, 1) / TILE_ROWS;
-    time->memory_s *=
-        1 + rates->of[LF_TERM_REREADING] * tiles * saturating(squared(squared(tiles)));
+    double rereads = rates->of[LF_TERM_REREADING] * tiles * saturating(squared(squared(tiles)));
+    time->memory_s *= 1 + rereads * kernel->parts[part].held_bytes / kernel->parts[part].bytes;
     time->fixed_s += rates->of[LF_TERM_GROUPED_COST];
     time->cost_term = LF_TERM_GROUPED_COST;
 }

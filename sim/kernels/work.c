@@ -44,10 +44,10 @@ static lf_work *add_product(lf_kernel_work *work, lf_matmul_shape shape, double 
     if (types[work->precision].quantises) {
         add_part(work, "quantize", QUANTISING_BYTES * shape.m * shape.k);
     }
-    lf_work *part = add_part(
-        work, "product",
-        types[work->precision].weight_bytes * matrices * shape.n * shape.k +
-            shape.m * (input_bytes * shape.k + MAX(input_bytes, ACTIVATION_BYTES) * outputs));
+    double weight_bytes = types[work->precision].weight_bytes * matrices * shape.n * shape.k;
+    double row_bytes = input_bytes * shape.k + MAX(input_bytes, ACTIVATION_BYTES) * outputs;
+    lf_work *part = add_part(work, "product", weight_bytes + shape.m * row_bytes);
+    part->held_bytes = weight_bytes;
     part->matrix_ops = 2 * shape.m * shape.n * shape.k;
     part->matrix_dtype = types[work->precision].dtype;
     return part;

@@ -74,6 +74,15 @@ TEST(a_nominal_profile_gives_the_roofline)
         2 * 5e-6 + expert_bytes / MEMORY_BYTES_PS, 1e-12);
 }
 
+TEST(the_time_of_busy_experts_grows_as_their_rows)
+{
+    g_autoptr(lf_profile) profile = built_in_profile(MEASURED_DIE);
+#define EXPERTS "tokens=8 hidden=4096 width=1536 experts=128 top_k=8 ranks=16 active=8 rows="
+    assert_near(seconds_of(profile, LF_OP_EXPERTS, "int8", EXPERTS "160000") /
+                    seconds_of(profile, LF_OP_EXPERTS, "int8", EXPERTS "16000"),
+                10, 0.1);
+}
+
 TEST(more_work_never_takes_less_time_and_none_beats_the_peaks)
 {
     g_autoptr(lf_profile) profile = built_in_profile(MEASURED_DIE);
@@ -284,6 +293,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_nominal_profile_gives_the_roofline),
+        cmocka_unit_test(the_time_of_busy_experts_grows_as_their_rows),
         cmocka_unit_test(more_work_never_takes_less_time_and_none_beats_the_peaks),
         cmocka_unit_test(the_correction_is_exact_at_a_measured_shape_and_fades_from_it),
         cmocka_unit_test(a_measured_shape_corrects_its_own_kind_alone),
