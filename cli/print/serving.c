@@ -10,16 +10,14 @@ static void print_verdict(const lf_forecast *forecast)
 {
     const lf_serving_result *result = forecast->result;
     double rate = forecast->load->request_rate;
-    printf("Simulated: %.4g requests and %.0f output tokens a second, over %s.\n",
-           result->requests->len / result->duration_s, result->output_tokens / result->duration_s,
+    double tokens_ps = result->output_tokens / result->duration_s;
+    printf("Simulated: %.4g requests and %.*f output tokens a second, over %s.\n",
+           result->requests->len / result->duration_s, tokens_ps < 10 ? 3 : 0, tokens_ps,
            lf_format_seconds(result->duration_s).text);
     if (lf_forecast_is_overloaded(forecast)) {
         printf("Overloaded: %.4g requests a second is more than the deployment can serve, which is "
-               "about %.3g.\n%s\n",
-               rate, forecast->capacity_ps,
-               forecast->load->max_concurrency
-                   ? "Requests wait for a free client, which no time below includes."
-                   : "The queue keeps growing, so a longer run would have a longer TTFT.");
+               "about %.3g.\nThe queue keeps growing, so a longer run would have longer waits.\n",
+               rate, forecast->capacity_ps);
     } else if (!isnan(forecast->capacity_ps)) {
         printf(
             "The load is %.0f%% of what the deployment can serve, about %.3g requests a second.\n",

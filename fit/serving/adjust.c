@@ -24,7 +24,7 @@ enum { MOST_REFITTED_CASES = 5 };
 
 static lf_weight weight_of(const lf_case *result, double widening, double share)
 {
-    bool is_closed_loop = lf_case_queues(result) && isinf(result->load.request_rate);
+    bool is_closed_loop = lf_case_is_closed_loop(result);
     return (lf_weight){
         .errors = {[LF_TTFT] = widening * (is_closed_loop ? CLOSED_LOOP_TTFT_ERROR : TTFT_ERROR),
                    [LF_TPOT] = widening * TPOT_ERROR},
@@ -35,7 +35,9 @@ static int count_sites(const GArray *cases)
 {
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < cases->len; i++) {
-        g_hash_table_add(sites, GUINT_TO_POINTER(lf_case_at(cases, i)->site));
+        if (!lf_case_at(cases, i)->left_out) {
+            g_hash_table_add(sites, GUINT_TO_POINTER(lf_case_at(cases, i)->site));
+        }
     }
     return (int)g_hash_table_size(sites);
 }

@@ -48,7 +48,11 @@ GArray *lf_read_cases(const char *const *paths, const lf_case_defaults *defaults
 
 /* Whether a request can wait behind another. */
 bool lf_case_queues(const lf_case *result);
-/* "batch 64", "16 clients", "4/s", "all at once". */
+static inline bool lf_case_is_closed_loop(const lf_case *result)
+{
+    return !result->setup.offline && lf_load_is_closed_loop(&result->load);
+}
+/* "batch 64", "16 at a time", "4 a second", "100 at once". */
 lf_label lf_case_load_label(const lf_case *result);
 /* The model, the deployment and the load. */
 char *lf_case_describe(const lf_case *result);

@@ -138,6 +138,12 @@ bool lf_read_json_result(lf_record_reader *reader, json_t *result, GError **erro
         return lf_leave_out_unmodelled(reader, obstacle);
     }
     lf_record_fill(&record, &server);
+    if (isnan(record.number[LF_FIELD_TTFT_S]) && !isnan(lf_number_at(result, "median_ttft_ms"))) {
+        lf_note(reader->warnings,
+                "%s:%zu: the result has no mean TTFT, so its median is held against the simulated "
+                "mean; under load the two can differ severalfold",
+                reader->path, reader->line);
+    }
     read_totals(result, &record);
     read_load(result, &record);
     if (isnan(record.number[LF_FIELD_PREFIX_CACHE_HIT_RATE]) &&

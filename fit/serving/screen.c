@@ -11,6 +11,8 @@
 #define LEAST_SERVED_SHARE 0.7
 /* The cost model's errors change the requests that decode at once by less than this factor. */
 #define HELD_BACK_FACTOR 10
+/* No engine's TPOT is so far from the device's; seconds taken for milliseconds are. */
+#define WRONG_UNIT_FACTOR 100
 
 static double decoding_requests(const lf_outcome *outcome)
 {
@@ -32,8 +34,16 @@ static const char *reason_to_leave_out(const lf_case *result, const lf_outcome *
     if (served_ps > LITTLE_TOLERANCE * load->request_rate) {
         return "it completed more requests a second than were sent";
     }
+    if (fabs(log(measured->seconds[LF_TPOT] / predicted->seconds[LF_TPOT])) >
+        log(WRONG_UNIT_FACTOR)) {
+        return "its TPOT differs from the simulated over a hundredfold; check its unit";
+    }
+    /* Without a throughput, the simulated one stands in where the result shows a long wait. */
+    double kept_up_ps = isnan(served_ps) && waiting_s > decoding_s
+                            ? predicted->output_tokens_ps / load->output_length
+                            : served_ps;
     if (!result->states_prompts && !load->max_concurrency && isfinite(load->request_rate) &&
-        served_ps < LEAST_SERVED_SHARE * load->request_rate) {
+        kept_up_ps < LEAST_SERVED_SHARE * load->request_rate) {
         return "its queue kept growing, so its times depend on num_prompts, which it does not "
                "state";
     }
@@ -75,6 +85,10 @@ GArray *lf_screen_cases(const lf_profile *profile, GArray *cases, GPtrArray *war
     for (guint i = 0; predicted && i < cases->len; i++) {
         lf_case *result = lf_case_at(cases, i);
         result->left_out = reason_to_leave_out(result, lf_outcome_at(predicted, i));
+        if (lf_case_is_closed_loop(result) && !result->left_out &&
+            !isnan(result->measured.seconds[LF_TTFT])) {
+            lf_note(warnings, LF_CLOSED_LOOP_CAVEAT);
+        }
     }
     return predicted;
 }

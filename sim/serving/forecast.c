@@ -1,5 +1,7 @@
 #include "sim/serving/forecast.h"
 
+#include "sim/step/caveats.h"
+
 #include <math.h>
 
 lf_source lf_engine_cost_source(const lf_profile *profile)
@@ -14,7 +16,32 @@ lf_source lf_engine_cost_source(const lf_profile *profile)
     return source;
 }
 
-static void note_caveats(const lf_forecast *forecast, GPtrArray *warnings)
+static void note_load(const lf_forecast *forecast, GPtrArray *warnings)
+{
+    const GArray *requests = forecast->result->requests;
+    int longest = 0;
+    double held_back_s = 0;
+    for (guint i = 0; i < requests->len; i++) {
+        const lf_request *request = &g_array_index(requests, lf_request, i);
+        longest = MAX(longest, request->input_tokens + request->output_tokens);
+        held_back_s += request->sent_s - request->arrival_s;
+    }
+    lf_workload step = forecast->setup->settings;
+    step.layout = forecast->setup->decode.layout;
+    step.batch = lf_prefill_batch(1, 1, longest - 1);
+    lf_note_limits(forecast->profile, &step, warnings);
+    if (lf_load_is_closed_loop(forecast->load)) {
+        lf_note(warnings, LF_CLOSED_LOOP_CAVEAT);
+    }
+    if (isfinite(forecast->load->request_rate) && held_back_s > 0) {
+        lf_note(warnings,
+                "--max-concurrency held requests back for %s on average, which neither TTFT nor "
+                "the end-to-end latency includes",
+                lf_format_seconds(held_back_s / requests->len).text);
+    }
+}
+
+static void note_engine(const lf_forecast *forecast, GPtrArray *warnings)
 {
     if (lf_engine_cost_source(forecast->profile) == LF_SOURCE_NOMINAL) {
         lf_note(warnings,
@@ -53,7 +80,8 @@ lf_forecast *lf_forecast_new(const lf_profile *profile, const lf_serving_setup *
          !lf_serving_capacity(simulator, load, &forecast->capacity_ps, error))) {
         return NULL;
     }
-    note_caveats(forecast, warnings);
+    note_engine(forecast, warnings);
+    note_load(forecast, warnings);
     return g_steal_pointer(&forecast);
 }
 

@@ -16,6 +16,17 @@ static const lf_request *recorded(const lf_trace *trace, guint index)
     return &g_array_index(trace->requests, lf_request, index % trace->requests->len);
 }
 
+static double span_s(const lf_trace *trace)
+{
+    return recorded(trace, trace->requests->len - 1)->arrival_s;
+}
+
+/* A trace whose requests all have one time gives only their lengths. */
+static bool has_recorded_arrivals(const lf_load *load)
+{
+    return load->trace && span_s(load->trace) > 0;
+}
+
 lf_load lf_trace_load(const lf_trace *trace)
 {
     guint count = trace->requests->len;
@@ -28,7 +39,7 @@ lf_load lf_trace_load(const lf_trace *trace)
     return (lf_load){.trace = trace,
                      .input_length = (int)round(input_tokens / count),
                      .output_length = (int)round(output_tokens / count),
-                     .request_rate = count / recorded(trace, count - 1)->arrival_s,
+                     .request_rate = count / span_s(trace),
                      .burstiness = 1,
                      .num_prompts = (int)count};
 }
@@ -55,6 +66,11 @@ bool lf_load_check(const lf_load *load, GError **error)
     return true;
 }
 
+bool lf_load_is_closed_loop(const lf_load *load)
+{
+    return isinf(load->request_rate) && load->max_concurrency != 1 && load->num_prompts > 1;
+}
+
 static void describe_arrivals(GString *text, const lf_load *load)
 {
     if (isinf(load->request_rate)) {
@@ -62,7 +78,7 @@ static void describe_arrivals(GString *text, const lf_load *load)
         return;
     }
     g_string_append_printf(text, ", %.4g a second ", load->request_rate);
-    if (load->trace) {
+    if (has_recorded_arrivals(load)) {
         g_string_append(text, "(from a trace)");
     } else if (load->burstiness == 1 || isinf(load->burstiness)) {
         g_string_append(text, load->burstiness == 1 ? "(Poisson)" : "(evenly spaced)");
@@ -109,29 +125,31 @@ static int draw_length(gsl_rng *random, int mean, double range_ratio)
     return least + (int)gsl_rng_uniform_int(random, (unsigned long)choices);
 }
 
-static void draw_requests(const lf_load *load, lf_request *requests)
+static void draw_lengths(const lf_load *load, lf_request *requests)
 {
-    g_autoptr(gsl_rng) lengths = open_stream(load, STREAM_LENGTHS);
-    g_autoptr(gsl_rng) gaps = open_stream(load, STREAM_ARRIVALS);
+    g_autoptr(gsl_rng) random = open_stream(load, STREAM_LENGTHS);
+    for (int i = 0; i < load->num_prompts; i++) {
+        requests[i].input_tokens = draw_length(random, load->input_length, load->range_ratio);
+        requests[i].output_tokens = draw_length(random, load->output_length, load->range_ratio);
+    }
+}
+
+static void draw_arrivals(const lf_load *load, lf_request *requests)
+{
+    g_autoptr(gsl_rng) random = open_stream(load, STREAM_ARRIVALS);
     double clock = 0;
     for (int i = 0; i < load->num_prompts; i++) {
-        clock += isinf(load->burstiness) ? 1 : gsl_ran_gamma(gaps, load->burstiness, 1);
+        clock += isinf(load->burstiness) ? 1 : gsl_ran_gamma(random, load->burstiness, 1);
         requests[i].arrival_s = clock;
-        requests[i].input_tokens = draw_length(lengths, load->input_length, load->range_ratio);
-        requests[i].output_tokens = draw_length(lengths, load->output_length, load->range_ratio);
     }
 }
 
 static void replay_requests(const lf_load *load, lf_request *requests)
 {
-    guint length = load->trace->requests->len;
-    double span_s = recorded(load->trace, length - 1)->arrival_s;
-    for (guint i = 0; i < (guint)load->num_prompts; i++) {
-        guint round = i / length;
-        requests[i] = *recorded(load->trace, i);
-        requests[i].arrival_s += round * span_s;
-        /* A repeated request stands for new text, which no cache holds. */
-        requests[i].prefix_block_count = round ? 0 : requests[i].prefix_block_count;
+    for (int i = 0; i < load->num_prompts; i++) {
+        requests[i] = *recorded(load->trace, (guint)i);
+        requests[i].repetition = i / (int)load->trace->requests->len;
+        requests[i].arrival_s += requests[i].repetition * span_s(load->trace);
     }
 }
 
@@ -174,7 +192,10 @@ GArray *lf_make_requests(const lf_load *load, double prefix_hit_rate, const doub
     GArray *array = g_array_new(FALSE, TRUE, sizeof(lf_request));
     g_array_set_size(array, (guint)load->num_prompts);
     lf_request *requests = &g_array_index(array, lf_request, 0);
-    (load->trace ? replay_requests : draw_requests)(load, requests);
+    (load->trace ? replay_requests : draw_lengths)(load, requests);
+    if (!has_recorded_arrivals(load)) {
+        draw_arrivals(load, requests);
+    }
     draw_yields(load, acceptance, drafts, requests);
 
     /* As in `vllm bench serve`, the last request arrives at exactly requests / rate. */

@@ -19,6 +19,7 @@ typedef struct {
     int cached_tokens;            /* of the prompt, which every engine finds in its prefix cache */
     int prefix_block_count;       /* 0 unless the trace names the prompt's blocks */
     const int64_t *prefix_blocks; /* equal numbers stand for equal text */
+    int repetition;               /* of the trace; each stands for new text */
     double tokens_per_step;       /* what a decode step yields, accepted drafts included */
 
     /* The simulation fills these in. A request is sent late where it waits for a free client. */
@@ -47,6 +48,13 @@ typedef struct {
 /* The whole trace at its own pace. */
 lf_load lf_trace_load(const lf_trace *trace);
 bool lf_load_check(const lf_load *load, GError **error);
+/* Whether requests start in a burst, and each later one as soon as a client is free. */
+bool lf_load_is_closed_loop(const lf_load *load);
+/* The warning that goes with the TTFT of such a load. */
+#define LF_CLOSED_LOOP_CAVEAT                                                                      \
+    "without a request rate, TTFT is mostly the wait behind a burst of prompts, and can be wrong " \
+    "severalfold; it depends on the server's --max-num-batched-tokens, on the number of prompts "  \
+    "and on stalls that are not simulated"
 /* "1000 requests of 2048 tokens in and 512 out, 4 a second (Poisson)". */
 char *lf_load_describe(const lf_load *load);
 /* The flags with which `vllm bench serve` sends a closed loop of this load. */

@@ -44,6 +44,32 @@ LENGTHS=(--input-length 2048 --output-length 128)
     [[ $output == *"rules out --input-length"* ]]
 }
 
+@test "a repeated trace keeps the prefixes that its requests share, as new text" {
+    for second in 1 6; do
+        echo "{\"timestamp\": ${second}000, \"input_length\": 2048, \"output_length\": 9," \
+            "\"hash_ids\": [1, 2, 3, $((second + 4))]}"
+    done >trace.jsonl
+    serve --trace trace.jsonl --num-prompts 20 --json | jq -e '.prefix_hit_rate == 3 / 8'
+}
+
+@test "a trace with one time gives the lengths, and the rate gives the arrivals" {
+    printf 'timestamp,input_length,output_length\n0,2048,128\n0,2048,128\n' >trace.csv
+    flags=(--request-rate 2 --num-prompts 50 --json)
+    diff <(serve --trace trace.csv "${flags[@]}" | jq .duration,.mean_ttft_ms) \
+        <(serve "${LENGTHS[@]}" "${flags[@]}" | jq .duration,.mean_ttft_ms)
+}
+
+@test "serving warns of a closed loop, a client limit that binds, and an overlong request" {
+    run -0 serve "${LENGTHS[@]}" --num-prompts 20 --max-concurrency 4
+    [[ $output == *"wrong severalfold"* && $output != *"held requests back"* ]]
+    run -0 serve "${LENGTHS[@]}" --num-prompts 20 --max-concurrency 1 --request-rate 2
+    [[ $output != *"wrong severalfold"* && $output == *"held requests back"* ]]
+    run -0 serve "${LENGTHS[@]}" --num-prompts 20 --max-concurrency 20 --request-rate 2
+    [[ $output != *"held requests back"* && $output != *positions* ]]
+    run -0 serve --input-length 50000 --output-length 2 --num-prompts 1
+    [[ $output == *"longer than the 40960 positions"* && $output != *severalfold* ]]
+}
+
 @test "separate pools keep prefills out of the gaps between tokens" {
     flags=("${LENGTHS[@]}" --request-rate 3 --num-prompts 100 --json)
     together=$(serve "${flags[@]}" --replicas 2 | jq .p99_itl_ms)

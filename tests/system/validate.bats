@@ -4,7 +4,7 @@ DEVICE=ATLAS_800_A3_560T_128G_DIE_ROCE
 
 # usage: step_ms PROFILE MODEL [simulate's flags]
 step_ms() {
-    "$LINKFIT" simulate "$2" --device "$1" --compile --correct all --correct all "${@:3}" --json 2>/dev/null | jq '.total_s * 1000'
+    "$LINKFIT" simulate "$2" --device "$1" --compile --correct all "${@:3}" --json 2>/dev/null | jq '.total_s * 1000'
 }
 
 # Results that `simulate` gives on a device with other efficiencies and an overhead.
@@ -90,6 +90,27 @@ plant_results() {
     [[ $output == *"TTFT *"*"is left out"*--max-num-seqs* ]]
     "$LINKFIT" validate "${flags[@]}" --max-num-seqs 1 --json |
         jq -e '.error.points == 2 and (.cases[0].error - .cases[1].error | fabs) < 0.02'
+}
+
+@test "a wrong unit and a queue of unstated length are left out, and count as no site" {
+    cat >results.csv <<END
+site,concurrency,request_rate,input_length,output_length,ttft_ms,tpot_ms
+a,1,,1024,64,130,21
+a,,1,1024,64,140,22
+b,1,,1024,64,0.13,0.021
+c,,50,1024,16,130000,200
+END
+    "$LINKFIT" validate results.csv --model Qwen3-32B --tp-size 4 --fit --json | jq -e '
+        .fit.sites == 1 and .error.points == 4 and (.warnings | any(contains("severalfold")) | not)
+        and (.cases[4].not_counted_because | contains("unit"))
+        and (.cases[6].not_counted_because | contains("num_prompts"))'
+}
+
+@test "validate warns of a closed loop's TTFT, and of a median in place of a mean" {
+    echo '{"max_concurrency": 4, "completed": 8, "total_input_tokens": 800,
+        "total_output_tokens": 80, "median_ttft_ms": 200, "median_tpot_ms": 30}' >vllm.json
+    run -0 "$LINKFIT" validate vllm.json --model Qwen3-32B --tp-size 4
+    [[ $output == *"no mean TTFT"*"wrong severalfold"* ]]
 }
 
 @test "the built-in measured profiles share one set of engine costs" {
