@@ -61,14 +61,6 @@ static bool read_defaults(const lf_arguments *arguments, lf_case_defaults *defau
                                     &defaults->settings, error);
 }
 
-static bool check_outputs(const lf_arguments *arguments, GError **error)
-{
-    if (lf_argument_given(arguments, "output") && !lf_argument_given(arguments, "fit")) {
-        return lf_refuse(error, "-o names the adjusted profile, so it needs --fit; --figure draws");
-    }
-    return true;
-}
-
 static bool deliver(const lf_arguments *arguments, const lf_validation *validation,
                     GPtrArray *warnings, GError **error)
 {
@@ -100,8 +92,13 @@ static bool deliver(const lf_arguments *arguments, const lf_validation *validati
 
 static lf_status run(const lf_arguments *arguments, GError **error)
 {
+    bool fits = lf_argument_given(arguments, "fit");
+    if (lf_argument_given(arguments, "output") && !fits) {
+        lf_refuse(error, "-o names the adjusted profile, so it needs --fit; --figure draws");
+        return LF_BAD_INPUT;
+    }
     lf_case_defaults defaults;
-    if (!check_outputs(arguments, error) || !read_defaults(arguments, &defaults, error)) {
+    if (!read_defaults(arguments, &defaults, error)) {
         return LF_BAD_INPUT;
     }
     g_autoptr(GPtrArray) warnings = lf_notes_new();
@@ -113,7 +110,6 @@ static lf_status run(const lf_arguments *arguments, GError **error)
     if (!predicted) {
         return LF_BAD_INPUT;
     }
-    bool fits = lf_argument_given(arguments, "fit");
     g_autoptr(lf_adjustment) adjustment =
         fits ? lf_adjust_profile(profile, cases, predicted, warnings, error) : NULL;
     if (fits && !adjustment) {

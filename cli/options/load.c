@@ -30,8 +30,9 @@ const lf_option lf_load_options[] = {
     {0},
 };
 
-bool lf_read_number_or_inf(const lf_arguments *arguments, const char *name, double *number,
-                           GError **error)
+/* Leaves `number` alone where the option is absent. */
+static bool read_number_or_inf(const lf_arguments *arguments, const char *name, double *number,
+                               GError **error)
 {
     if (!lf_argument_given(arguments, name)) {
         return true;
@@ -58,11 +59,6 @@ static lf_trace *read_trace(const lf_arguments *arguments, GPtrArray *warnings, 
                          lf_argument_int(arguments, "num-prompts"), warnings, error);
 }
 
-static int given_or(const lf_arguments *arguments, const char *name, int fallback)
-{
-    return lf_argument_given(arguments, name) ? lf_argument_int(arguments, name) : fallback;
-}
-
 bool lf_read_load(const lf_arguments *arguments, lf_load *load, lf_trace **trace,
                   GPtrArray *warnings, GError **error)
 {
@@ -72,20 +68,22 @@ bool lf_read_load(const lf_arguments *arguments, lf_load *load, lf_trace **trace
                       .range_ratio = lf_argument_number(arguments, "random-range-ratio"),
                       .request_rate = INFINITY,
                       .burstiness = 1,
-                      .num_prompts = given_or(arguments, "num-prompts", DEFAULT_NUM_PROMPTS)};
+                      .num_prompts = DEFAULT_NUM_PROMPTS};
     if (lf_argument_given(arguments, "trace")) {
         *trace = read_trace(arguments, warnings, error);
         if (!*trace) {
             return false;
         }
         *load = lf_trace_load(*trace);
-        load->num_prompts = given_or(arguments, "num-prompts", load->num_prompts);
     } else if (!load->input_length || !load->output_length) {
         return lf_refuse(error, "give --input-length and --output-length, or --trace");
     }
-    load->max_concurrency = given_or(arguments, "max-concurrency", 0);
+    if (lf_argument_given(arguments, "num-prompts")) {
+        load->num_prompts = lf_argument_int(arguments, "num-prompts");
+    }
+    load->max_concurrency = lf_argument_int(arguments, "max-concurrency");
     load->seed = (unsigned)lf_argument_int(arguments, "seed");
-    return lf_read_number_or_inf(arguments, "request-rate", &load->request_rate, error) &&
-           lf_read_number_or_inf(arguments, "burstiness", &load->burstiness, error) &&
+    return read_number_or_inf(arguments, "request-rate", &load->request_rate, error) &&
+           read_number_or_inf(arguments, "burstiness", &load->burstiness, error) &&
            lf_load_check(load, error);
 }

@@ -14,8 +14,5 @@ extern const lf_option lf_load_options[];
  * points to `*trace`, which is NULL without --trace and which the caller frees. */
 bool lf_read_load(const lf_arguments *arguments, lf_load *load, lf_trace **trace,
                   GPtrArray *warnings, GError **error);
-/* An option of kind text that holds a number or "inf". Leaves `number` alone where it is absent. */
-bool lf_read_number_or_inf(const lf_arguments *arguments, const char *name, double *number,
-                           GError **error);
 
 #endif

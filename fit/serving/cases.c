@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Keeps every sum and product of two counts within an int. */
-enum { MOST_TOKENS = 1 << 24 };
 /* The length of a run that does not state it: that of SGLang's published closed loops, and five
  * minutes of paced requests. */
 enum { USUAL_PROMPTS_PER_CLIENT = 4, USUAL_RUN_S = 300, FEWEST_PACED = 200, MOST_PACED = 5000 };
@@ -24,14 +22,14 @@ static bool is_stated(const lf_record *record, lf_case_field field)
     return !isnan(record->number[field]);
 }
 
-static int count_or(const lf_record *record, lf_case_field field, int fallback)
-{
-    return is_stated(record, field) ? (int)record->number[field] : fallback;
-}
-
 static double number_or(const lf_record *record, lf_case_field field, double fallback)
 {
     return is_stated(record, field) ? record->number[field] : fallback;
+}
+
+static int count_or(const lf_record *record, lf_case_field field, int fallback)
+{
+    return (int)number_or(record, field, fallback);
 }
 
 static bool check_counts(const lf_record *record, GError **error)
@@ -41,7 +39,7 @@ static bool check_counts(const lf_record *record, GError **error)
         int least = field == LF_FIELD_MTP_TOKENS || field == LF_FIELD_OUTPUT_LENGTH ? 0 : 1;
         int most = field == LF_FIELD_MTP_TOKENS ? LF_MAX_MTP_TOKENS
                    : field < LF_FIELD_BATCH     ? LF_MAX_RANKS
-                                                : MOST_TOKENS;
+                                                : LF_MAX_REQUEST_TOKENS;
         if (!isnan(count) && (count < least || count > most || count != floor(count))) {
             return lf_refuse(error, "%s is %g; it must be a whole number from %d to %d",
                              lf_case_columns[field].name, count, least, most);

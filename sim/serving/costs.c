@@ -15,10 +15,8 @@ typedef struct {
 
 struct lf_step_costs {
     lf_timer *timer;
+    const lf_serving_setup *setup;
     lf_workload workload;
-    int microbatch_tokens;
-    double routing_skew; /* the user's */
-    bool offline;
     GHashTable *device_times; /* timed_load */
 };
 
@@ -71,11 +69,7 @@ static gboolean equal_loads(gconstpointer first, gconstpointer second)
 static lf_step_costs costs_of(lf_timer *timer, const lf_serving_setup *setup,
                               const lf_layout *layout)
 {
-    lf_step_costs costs = {.timer = timer,
-                           .workload = setup->settings,
-                           .microbatch_tokens = setup->max_batched_tokens,
-                           .routing_skew = setup->settings.execution.routing_skew,
-                           .offline = setup->offline};
+    lf_step_costs costs = {.timer = timer, .setup = setup, .workload = setup->settings};
     costs.workload.layout = *layout;
     costs.workload.execution.prefix_cache_hit_rate = 0; /* the scheduler takes the hits off */
     return costs;
@@ -119,9 +113,10 @@ static lf_batch batch_of(const lf_workload *workload, const lf_step_load *load)
 static lf_pass_time device_time(lf_step_costs *costs, const lf_step_load *load)
 {
     double imbalance =
-        costs->offline ? 1 : lf_timer_profile(costs->timer)->expert_imbalance.estimate.value;
+        costs->setup->offline ? 1 : lf_timer_profile(costs->timer)->expert_imbalance.estimate.value;
     costs->workload.batch = batch_of(&costs->workload, load);
-    costs->workload.execution.routing_skew = costs->routing_skew * imbalance * load->rank_fill;
+    costs->workload.execution.routing_skew =
+        costs->setup->settings.execution.routing_skew * imbalance * load->rank_fill;
     lf_pass_time time = lf_time_pass(costs->timer, &costs->workload);
     double host_s = lf_time_step_overhead(costs->timer).seconds;
     return (lf_pass_time){time.total_s - host_s, time.slowest_stage_s - host_s};
@@ -180,7 +175,8 @@ static lf_pass_time add_host_time(const lf_step_costs *costs, const lf_step_load
     double sampled = load->prompts + load->decodes * (costs->workload.execution.mtp_tokens + 1);
     double server_s = profile->scheduler_overhead_s.estimate.value +
                       sampled * profile->request_overhead_s.estimate.value;
-    double host_s = lf_time_step_overhead(costs->timer).seconds + (costs->offline ? 0 : server_s);
+    double host_s =
+        lf_time_step_overhead(costs->timer).seconds + (costs->setup->offline ? 0 : server_s);
     bool is_eager = load->prompts > 0 || !costs->workload.execution.compile;
     double floor_s = is_eager ? profile->prefill_floor_s.estimate.value : 0;
     /* The stages of a pipeline share the launches as they share the layers. */
@@ -193,7 +189,8 @@ static double round_seconds(lf_step_costs *costs, const lf_step_load *load,
                             lf_pass_time (*time_on_device)(lf_step_costs *, const lf_step_load *))
 {
     double pieces =
-        load->decodes + fmax(load->prompts, ceil(load->prompt_tokens / costs->microbatch_tokens));
+        load->decodes +
+        fmax(load->prompts, ceil(load->prompt_tokens / costs->setup->max_batched_tokens));
     double microbatches = fmin(costs->workload.layout.pp, pieces);
     lf_step_load each = *load;
     each.prompts = ceil(load->prompts / microbatches);

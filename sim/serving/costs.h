@@ -24,7 +24,7 @@ double lf_time_step_load(lf_timer *timer, const lf_serving_setup *setup, const l
 lf_handover lf_time_handover(lf_timer *timer, const lf_serving_setup *setup, int tokens);
 
 /* The steps of one layout. It remembers device times, and reads the host's costs from the timer's
- * profile each time. */
+ * profile each time. The timer and the setup must outlive it. */
 typedef struct lf_step_costs lf_step_costs;
 
 lf_step_costs *lf_step_costs_new(lf_timer *timer, const lf_serving_setup *setup,

@@ -1,5 +1,7 @@
 #include "sim/serving/metrics.h"
 
+#include "core/stats.h"
+
 #include <math.h>
 
 const char *const lf_latency_names[] = {"TTFT", "TPOT", "ITL", "E2EL", NULL};
@@ -72,9 +74,7 @@ double lf_latency_mean(const lf_serving_result *result, lf_latency latency)
 
 static int shortest_first(gconstpointer a, gconstpointer b)
 {
-    double a_s = ((const lf_token_gap *)a)->seconds;
-    double b_s = ((const lf_token_gap *)b)->seconds;
-    return (a_s > b_s) - (a_s < b_s);
+    return LF_ORDER(((const lf_token_gap *)a)->seconds, ((const lf_token_gap *)b)->seconds);
 }
 
 /* `position` counts from 0, with each sample as often as it occurred. */

@@ -80,6 +80,7 @@ lf_simulator *lf_simulator_new(lf_timer *timer, const lf_serving_setup *setup, G
     g_autoptr(lf_simulator) simulator = g_new0(lf_simulator, 1);
     simulator->timer = timer;
     simulator->setup = *setup;
+    setup = &simulator->setup;
     if (!open_engine(timer, setup, &setup->decode, &simulator->decode, error)) {
         return NULL;
     }

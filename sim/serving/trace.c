@@ -2,6 +2,7 @@
 
 #include "core/fields.h"
 #include "core/file.h"
+#include "core/stats.h"
 #include "core/table/table.h"
 #include "core/units.h"
 
@@ -140,9 +141,7 @@ static bool read_requests(trace_reader *reader, GError **error)
 
 static int earliest_first(gconstpointer a, gconstpointer b)
 {
-    double a_s = ((const lf_request *)a)->arrival_s;
-    double b_s = ((const lf_request *)b)->arrival_s;
-    return (a_s > b_s) - (a_s < b_s);
+    return LF_ORDER(((const lf_request *)a)->arrival_s, ((const lf_request *)b)->arrival_s);
 }
 
 lf_trace *lf_trace_read(const char *path, int most_requests, GPtrArray *warnings, GError **error)
