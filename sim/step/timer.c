@@ -9,9 +9,17 @@
 /* A step's time is spread over four or more kernels, whose errors are independent. */
 static const double STEP_MISFIT_SHARE = 0.5;
 
-/* A pass asks for the same exchange in each of its blocks, and to and from the experts. */
+/* A pass asks for the same exchange in each of its blocks, and a search in many of its passes. So
+ * answers are kept, each until another lands in its slot. */
+enum { ANSWER_BITS = 12 };
+
 typedef struct {
-    lf_transfer transfer;
+    const lf_group *group; /* NULL in an empty slot */
+    double bytes;
+    lf_op op;
+    lf_algorithm algorithm;
+    lf_mode mode;
+    int concurrent;
     int launch;
     lf_prediction prediction;
 } answer;
@@ -21,7 +29,6 @@ typedef struct {
     lf_group *group;
     lf_shape shape;
     lf_group_memo memo;
-    answer latest; /* its transfer has no group until there is one */
 } placed_group;
 
 struct lf_timer {
@@ -30,6 +37,7 @@ struct lf_timer {
     bool has_curve[LF_OP_COUNT][LF_MAX_DIMENSIONS];
     bool has_any_curve;
     GHashTable *groups; /* placed_group */
+    answer *answers;
     GError *fault;
 
     lf_mode mode;
@@ -72,6 +80,7 @@ lf_timer *lf_timer_new(const lf_profile *profile, GError **error)
         .profile = profile,
         .kernels = lf_kernel_model_of(profile),
         .groups = g_hash_table_new_full(hash_ranks, equal_ranks, free_placed_group, NULL),
+        .answers = g_new0(answer, 1 << ANSWER_BITS),
         .launch = LF_ALL_LAUNCHES,
         .slowdown = 1,
     };
@@ -88,6 +97,7 @@ void lf_timer_free(lf_timer *timer)
     if (timer) {
         lf_kernel_model_clear(&timer->kernels);
         g_hash_table_unref(timer->groups);
+        g_free(timer->answers);
         g_clear_error(&timer->fault);
         g_free(timer);
     }
@@ -200,20 +210,32 @@ static lf_transfer transfer_of(const lf_timer *timer, const lf_exchange *exchang
     return transfer;
 }
 
-static const lf_prediction *predict(lf_timer *timer, answer *latest, const lf_transfer *transfer)
+static answer *slot_of(const lf_timer *timer, const lf_transfer *transfer)
 {
-    const lf_transfer *asked = &latest->transfer;
-    if (asked->group && asked->op == transfer->op && asked->bytes == transfer->bytes &&
-        asked->algorithm == transfer->algorithm && asked->concurrent == transfer->concurrent &&
-        asked->mode == transfer->mode && latest->launch == timer->launch) {
-        return &latest->prediction;
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15; /* of 2^64, for Fibonacci hashing */
+    uint64_t hash;
+    memcpy(&hash, &transfer->bytes, sizeof hash);
+    hash = (hash ^ (hash >> 32) ^ (uintptr_t)transfer->group) * golden_ratio;
+    hash = (hash + (uint64_t)transfer->concurrent * LF_OP_COUNT + transfer->op) * golden_ratio;
+    return &timer->answers[hash >> (64 - ANSWER_BITS)];
+}
+
+static const lf_prediction *predict(lf_timer *timer, const lf_transfer *transfer)
+{
+    answer *kept = slot_of(timer, transfer);
+    if (kept->group == transfer->group && kept->bytes == transfer->bytes &&
+        kept->op == transfer->op && kept->algorithm == transfer->algorithm &&
+        kept->mode == transfer->mode && kept->concurrent == transfer->concurrent &&
+        kept->launch == timer->launch) {
+        return &kept->prediction;
     }
     lf_prediction prediction;
     if (!lf_predict(timer->profile, transfer, timer->launch, &prediction, first_fault(timer))) {
         return NULL;
     }
-    *latest = (answer){*transfer, timer->launch, prediction};
-    return &latest->prediction;
+    *kept = (answer){transfer->group, transfer->bytes,      transfer->op,  transfer->algorithm,
+                     transfer->mode,  transfer->concurrent, timer->launch, prediction};
+    return &kept->prediction;
 }
 
 /* A prediction calls all that is unmeasured nominal; a step tells what was set by hand apart. */
@@ -232,7 +254,7 @@ lf_timing lf_time_exchange(lf_timer *timer, const lf_exchange *exchange, lf_algo
         return (lf_timing){0};
     }
     lf_transfer transfer = transfer_of(timer, exchange, placed, algorithm);
-    const lf_prediction *wire = predict(timer, &placed->latest, &transfer);
+    const lf_prediction *wire = predict(timer, &transfer);
     if (!wire) {
         return (lf_timing){0};
     }
