@@ -137,13 +137,19 @@ static void add_notes(const lf_launch_spec *spec, GPtrArray *notes)
     const lf_workload *settings = &spec->setup.settings;
     const lf_execution *execution = &settings->execution;
     lf_note(notes, "These commands follow the engine's documents, and were not run on hardware.");
-    lf_note(notes,
-            "On every server, set SERVER0%s to the servers' addresses, and NIC to the "
-            "network interface that has its own.",
-            spec->plan->servers > 1 ? ", SERVER1 and so on" : "");
+    lf_note(notes, "%s",
+            spec->plan->servers > 1
+                ? "On every server, set SERVER0, SERVER1 and so on to the servers' addresses, and "
+                  "NIC to the network interface that has its own."
+                : "Set SERVER0 to the server's address, and NIC to its network interface.");
     if (execution->linear_quantization != LF_LINEAR_DISABLED) {
         lf_note(notes, "The weights of %s must be quantised as %s, by ModelSlim.", spec->model,
                 lf_linear_quantization_names[execution->linear_quantization]);
+    }
+    if (execution->quantize_attention) {
+        lf_note(notes,
+                "The plan needs an INT8 KV cache, which these commands do not turn on. Check "
+                "that the engine and the weights give this model one.");
     }
     if (execution->mtp_tokens > 0 && execution->draft == LF_DRAFT_EAGLE3) {
         lf_note(notes, "Set DRAFT_MODEL to the EAGLE3 weights.");

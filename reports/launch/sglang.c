@@ -9,6 +9,7 @@ enum {
     DISTRIBUTED_PORT = 5000,
     BOOTSTRAP_PORT = 9000,
     STORE_PORT = 24669,
+    PAGE_TOKENS = 128, /* on Ascend; SGLang refuses a rank's chunk that is not whole pages */
 };
 
 /* SGLang's tp is a whole stage, and its limits are those of all data-parallel ranks together. */
@@ -29,9 +30,9 @@ static void add_layout(const lf_launch_spec *spec, const lf_instance *instance, 
         add(line, " --ep-size %d --moe-a2a-backend deepep --deepep-mode %s", layout->ep,
             deepep_modes[instance->role]);
     }
+    double chunk_tokens = PAGE_TOKENS * ceil((double)spec->setup.max_batched_tokens / PAGE_TOKENS);
     add(line, " --max-running-requests %d --max-prefill-tokens %d --chunked-prefill-size %.0f",
-        spec->setup.max_num_seqs * dp, spec->setup.max_batched_tokens,
-        (double)spec->setup.max_batched_tokens * dp);
+        spec->setup.max_num_seqs * dp, spec->setup.max_batched_tokens, chunk_tokens * dp);
 }
 
 /* A graph for each power of two up to 8, and for each multiple of 8 from there. */

@@ -52,7 +52,7 @@ static lf_plan *refusal(lf_search *search, lf_plan *plan, char *excuse, GError *
 {
     plan->front = lf_front_new();
     plan->excuse = excuse;
-    if (!lf_timer_check(search->screen.timer, error)) {
+    if (!lf_search_check(search, error)) {
         g_clear_pointer(&plan, lf_plan_free);
     }
     return plan;
@@ -64,7 +64,7 @@ static lf_plan *complete(lf_search *search, lf_plan *plan, const lf_trial *best,
     plan->best = *best;
     plan->front = lf_search_front(search, plan->question.devices, fullest);
     plan->servers = lf_deployment_servers(&best->candidate.deployment, search->server);
-    if (!lf_timer_check(search->screen.timer, error) ||
+    if (!lf_search_check(search, error) ||
         !lf_assess(&search->screen, best, fullest->candidate.service.requests_ps,
                    lf_question_has_load(&plan->question), &plan->assessment, error)) {
         g_clear_pointer(&plan, lf_plan_free);
@@ -206,7 +206,7 @@ void lf_plan_note_unmeasured(const lf_plan *plan, const char *subject, GPtrArray
     int servers = devices / lf_grid_ranks_per_node(&plan->profile->grid);
     lf_note(notes,
             "%s rests on a latency or on collectives that %s: %s. Run `linkfit calibrate -np %d -o "
-            "calibration` on %d such server%s, with its profile as --device.",
+            "calibration` on %d such server%s, and plan again with its profile.",
             subject,
             plan->profile->stand_in ? "were measured on a stand-in at best" : "were not measured",
             tiers, devices, servers, servers > 1 ? "s" : "");

@@ -25,6 +25,8 @@ lf_question lf_question_on(const lf_question *question, const lf_profile *profil
     if (settled.devices == 0) {
         settled.devices = MIN(lf_grid_ranks(&profile->grid), LF_DEFAULT_MOST_DEVICES);
     }
+    /* A step gives each running request a token, and vLLM refuses a budget that cannot. */
+    settled.setup.max_num_seqs = MIN(settled.setup.max_num_seqs, settled.setup.max_batched_tokens);
     return settled;
 }
 

@@ -50,7 +50,8 @@ static inline bool lf_within_limits(const lf_question *question, double ttft_s, 
 enum { LF_ANY_MTP_DEPTH = -1 };
 /* Any depth means each that the model can draft and that the `rates` of acceptance cover. */
 bool lf_question_set_mtp_depth(lf_question *question, int depth, int rates, GError **error);
-/* The question with its devices settled: where it has none, the grid's, within a bound. */
+/* The question with its limits settled. Where it has no devices, they are the grid's, within a
+ * bound. */
 lf_question lf_question_on(const lf_question *question, const lf_profile *profile);
 /* Refuses a question that the model or the profile rules out. */
 bool lf_question_check(const lf_question *question, const lf_profile *profile, GError **error);

@@ -30,7 +30,17 @@ void lf_search_free(lf_search *search)
 {
     lf_timer_free(search->screen.timer);
     lf_survey_clear(&search->survey);
+    g_clear_error(&search->fault);
     g_free(search);
+}
+
+bool lf_search_check(lf_search *search, GError **error)
+{
+    if (search->fault) {
+        g_propagate_error(error, g_error_copy(search->fault));
+        return false;
+    }
+    return lf_timer_check(search->screen.timer, error);
 }
 
 int lf_search_devices(const lf_search *search, int servers)
@@ -38,10 +48,19 @@ int lf_search_devices(const lf_search *search, int servers)
     return MIN(servers * search->server, search->screen.question->devices);
 }
 
-lf_shortlist lf_search_shortlist(lf_search *search, int devices, lf_engine_kind engine)
+/* A fault is taken from the timer at once, or the next trial would count it as a missed limit. */
+static lf_shortlist shortlist_untried(lf_search *search, int devices, lf_engine_kind engine,
+                                      const GArray *tried)
 {
     lf_survey_extend(&search->survey, &search->screen, devices);
-    return lf_assemble(&search->screen, &search->survey, devices, engine, NULL);
+    lf_shortlist shortlist = lf_assemble(&search->screen, &search->survey, devices, engine, tried);
+    lf_timer_check(search->screen.timer, search->fault ? NULL : &search->fault);
+    return shortlist;
+}
+
+lf_shortlist lf_search_shortlist(lf_search *search, int devices, lf_engine_kind engine)
+{
+    return shortlist_untried(search, devices, engine, NULL);
 }
 
 static void challenge(const lf_search *search, const lf_candidate *candidate, lf_trial *best)
@@ -70,13 +89,12 @@ static void sample_front(const GArray *front, double top_ps, GArray *sample)
 lf_trial lf_search_highest_rate(lf_search *search, int devices)
 {
     const lf_question *question = search->screen.question;
-    lf_survey_extend(&search->survey, &search->screen, devices);
     g_autoptr(GArray) tried = lf_front_new();
     lf_trial best = {.holds = false};
     bool is_open = true;
     for (int round = 0; round < MOST_ROUNDS && is_open; round++) {
         g_auto(lf_shortlist) shortlist =
-            lf_assemble(&search->screen, &search->survey, devices, question->engine, tried);
+            shortlist_untried(search, devices, question->engine, tried);
         GArray *candidates = shortlist.leaders;
         if (round == 0) {
             /* Where the screen is far too hopeful of the leaders, a faster layout may take more. */

@@ -10,13 +10,17 @@
 typedef struct {
     lf_screen screen;
     lf_survey survey;
-    int server; /* its devices */
+    int server;    /* its devices */
+    GError *fault; /* the first thing that the screen could not time */
 } lf_search;
 
 /* Refuses a question that the model or the profile rules out. Both must outlive the search. */
 lf_search *lf_search_new(const lf_profile *profile, const lf_question *question, GError **error);
 void lf_search_free(lf_search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_search, lf_search_free)
+
+/* Fails if something could not be timed, which leaves every result of the search in question. */
+bool lf_search_check(lf_search *search, GError **error);
 
 /* The devices of so many servers, within the question's. */
 int lf_search_devices(const lf_search *search, int servers);

@@ -190,6 +190,8 @@ sizes_for_load() {
     refuses "a second or more" "${EXPERTS[@]}" --load 1e-12
     refuses "its 3 drafts" "${EXPERTS[@]}" --num-mtp-tokens 3 --max-batched-tokens 3
     refuses "below 100" "${EXPERTS[@]}" --percentile 100
+    refuses "no mma_ops rate for fp8" qwen3-8b --load 5 --quantize-linear-action FP8
+    refuses "no mma_ops rate for fp8" qwen3-8b --load 5 --quantize-linear-action FP8 --offer $ROCE=1
     refuses "whole number of servers" qwen3-8b --num-devices 8 --offer $ROCE=1
 }
 

@@ -121,6 +121,19 @@ calls() {
     calls '.[4].line | endswith("--pd-disaggregation --prefill http://c:8100 9000 --decode http://a:8100")'
 }
 
+@test "the token budget is one that the engine accepts" {
+    run_commands qwen3-8b --num-devices 1 --input-length 32 --max-batched-tokens 64
+    calls '.[0] | flag("--max-num-seqs") == "64" and flag("--max-num-batched-tokens") == "64"'
+    run_commands qwen3-8b --num-devices 2 --input-length 1000 --pools apart --engine sglang
+    calls '.[0] | (flag("--max-prefill-tokens") | tonumber) as $budget | $budget % 128 != 0 and
+        (flag("--chunked-prefill-size") | tonumber | . % 128 == 0 and . - $budget < 128 and . > $budget)'
+}
+
+@test "a plan says that its commands leave the KV cache's type to the weights" {
+    run -0 "$LINKFIT" plan qwen3-8b --num-devices 1 --output-length 64 --quantize-attention-action INT8
+    [[ $output == *"needs an INT8 KV cache"* ]]
+}
+
 @test "names and paths stay text in the commands" {
     name='it'\''s "$(touch ran)" `touch ran`; a model'
     mkdir "$name"
