@@ -3,7 +3,6 @@
 #include "cli/print/columns.h"
 #include "cli/print/common.h"
 
-#include <math.h>
 #include <stdio.h>
 
 static void add_errors_row(lf_columns *columns, const char *label, const GArray *cases,
@@ -74,12 +73,10 @@ static void print_cases(const lf_validation *validation)
         lf_columns_new(validation->adjustment ? "llllrrrrr" : "llllrrr");
     lf_columns_add(columns, "result\ttime\tlayout\tload\tmeasured\tsimulated\terror%s",
                    validation->adjustment ? "\tfitted\theld out" : "");
-    for (guint i = 0; i < cases->len; i++) {
-        for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
-            if (!isnan(lf_case_at(cases, i)->measured.seconds[metric])) {
-                add_case_row(columns, validation, i, metric);
-            }
-        }
+    g_autoptr(GArray) times = lf_measured_times(cases);
+    for (guint i = 0; i < times->len; i++) {
+        lf_case_time time = g_array_index(times, lf_case_time, i);
+        add_case_row(columns, validation, time.index, time.metric);
     }
     lf_columns_print(columns);
     for (guint i = 0; i < cases->len; i++) {

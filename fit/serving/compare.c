@@ -76,6 +76,19 @@ GArray *lf_predict_cases(const lf_profile *profile, const GArray *cases, GError 
     return runner ? lf_run_cases(runner, error) : NULL;
 }
 
+GArray *lf_measured_times(const GArray *cases)
+{
+    GArray *times = g_array_new(FALSE, FALSE, sizeof(lf_case_time));
+    for (guint i = 0; i < cases->len; i++) {
+        for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
+            if (!isnan(lf_case_at(cases, i)->measured.seconds[metric])) {
+                g_array_append_val(times, ((lf_case_time){i, metric}));
+            }
+        }
+    }
+    return times;
+}
+
 double lf_case_error(const GArray *cases, const GArray *predicted, guint index, int metric)
 {
     return lf_outcome_at(predicted, index)->seconds[metric] /

@@ -22,6 +22,13 @@ static inline lf_outcome *lf_outcome_at(const GArray *outcomes, size_t index)
     return &g_array_index(outcomes, lf_outcome, index);
 }
 
+typedef struct {
+    guint index; /* of the case */
+    int metric;
+} lf_case_time;
+
+/* An lf_case_time for each time that was measured, in left-out cases too. */
+GArray *lf_measured_times(const GArray *cases);
 /* As a fraction; above 0, the predicted time is too long. NaN where it was not measured. */
 double lf_case_error(const GArray *cases, const GArray *predicted, guint index, int metric);
 

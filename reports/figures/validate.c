@@ -20,26 +20,8 @@ typedef struct {
     bool left_out;
 } series;
 
-typedef struct {
-    guint index;
-    int metric;
-} row;
-
-static GArray *list_rows(const GArray *cases)
-{
-    GArray *rows = g_array_new(FALSE, FALSE, sizeof(row));
-    for (guint i = 0; i < cases->len; i++) {
-        for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
-            if (!isnan(lf_case_at(cases, i)->measured.seconds[metric])) {
-                g_array_append_val(rows, ((row){i, metric}));
-            }
-        }
-    }
-    return rows;
-}
-
 /* NaN where the series has no point in that row. */
-static double percent_off(const series *kind, const GArray *cases, row time)
+static double percent_off(const series *kind, const GArray *cases, lf_case_time time)
 {
     bool has_point =
         kind->predicted && (lf_case_at(cases, time.index)->left_out != NULL) == kind->left_out;
@@ -56,7 +38,7 @@ static void label_rows(lf_plot *plot, const GArray *cases, const GArray *rows)
 {
     lf_plot_script(plot, "set yrange [%u.5:0.5]\nset ytics (", rows->len);
     for (guint i = 0; i < rows->len; i++) {
-        row time = g_array_index(rows, row, i);
+        lf_case_time time = g_array_index(rows, lf_case_time, i);
         const lf_case *measured = lf_case_at(cases, time.index);
         g_autofree char *name = shortened(measured->name, MOST_NAME_CHARACTERS);
         g_autofree char *label =
@@ -78,8 +60,8 @@ static void set_error_axis(lf_plot *plot, const GArray *cases, const GArray *row
     double most = 2 * BAND_PERCENT;
     for (size_t k = 0; k < count; k++) {
         for (guint i = 0; i < rows->len; i++) {
-            least = fmin(least, percent_off(&all[k], cases, g_array_index(rows, row, i)));
-            most = fmax(most, percent_off(&all[k], cases, g_array_index(rows, row, i)));
+            least = fmin(least, percent_off(&all[k], cases, g_array_index(rows, lf_case_time, i)));
+            most = fmax(most, percent_off(&all[k], cases, g_array_index(rows, lf_case_time, i)));
         }
     }
     lf_plot_script(plot,
@@ -98,7 +80,7 @@ static bool add_series(lf_plot *plot, const series *kind, const GArray *cases, c
 {
     int block = -1;
     for (guint i = 0; i < rows->len; i++) {
-        double percent = percent_off(kind, cases, g_array_index(rows, row, i));
+        double percent = percent_off(kind, cases, g_array_index(rows, lf_case_time, i));
         if (!isnan(percent)) {
             block = block < 0 ? lf_plot_block(plot, kind->title) : block;
             lf_plot_data(plot, "%.4g %u\n", percent, i + 1);
@@ -114,7 +96,7 @@ static bool add_series(lf_plot *plot, const series *kind, const GArray *cases, c
 lf_plot *lf_validation_plot(const char *svg_path, const lf_validation *validation)
 {
     const GArray *cases = validation->cases;
-    g_autoptr(GArray) rows = list_rows(cases);
+    g_autoptr(GArray) rows = lf_measured_times(cases);
     const GArray *held_out = validation->adjustment ? validation->adjustment->held_out : NULL;
     const series all[] = {
         {"the profile as it is", "linetype 1 pointtype 7", validation->predicted, false},

@@ -2,8 +2,6 @@
 
 #include "reports/json/origin.h"
 
-#include <math.h>
-
 static json_t *summary_to_json(lf_case_errors errors)
 {
     return json_pack("{si so so so so}", "points", errors.size.points, "median",
@@ -86,12 +84,10 @@ json_t *lf_validation_to_json(const lf_validation *validation, const GPtrArray *
                               const GPtrArray *warnings)
 {
     json_t *cases = json_array();
-    for (guint i = 0; i < validation->cases->len; i++) {
-        for (int metric = 0; metric < LF_METRIC_COUNT; metric++) {
-            if (!isnan(lf_case_at(validation->cases, i)->measured.seconds[metric])) {
-                json_array_append_new(cases, case_to_json(validation, i, metric));
-            }
-        }
+    g_autoptr(GArray) times = lf_measured_times(validation->cases);
+    for (guint i = 0; i < times->len; i++) {
+        lf_case_time time = g_array_index(times, lf_case_time, i);
+        json_array_append_new(cases, case_to_json(validation, time.index, time.metric));
     }
     json_t *json = json_pack("{so so}", "cases", cases, "error",
                              errors_to_json(validation->cases, validation->predicted));
