@@ -58,12 +58,13 @@ TEST(experts_are_summed_before_they_are_reduced)
     assert_near(count_exchanges(&workload, LF_OP_ALL_REDUCE, "0-15", 8 * tokens), 94, 0);
 }
 
-TEST(experts_split_wider_than_attention_gather_their_tokens)
+TEST(experts_split_wider_than_attention_gather_their_tokens_and_scores)
 {
     lf_workload workload =
         physical_workload(LARGE_MIXTURE, (lf_layout){16, 2, 1, 2}, lf_decode_batch(64, 1, 4096));
     double own = 2 * 8 * 4096;
     assert_near(count_exchanges(&workload, LF_OP_ALL_GATHER, "0-6:2", own), 94, 0);
+    assert_near(count_exchanges(&workload, LF_OP_ALL_GATHER, "0-6:2", 2 * 8 * 128), 94, 0);
     assert_near(count_exchanges(&workload, LF_OP_REDUCE_SCATTER, "0-6:2", 4 * own), 94, 0);
     assert_near(count_exchanges(&workload, LF_OP_DISPATCH, "0 8", NAN), 94, 0);
 }
@@ -276,7 +277,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_deployment_asks_for_each_of_its_kernels_once),
         cmocka_unit_test(experts_are_summed_before_they_are_reduced),
-        cmocka_unit_test(experts_split_wider_than_attention_gather_their_tokens),
+        cmocka_unit_test(experts_split_wider_than_attention_gather_their_tokens_and_scores),
         cmocka_unit_test(no_split_of_the_experts_saves_work),
         cmocka_unit_test(random_routing_agrees_with_random_draws),
         cmocka_unit_test(fused_dispatch_serves_up_to_512_tokens_a_rank),

@@ -74,11 +74,22 @@ void lf_fp32_router(const lf_pass *pass, const lf_routes *routes)
     top_k(pass, routes);
 }
 
+/* Each rank scores its own tokens, so the scores take a gather of their own, as in vllm-ascend's
+ * PrepareAndFinalizeWithAllGather. */
+static void score_at_sources(const lf_pass *pass, const lf_routes *routes)
+{
+    lf_routes own = *routes;
+    own.tokens /= routes->sources;
+    score(pass, &own);
+    lf_all_gather(pass, lf_stage_ranks(pass->workload, routes->sources, pass->tensor_parallel.size),
+                  lf_fp16(score_count(pass, &own)));
+}
+
 void lf_choose_experts(const lf_pass *pass, const lf_routes *routes)
 {
     const lf_expert_shape *experts = &pass->model->experts;
     if (pass->engine_kernels) {
-        score(pass, routes);
+        score_at_sources(pass, routes);
         lf_vector(pass, routes->tokens, experts->routed,
                   &(lf_work){.name = "moe_gating",
                              .bytes = lf_fp32(score_count(pass, routes)) + choice_bytes(routes)});
