@@ -84,11 +84,11 @@ static const char *standing(const lf_profile *profile)
     return profile->measured_on ? "calibrated" : "not measured";
 }
 
-/* Under the panels stand the key and the list of layouts, a row for each entry. */
+/* Under the panels stand the key and the list of layouts, a row for each entry and the heading. */
 static void open_plot(figure *drawing, const char *svg_path, int width)
 {
     const double text_left = 0.06;
-    guint rows = drawing->all->len + drawing->layouts->len;
+    guint rows = drawing->all->len + 1 + drawing->layouts->len;
     int height = PANEL_HEIGHT + ROW_HEIGHT * (int)(rows + 1);
     lf_plot *plot = drawing->plot = lf_plot_new(svg_path, width, height);
     for (guint i = 0; i < drawing->all->len; i++) {
@@ -101,6 +101,9 @@ static void open_plot(figure *drawing, const char *svg_path, int width)
         }
     }
     double row = (double)ROW_HEIGHT / height;
+    lf_plot_script(plot,
+                   "set label 'Layouts, as replicas x devices of each:' at screen %g, screen %g\n",
+                   text_left, (drawing->layouts->len + 1) * row);
     for (guint i = 0; i < drawing->layouts->len; i++) {
         g_autofree char *entry =
             g_strdup_printf("%u: %s", i + 1, (const char *)drawing->layouts->pdata[i]);
@@ -110,7 +113,7 @@ static void open_plot(figure *drawing, const char *svg_path, int width)
     lf_plot_script(plot,
                    "set bmargin at screen %g\n"
                    "set key at screen %g, screen %g left top Left reverse\n",
-                   (rows + 4) * row, text_left, (rows + 1) * row);
+                   (rows + 4.5) * row, text_left, (rows + 1) * row);
 }
 
 /* A front is a staircase: between two points, the earlier one is the best that was simulated. */

@@ -242,6 +242,12 @@ void lf_plan_note_limits(const lf_plan *plan, GPtrArray *notes)
                 "or fit them with `linkfit validate --fit`.",
                 plan->profile->name);
     }
+    if (plan->best.is_brief) {
+        lf_note(notes,
+                "%d requests end before the batches settle, so a lasting load would be slower. "
+                "Raise --num-prompts, or leave it out.",
+                plan->best.requests);
+    }
     if (plan->assessment.memory_full) {
         lf_note(notes,
                 "Memory bounds the best batch, so the result moves with --reserved-memory-gb.");

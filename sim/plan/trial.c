@@ -10,7 +10,9 @@ enum {
     LARGE_RUN_STAYS = 3,
     LEAST_EVEN_REQUESTS = 1000,
     LEAST_RANDOM_REQUESTS = 3000, /* 30 of them lie beyond the 99th percentile */
-    LOWEST_NOTCH = 255,           /* 8% of the ceiling */
+    LEAST_TAIL_REQUESTS = 10,     /* beyond a higher one */
+    MOST_REQUESTS_FOR_TAIL = 100000,
+    LOWEST_NOTCH = 255, /* 8% of the ceiling */
 };
 /* Rates are tried in notches below the screen's ceiling, each this share of the one before. */
 static const double NOTCH = 0.99;
@@ -34,15 +36,27 @@ static bool is_random(const lf_load *load)
     return !load->trace && (isfinite(load->burstiness) || load->range_ratio > 0);
 }
 
+static double requests_staying(const lf_testbed *testbed, double requests_ps)
+{
+    const lf_service *screened = &testbed->candidate.service;
+    return (screened->ttft_s + testbed->question->load.output_length * screened->tpot_s) *
+           requests_ps;
+}
+
+static double least_requests(const lf_question *question)
+{
+    const lf_load *load = &question->load;
+    if (!is_random(load)) {
+        return load->trace ? load->trace->requests->len : LEAST_EVEN_REQUESTS;
+    }
+    double for_tail = round(LEAST_TAIL_REQUESTS / (1 - question->percentile / 100));
+    return CLAMP(for_tail, LEAST_RANDOM_REQUESTS, MOST_REQUESTS_FOR_TAIL);
+}
+
 static int requests_to_settle(const lf_testbed *testbed, double requests_ps)
 {
-    const lf_load *load = &testbed->question->load;
-    const lf_service *screened = &testbed->candidate.service;
-    double stay_s = screened->ttft_s + load->output_length * screened->tpot_s;
-    double least = load->trace       ? load->trace->requests->len
-                   : is_random(load) ? LEAST_RANDOM_REQUESTS
-                                     : LEAST_EVEN_REQUESTS;
-    double staying = stay_s * requests_ps;
+    double least = least_requests(testbed->question);
+    double staying = requests_staying(testbed, requests_ps);
     double settled =
         fmax(fmin(SETTLING_STAYS * staying, LARGE_RUN_REQUESTS), LARGE_RUN_STAYS * staying);
     return (int)CLAMP(ceil(settled), least, LF_MAX_REQUESTS);
@@ -76,7 +90,10 @@ static lf_trial try_with_seed(const lf_testbed *testbed, double requests_ps, uns
     if (load.num_prompts == 0) {
         load.num_prompts = requests_to_settle(testbed, requests_ps);
     }
-    lf_trial trial = {.candidate = testbed->candidate, .requests = load.num_prompts};
+    lf_trial trial = {.candidate = testbed->candidate,
+                      .requests = load.num_prompts,
+                      .is_brief = load.num_prompts <
+                                  LARGE_RUN_STAYS * requests_staying(testbed, requests_ps)};
     lf_service *service = &trial.candidate.service;
     *service = (lf_service){requests_ps, NAN, NAN};
     g_autoptr(lf_serving_result) result =

@@ -10,8 +10,9 @@ typedef struct {
     lf_candidate candidate; /* its service is the simulated one */
     double mean_ttft_s;
     double mean_tpot_s;
-    int requests; /* that were simulated */
-    bool holds;   /* it meets both limits, and its queue does not grow */
+    int requests;  /* that were simulated */
+    bool is_brief; /* the requests asked for end before the batches settle */
+    bool holds;    /* it meets both limits, and its queue does not grow */
 } lf_trial;
 
 static inline double lf_held_rate(const lf_trial *trial)

@@ -96,6 +96,14 @@ sizes_for_load() {
     near "$(replay plan.json | jq .p90_ttft_ms)" "$(jq '1000 * .best.ttft_s' plan.json)" 1e-9
 }
 
+@test "a high percentile gets enough requests, and a run that is too short is called so" {
+    question=(qwen3-8b --num-devices 1 --load 4 --output-length 64 --json)
+    "$LINKFIT" plan "${question[@]}" --percentile 99.9 |
+        jq -e '.best.simulated_requests == 10000 and all(.notes[]; contains("settle") | not)'
+    "$LINKFIT" plan "${question[@]}" --num-prompts 5 |
+        jq -e 'any(.notes[]; startswith("5 requests end before the batches settle"))'
+}
+
 @test "pinning a size does not beat the free search" {
     question=(qwen3-30b-a3b --num-devices 16 --output-length 256 "${LIMITS[@]}" --engine any --json)
     free=$("$LINKFIT" plan "${question[@]}" | jq .best.requests_ps)
