@@ -111,7 +111,7 @@ static void print_intervals(const lf_plan *plan)
     if (capacity->high <= capacity->low) {
         return;
     }
-    printf("  The profile is uncertain. With 95%% confidence, ");
+    printf("  Within the 95%% intervals of the profile's measured figures, ");
     if (lf_question_has_load(&plan->question)) {
         lf_estimate servers = lf_plan_servers_needed(plan, 1);
         printf("the load needs %.0f", servers.low);

@@ -66,7 +66,7 @@ sizes_for_load() {
     [[ ${lines[0]} == "5 requests a second need 1 server (16 devices). "*"a headroom of "* ]]
     [[ ${lines[1]} == "Best: "*" prefill replicas of 2 devices ("*" decode replica"* ]]
     [[ ${lines[2]} == *"(TTFT): within "*" for 99% of the requests"* ]]
-    [[ ${lines[5]} == *"With 95% confidence, the load needs 1 server, and "* ]]
+    [[ ${lines[5]} == *"95% intervals of the profile's measured figures, the load needs 1 server, and "* ]]
 }
 
 @test "a load gets the fewest servers that hold its limits, and its headroom" {
