@@ -66,7 +66,7 @@ lf_diagnosis *lf_diagnose(const lf_run *run, const lf_profile *profile, const lf
     lf_links_excuse_oversubscription(links, profile);
     g_autoptr(GError) failure = NULL;
     GArray *effects = simulate_suspects(links, profile, model, &failure);
-    if (!effects && !links->ranks_are_hosts) {
+    if (failure && !links->ranks_are_hosts) {
         lf_note(links->notes, "no step time: %s",
                 lf_profile_has_compute(profile) ? failure->message
                                                 : "name the cluster's profile with --device");

@@ -79,7 +79,7 @@ TEST(a_job_that_does_not_fit_is_refused)
     assert_null(try_place("2", one_host, 3, &error));
     assert_refused(error, "3 ranks do not fit the grid 2");
     assert_null(try_place("2x2", one_host, 3, &error));
-    assert_refused(error, "3 ranks are on one host, but a node of the grid 2x2 holds 2");
+    assert_refused(error, "3 ranks are on one host, but a server of the grid 2x2 holds 2");
     const lf_seat three_hosts[] = {{0, -1, -1}, {1, -1, -1}, {2, -1, -1}};
     assert_null(try_place("2x8x2", three_hosts, 3, &error));
     assert_refused(error, "more hosts than the 2");
