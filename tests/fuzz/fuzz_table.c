@@ -4,13 +4,13 @@
 
 enum { NAME, NUMBER, INTEGER, BYTES, SECONDS, FLAG };
 static const lf_column columns[] = {
-    [NAME] = {"op", "operation|name", true},
-    [NUMBER] = {"number", NULL, true},
-    [INTEGER] = {"count", NULL, false},
-    [BYTES] = {"bytes", "size", false},
-    [SECONDS] = {"seconds", "time", false},
-    [FLAG] = {"flag", NULL, false},
-    {NULL, NULL, false},
+    [NAME] = {.name = "op", .aliases = "operation|name", .required = true},
+    [NUMBER] = {.name = "number", .required = true},
+    [INTEGER] = {.name = "count"},
+    [BYTES] = {.name = "bytes", .aliases = "size"},
+    [SECONDS] = {.name = "seconds", .aliases = "time"},
+    [FLAG] = {.name = "flag"},
+    {0},
 };
 
 static void read_row(lf_table *table)
