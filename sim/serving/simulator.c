@@ -99,12 +99,6 @@ void lf_simulator_free(lf_simulator *simulator)
     g_free(simulator);
 }
 
-void lf_simulator_set_replicas(lf_simulator *simulator, int prefill, int decode)
-{
-    simulator->setup.prefill.replicas = simulator->setup.prefill.replicas ? prefill : 0;
-    simulator->setup.decode.replicas = decode;
-}
-
 double lf_simulator_cache_tokens(const lf_simulator *simulator)
 {
     return fmax(simulator->decode.cache_pages, 0) * simulator->decode.page_tokens;

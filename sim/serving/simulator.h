@@ -13,8 +13,6 @@ typedef struct lf_simulator lf_simulator;
 lf_simulator *lf_simulator_new(lf_timer *timer, const lf_serving_setup *setup, GError **error);
 void lf_simulator_free(lf_simulator *simulator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_simulator, lf_simulator_free)
-/* `prefill` is ignored where there is no such pool. */
-void lf_simulator_set_replicas(lf_simulator *simulator, int prefill, int decode);
 /* The tokens that the KV cache of one decoding rank holds. */
 double lf_simulator_cache_tokens(const lf_simulator *simulator);
 /* Refuses a request of these lengths if no engine's cache could hold it. */
