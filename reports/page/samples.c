@@ -1,13 +1,5 @@
 #include "reports/page/samples.h"
 
-static bool belongs_to(const lf_curve *curve, const lf_sample *sample, const lf_shape *shape)
-{
-    return curve->op == sample->op && curve->method == sample->method &&
-           curve->mode == sample->mode && curve->algorithm == sample->algorithm &&
-           curve->concurrent == MAX(sample->concurrent, 1) &&
-           g_strcmp0(curve->variant, sample->variant) == 0 && lf_shape_equal(&curve->shape, shape);
-}
-
 static int compare_sizes(gconstpointer a, gconstpointer b)
 {
     const lf_sample *left = *(const lf_sample *const *)a;
@@ -17,14 +9,19 @@ static int compare_sizes(gconstpointer a, gconstpointer b)
 
 static void file_sample(GHashTable *by_curve, const lf_profile *profile, lf_sample *sample)
 {
-    lf_shape shape;
+    lf_curve kind = {.op = sample->op,
+                     .method = sample->method,
+                     .mode = sample->mode,
+                     .algorithm = sample->algorithm,
+                     .concurrent = MAX(sample->concurrent, 1),
+                     .variant = (char *)sample->variant};
     if (sample->phase != LF_PHASE_SWEEP ||
-        !lf_group_shape(sample->group, &profile->grid, &shape, NULL)) {
+        !lf_group_shape(sample->group, &profile->grid, &kind.shape, NULL)) {
         return;
     }
     for (guint c = 0; c < profile->calibration->curves->len; c++) {
         const lf_curve *curve = lf_calibration_curve(profile->calibration, c);
-        if (belongs_to(curve, sample, &shape)) {
+        if (lf_curve_same_kind(curve, &kind)) {
             g_ptr_array_add(g_hash_table_lookup(by_curve, curve), sample);
             return;
         }
