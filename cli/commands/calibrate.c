@@ -51,7 +51,7 @@ static bool read_deployment(const lf_arguments *arguments, const lf_profile *bas
     if (!lf_read_model(arguments, &wanted->model, error)) {
         return false;
     }
-    wanted->layout_given = lf_layout_given(arguments);
+    wanted->layout_given = lf_any_given(arguments, lf_layout_options);
     wanted->named = wanted->layout_given || lf_argument_given(arguments, "model");
     bool sized = lf_argument_given(arguments, "tp-size") ||
                  lf_argument_given(arguments, "pp-size") ||

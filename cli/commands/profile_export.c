@@ -45,20 +45,13 @@ static const lf_option batch_options[] = {
     {0},
 };
 
-static bool any_given(const lf_arguments *arguments, const lf_option *option)
-{
-    while (option->name && !lf_argument_given(arguments, option->name)) {
-        option++;
-    }
-    return option->name != NULL;
-}
-
 /* `steps` has room for the typical ones. */
 static bool read_export_workload(const lf_arguments *arguments, const lf_profile *profile,
                                  lf_workload *steps, lf_export_workload *workload, GError **error)
 {
-    bool has_batch = any_given(arguments, batch_options);
-    *workload = (lf_export_workload){steps, 1, has_batch || lf_layout_given(arguments)};
+    bool has_batch = lf_any_given(arguments, batch_options);
+    bool has_layout = lf_any_given(arguments, lf_layout_options);
+    *workload = (lf_export_workload){steps, 1, has_batch || has_layout};
     if (!lf_read_workload(arguments, lf_argument_text(arguments, "model"), &steps[0], error)) {
         return false;
     }

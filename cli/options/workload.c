@@ -268,15 +268,6 @@ bool lf_read_workload(const lf_arguments *arguments, const char *model, lf_workl
     return lf_read_layout(arguments, workload, error);
 }
 
-bool lf_layout_given(const lf_arguments *arguments)
-{
-    bool given = false;
-    for (const lf_option *option = lf_layout_options; option->name; option++) {
-        given |= lf_argument_given(arguments, option->name);
-    }
-    return given;
-}
-
 bool lf_read_layout(const lf_arguments *arguments, lf_workload *workload, GError **error)
 {
     lf_layout *layout = &workload->layout;

@@ -20,7 +20,6 @@ bool lf_read_workload(const lf_arguments *arguments, const char *model, lf_workl
 
 /* For a command with lf_layout_options: sets the workload's layout, and checks the workload. */
 bool lf_read_layout(const lf_arguments *arguments, lf_workload *workload, GError **error);
-bool lf_layout_given(const lf_arguments *arguments);
 
 /* For a command with this table and lf_execution_options that predicts a service. It starts from
  * lf_serving_execution. */

@@ -250,6 +250,16 @@ bool lf_argument_given(const lf_arguments *arguments, const char *name)
     return g_hash_table_contains(arguments->given, name);
 }
 
+bool lf_any_given(const lf_arguments *arguments, const lf_option *table)
+{
+    for (const lf_option *option = table; option->name; option++) {
+        if (lf_argument_given(arguments, option->name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *lf_argument_text(const lf_arguments *arguments, const char *name)
 {
     const GPtrArray *words = g_hash_table_lookup(arguments->given, name);

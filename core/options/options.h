@@ -57,6 +57,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lf_arguments, lf_arguments_free)
 
 const lf_usage *lf_arguments_usage(const lf_arguments *arguments);
 bool lf_argument_given(const lf_arguments *arguments, const char *name);
+bool lf_any_given(const lf_arguments *arguments, const lf_option *table);
 /* An absent option gives its fallback, or else NULL, 0 or NaN. */
 const char *lf_argument_text(const lf_arguments *arguments, const char *name);
 /* COUNT and INDEX; for a CHOICE the word's position, and -1 where it is absent. */
